@@ -1,0 +1,45 @@
+"""All that a plugin imports. It loads nothing heavier than NumPy."""
+
+from glyphfold.compiled import compiled
+from glyphfold.contract import Criterion, Embedder, Embedding, Measurement, Metric, Model
+from glyphfold.dataset import Array, Categories, Column, Dataset, Matrix, dense, is_sparse
+from glyphfold.errors import InputError, NotApplicableError, missing_extra
+from glyphfold.hookspecs import hookimpl
+from glyphfold.memory import require_memory
+from glyphfold.parallel import blocks, in_threads
+from glyphfold.progress import stage
+from glyphfold.results import Explanation
+from glyphfold.space import Distance, Neighbors, Pair, Ranks, Space, Sums, gradation_contributions
+
+__all__ = [
+    "Array",
+    "Categories",
+    "Column",
+    "Criterion",
+    "Dataset",
+    "Distance",
+    "Embedder",
+    "Embedding",
+    "Explanation",
+    "InputError",
+    "Matrix",
+    "Measurement",
+    "Metric",
+    "Model",
+    "Neighbors",
+    "NotApplicableError",
+    "Pair",
+    "Ranks",
+    "Space",
+    "Sums",
+    "blocks",
+    "compiled",
+    "dense",
+    "gradation_contributions",
+    "hookimpl",
+    "in_threads",
+    "is_sparse",
+    "missing_extra",
+    "require_memory",
+    "stage",
+]

@@ -1,0 +1,116 @@
+"""What a plugin declares, and what its functions take and return.
+
+In each kind of function, the keyword-only parameters are the plugin's options. Annotate one as
+`Annotated[int, "what it does"]` to give it help. The first line of the docstring is the summary.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from math import nan
+from typing import Any, Literal
+
+from glyphfold.dataset import Array
+from glyphfold.results import Aspect, Explanation
+from glyphfold.space import Space
+
+Need = Literal["labels", "features", "probabilities"]
+"""`labels`: at least two classes. `features`: columns, not only a kernel or distances."""
+
+Model = Mapping[str, Array]
+
+
+@dataclass(frozen=True)
+class Descriptor:
+    """What the three kinds of plugin have in common."""
+
+    name: str
+    function: Callable[..., Any]
+    _: KW_ONLY
+    needs: tuple[Need, ...] = ()
+
+    @property
+    def summary(self) -> str:
+        """The first paragraph of the function's docstring."""
+        return " ".join((self.function.__doc__ or "").strip().split("\n\n")[0].split())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Embedder(Descriptor):
+    """`function(space, dims, seed, **options)` returns positions, or an `Embedding`."""
+
+    reads_labels: bool = False
+    """Declare it to see the labels. The layout is then scored on held-out rows."""
+    uses_metric: bool = False
+    """It works from `space.distances` or `space.neighbors`, so the chosen metric drives it."""
+    place: Callable[[Model, Space, Space], Array] | None = None
+    """`place(model, fitted, new)` returns the positions of a block of new rows. Threads share it."""
+    explain: Callable[[Model, Space], Explanation] | None = None
+    distinct_rows: bool = False
+    """Hand it each distinct row once; equal rows then get equal positions."""
+    fit_rows: int | None = None
+    """Beyond this many rows, fit on a sample and `place` the rest; the layout is marked approximate."""
+    any_order: bool = False
+    """Row order changes only its rounding, so large data is handed over as it lies, without a copy."""
+    unsuited: Callable[[Space], str | None] | None = None
+    """Why a comparison with no methods named should leave it out, or None to take it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Metric(Descriptor):
+    """`function(data, **options)` fits to a gap-free `Dataset`, and returns a `Distance`, or only a
+    function from two blocks of rows to their block of distances."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Criterion(Descriptor):
+    """`function(pair, **options)` returns a number, a value for each of `pair.queries`, or a `Measurement`."""
+
+    higher_is_better: bool = True
+    reads_labels: bool = False
+    """It sees only labelled rows, and is measured on held-out rows beside supervised layouts."""
+    needs_layout: bool = True
+    """False if it can also score the data itself, which it then finds in `pair.layout`."""
+    aspect: Aspect = "other"
+    priority: int = 100
+    """Lower is shown first, and the lowest of an aspect decides its ranking."""
+    uses: tuple[Literal["ranks", "sums", "curve"], ...] = ()
+    """What it will ask of the pair, so that one pass over the data's distances serves every criterion."""
+
+
+@dataclass(frozen=True)
+class Embedding:
+    """An embedder's result, where positions alone do not say it all."""
+
+    positions: Array
+    """Rows by dimensions. Missing axes are filled with zeros, and the layout says so."""
+    model: Model = field(default_factory=dict)
+    """Arrays of numbers for `place` and `explain`; they are saved in the study."""
+    exact: bool = True
+    notes: tuple[str, ...] = ()
+    centres: Mapping[str, Array] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """A criterion's result, where one number does not say it all. Rows are those of `pair.layout`."""
+
+    value: float
+    per_point: Array | None = None
+    """A value for each of `rows`."""
+    rows: Array | None = None
+    """The rows that were measured; None for all."""
+    per_class: Mapping[str, float] = field(default_factory=dict)
+    chance: float = nan
+    """Its expectation under shuffling, where a formula gives it. Otherwise it is found by shuffling."""
+    exact: bool = True
+    replicates: Array | None = None
+    """For an estimate, its value on each of several independent batches; they give the interval."""
+    note: str = ""
+    per_row: Mapping[str, Array] = field(default_factory=dict)
+    """Further integers for each of `rows`; a row that was not measured gets −1."""
+    links: Array | None = None
+    """Pairs of rows to join in a picture."""
+    details: Mapping[str, Array] = field(default_factory=dict)
+    """Further arrays that are not about single rows."""

@@ -1,0 +1,202 @@
+"""A user's data as it was read: plain arrays, in the input's row order, gaps and all."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glyphfold.errors import unknown_name
+
+Array: TypeAlias = NDArray[Any]
+Matrix: TypeAlias = Any
+"""A two-dimensional NumPy array or a SciPy `csr_array`."""
+
+Kind = Literal["features", "probabilities", "kernel", "distances", "positions"]
+FeatureSpace = Literal["original", "expanded", "reduced"]
+
+
+def is_sparse(matrix: Matrix) -> bool:
+    """Whether a `Matrix` is sparse."""
+    return not isinstance(matrix, np.ndarray)
+
+
+def dense(matrix: Matrix) -> Array:
+    """A `Matrix` as a NumPy array."""
+    return np.asarray(matrix.toarray() if is_sparse(matrix) else matrix)
+
+
+@dataclass(frozen=True)
+class Column:
+    """A feature. A nominal one has `gradations`, and its values are positions in that tuple."""
+
+    name: str
+    gradations: tuple[str, ...] | None = None
+    is_time: bool = False
+    """The values are days since 1970-01-01."""
+
+    @property
+    def nominal(self) -> bool:
+        return self.gradations is not None
+
+
+@dataclass(frozen=True, eq=False)
+class Categories:
+    """A category for each row: `codes` are positions in `names`, or −1 for none."""
+
+    name: str
+    codes: Array
+    names: tuple[str, ...]
+
+    @cached_property
+    def counts(self) -> Array:
+        """Rows in each category."""
+        return np.bincount(self.codes + 1, minlength=len(self.names) + 1)[1:]
+
+    def take(self, rows: Array | slice) -> Categories:
+        return replace(self, codes=self.codes[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """What `glyphfold.load` returns."""
+
+    values: Matrix
+    """Rows by columns, float32 or float64, NaN for a gap. Square for a kernel or distances."""
+    columns: tuple[Column, ...]
+    """One for each column of `values`. A bare array's are called "1", "2" and so on."""
+    kind: Kind = "features"
+    named: bool = False
+    """The columns came with names, so they are taken to have different units."""
+    metric: str = "euclidean"
+    space: FeatureSpace = "original"
+    labels: Categories | None = None
+    row_names: Array | None = None
+    """A string for each row."""
+    attributes: Mapping[str, Array] = field(default_factory=dict)
+    """Columns that are shown but are never features: strings, or floats with NaN for a gap."""
+    color_scale: str | None = None
+    """The attribute that holds a label made of measurements rather than classes."""
+    probabilities: Array | None = None
+    """Rows by classes. For the kind `probabilities`, the same numbers as `values`."""
+    probability_names: tuple[str, ...] = ()
+    """The class of each column of `probabilities`, spelt as in `labels`."""
+    predictions: Categories | None = None
+    """Given, or the likeliest class. Its `names` begin with those of `labels`, so codes compare."""
+    pictures: Array | None = None
+    """uint8, rows × height × width, with a last axis of 3 for colour."""
+    source: str = ""
+    """The file's name, or a few words such as "a DataFrame"."""
+    notes: tuple[str, ...] = ()
+    """What the reader decided, as sentences."""
+    sample: Array | None = None
+    """For data larger than memory, the rows that `values` holds, ascending. All else covers every row."""
+    total_rows: int = 0
+    """With `sample`, the number of rows in the whole."""
+    parts: tuple[Callable[[], Matrix], ...] = ()
+    """With `sample`, picklable readers of consecutive blocks of every row's values. Not saved."""
+
+    def __len__(self) -> int:
+        return int(self.values.shape[0]) if self.sample is None else self.total_rows
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+    @property
+    def pairwise(self) -> bool:
+        """The values relate rows to rows."""
+        return self.kind in ("kernel", "distances")
+
+    def take(self, rows: Array | slice) -> Dataset:
+        """Some rows of data that is in memory, with every column."""
+        return self._with(self.values[rows], rows)
+
+    def resident(self) -> Dataset:
+        """The rows whose values are in memory, as a data set of their own."""
+        return self if self.sample is None else self._with(self.values, self.sample)
+
+    def column(self, name: str) -> Array | Categories:
+        """The label, an attribute or a feature, for every row: numbers, strings or categories."""
+        if self.labels is not None and name == self.labels.name:
+            return self.labels
+        if name in self.attributes:
+            return self.attributes[name]
+        names = [column.name for column in self.columns]
+        if name not in names:
+            raise unknown_name("column", name, [*self.attributes, *names])
+        index = names.index(name)
+        values = np.full(len(self), np.nan, self.values.dtype)
+        values[slice(None) if self.sample is None else self.sample] = dense(self.values[:, [index]])[:, 0]
+        gradations = self.columns[index].gradations
+        if gradations is None:
+            return values
+        return Categories(name, np.nan_to_num(values, nan=-1).astype(np.int32), gradations)
+
+    @cached_property
+    def gaps(self) -> Array:
+        """Missing values in each column."""
+        width = len(self.columns)
+        if is_sparse(self.values):
+            return np.bincount(self.values.indices[np.isnan(self.values.data)], minlength=width)
+        flat = self.values.ravel("K")
+        with np.errstate(over="ignore"):
+            whole = not np.isnan(flat @ flat)  # one pass at BLAS speed
+        return np.zeros(width, np.int64) if whole else np.asarray(np.isnan(self.values).sum(axis=0))
+
+    def summary(self) -> str:
+        """How the data was read: rows, classes, column types, gaps and metric."""
+        lines = [f"{self.source or 'Data'}: {len(self):,} rows, {self._contents()}."]
+        if self.labels is not None:
+            classes = [f"{n} ({c:,})" for n, c in zip(self.labels.names, self.labels.counts, strict=True)]
+            noun = "class" if len(classes) == 1 else "classes"
+            lines.append(f"{len(classes):,} {noun} in {self.labels.name}: {_listed(classes)}.")
+            if unlabelled := len(self) - int(self.labels.counts.sum()):
+                lines.append(
+                    f"Rows without a label: {unlabelled:,}; drawn grey, and never counted as a class."
+                )
+        if self.gaps.any():
+            where = [f"{self.columns[i].name} ({self.gaps[i]:,})" for i in np.flatnonzero(self.gaps)]
+            lines.append(
+                f"Gaps: {self.gaps.sum():,} in {_listed(where)}; "
+                "a number takes its column's median, a category is a gradation of its own."
+            )
+        if not self.pairwise:
+            lines.append(f"Metric: {self.metric}, in the {self.space} feature space.")
+        return "\n".join([*lines, *self.notes])
+
+    def _contents(self) -> str:
+        if self.pairwise:
+            return "a kernel matrix" if self.kind == "kernel" else "a distance matrix"
+        if self.kind != "features":
+            return f"{len(self.columns):,} columns of {self.kind}"
+        nominal = [column.name for column in self.columns if column.nominal]
+        names = f" ({_listed(nominal)})" if nominal else ""
+        return (
+            f"{len(self.columns) - len(nominal):,} quantitative and {len(nominal):,} nominal{names} features"
+        )
+
+    def _with(self, values: Matrix, rows: Array | slice) -> Dataset:
+        def cut(array: Array | None) -> Array | None:
+            return None if array is None else array[rows]
+
+        return replace(
+            self,
+            values=values,
+            labels=self.labels and self.labels.take(rows),
+            predictions=self.predictions and self.predictions.take(rows),
+            row_names=cut(self.row_names),
+            attributes={name: column[rows] for name, column in self.attributes.items()},
+            probabilities=cut(self.probabilities),
+            pictures=cut(self.pictures),
+            sample=None,
+            total_rows=0,
+            parts=(),
+        )
+
+
+def _listed(items: list[str], most: int = 12) -> str:
+    return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")

@@ -1,0 +1,48 @@
+"""Errors that users are meant to read: each message names the cause and the remedy."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable
+
+
+class GlyphfoldError(Exception):
+    """A mistake that the user can mend. The command line prints it and exits with status 2."""
+
+
+class InputError(GlyphfoldError, ValueError):
+    """The data, a name or an option cannot be used as given."""
+
+
+class NotApplicableError(InputError):
+    """A method or criterion does not suit this data. A comparison leaves it out and says why."""
+
+
+class StudyError(GlyphfoldError):
+    """A study file cannot be read or written."""
+
+
+class PluginError(GlyphfoldError):
+    """A plugin failed or broke its contract."""
+
+
+class DisplayError(GlyphfoldError):
+    """There is no display or no OpenGL."""
+
+
+def unknown_name(what: str, name: str, known: Iterable[str]) -> InputError:
+    """The error for a misspelt name, with the nearest match and the choices."""
+    choices = list(known)
+    folded = {choice.casefold(): choice for choice in choices}
+    nearest = difflib.get_close_matches(name.casefold(), folded, n=1)
+    hint = f" Did you mean {folded[nearest[0]]!r}?" if nearest else ""
+    listed = ", ".join(choices[:30]) + (", …" if len(choices) > 30 else "")
+    remedy = f" Choose from: {listed}." if choices else " There are none to choose from."
+    return InputError(f"There is no {what} {name!r}.{hint}{remedy}")
+
+
+def missing_extra(what: str, extra: str) -> NotApplicableError:
+    """The error for a feature whose optional dependency is absent."""
+    return NotApplicableError(
+        f"{what} needs the '{extra}' extra. In Glyphfold's folder, run: pip install '.[{extra}]'"
+    )

@@ -1,0 +1,168 @@
+"""Layouts, scores and studies as plain data."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from math import nan
+from typing import TYPE_CHECKING, Any, Literal
+
+from glyphfold.dataset import Array, Dataset
+from glyphfold.errors import InputError, unknown_name
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Aspect = Literal["neighbourhoods", "distances", "classes", "other"]
+
+ORIGINAL = "original"
+"""What scores of the data itself have in place of a layout's name."""
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """What a layout's axes mean, in the user's column names."""
+
+    text: str
+    weights: Mapping[str, float] = field(default_factory=dict)
+    """How much each feature counts."""
+    formulas: tuple[str, ...] = ()
+    """A Python expression for each axis, in which `x["name"]` is a row's value."""
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """A position for every row, and how it was made."""
+
+    name: str
+    positions: Array = field(repr=False)
+    """Rows by dimensions, in the input's row order."""
+    method: str = ""
+    """The embedder's name; empty for positions that the user brought."""
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """Every option's value, defaults included; all are JSON values."""
+    seed: int = 0
+    metric: str = ""
+    space: str = ""
+    plugin: str = ""
+    """The package that supplied the method, and its version."""
+    supervised: bool = False
+    """The labels had a part in it."""
+    exact: bool = True
+    collapsed: bool = False
+    notes: tuple[str, ...] = ()
+    seconds: float = 0.0
+    model: Mapping[str, Array] = field(default_factory=dict, repr=False)
+    """The fitted parameters that place new rows: arrays of numbers."""
+    fitted_rows: Array | None = field(default=None, repr=False)
+    """The rows that the method was fitted on, where that was not all of them."""
+    centres: Mapping[str, Array] = field(default_factory=dict, repr=False)
+    """Named points to draw with the rows, such as class centres."""
+    explanation: Explanation | None = field(default=None, repr=False)
+    placer: Callable[[Any], Array] | None = field(default=None, repr=False)
+    """What `transform` calls. Not saved: it is made again from `model` when a study is opened."""
+
+    @property
+    def dims(self) -> int:
+        return int(self.positions.shape[1])
+
+    def transform(self, new_rows: Any) -> Array:
+        """Positions for new rows, given as anything that `load` reads. Columns are matched by name."""
+        if self.placer is None:
+            raise InputError(
+                f"The layout {self.name!r} cannot place new rows. Embed the old and new rows together instead."
+            )
+        return self.placer(new_rows)
+
+
+@dataclass(frozen=True, eq=False)
+class Score:
+    """One criterion's judgement of one layout. A figure that does not exist is NaN."""
+
+    layout: str
+    criterion: str
+    """The criterion's name, with any options that were set: `lcmc` or `lcmc:k=5`."""
+    value: float = nan
+    """The figure that ranks: from held-out rows where `held_out` says so, else equal to `fitted`."""
+    fitted: float = nan
+    """The figure on all rows."""
+    chance: float = nan
+    low: float = nan
+    high: float = nan
+    """`low` and `high` bound a 95% interval, where splits or samples were used."""
+    exact: bool = True
+    """No sample stood in for the rows or pairs."""
+    held_out: bool = False
+    ranked: bool = True
+    """False for the data itself, and for a figure that may flatter its layout."""
+    error: str = ""
+    """Why there is no figure."""
+    note: str = ""
+    summary: str = field(default="", repr=False)
+    higher_is_better: bool = field(default=True, repr=False)
+    aspect: Aspect = field(default="other", repr=False)
+    priority: int = field(default=100, repr=False)
+    """Lower is shown first, and the lowest of an aspect decides its ranking."""
+    reads_labels: bool = field(default=False, repr=False)
+    options: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    plugin: str = field(default="", repr=False)
+    per_class: Mapping[str, float] = field(default_factory=dict)
+    """Of the fitted figure."""
+    per_point: Array | None = field(default=None, repr=False)
+    """A value for each row, in the input's order; NaN for a row that was not measured."""
+    details: Mapping[str, Array] = field(default_factory=dict, repr=False)
+    """Further arrays. The renderer and the report know these:
+
+    `group` (each row's group, −1 for none), `shell` (1 for a shell row), `links` (pairs of related rows);
+    `curve` (columns k and R_NX(k)); `shepard` (columns of distances in the data and in the layout).
+    """
+    replicates: Array | None = field(default=None, repr=False)
+    """`value` on each split, or batch of sampled rows. They are the same for every layout, so they pair."""
+
+
+@dataclass(eq=False, repr=False)
+class Results:
+    """Everything that a study holds."""
+
+    data: Dataset
+    layouts: dict[str, Layout] = field(default_factory=dict)
+    scores: list[Score] = field(default_factory=list)
+    left_out: dict[str, str] = field(default_factory=dict)
+    """Methods and criteria that do not suit the data, each with the reason."""
+    failures: dict[str, str] = field(default_factory=dict)
+    """Layouts that were tried and failed, each with the reason."""
+    commands: list[str] = field(default_factory=list)
+    """The commands or calls that made the study, in order."""
+    seed: int = 0
+    """Of the splits and samples."""
+
+    def layout(self, name: str) -> Layout:
+        """The layout of that name."""
+        if name not in self.layouts:
+            raise unknown_name("layout", name, self.layouts)
+        return self.layouts[name]
+
+    def scores_of(self, layout: str) -> dict[str, Score]:
+        """A layout's scores by criterion, the most telling first."""
+        found = sorted((s for s in self.scores if s.layout == layout), key=lambda s: s.priority)
+        return {score.criterion: score for score in found}
+
+    def records(self) -> list[dict[str, Any]]:
+        """The rows of `table`: one for each score, and one for each layout that failed."""
+        failed = [Score(name, "", error=reason) for name, reason in self.failures.items()]
+        return [self._record(score) for score in (*self.scores, *failed)]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row for each layout and criterion."""
+        import pandas as pd
+
+        return pd.DataFrame(self.records(), columns=list(self._record(Score("", ""))))
+
+    def _record(self, score: Score) -> dict[str, Any]:
+        shown = ("layout", "criterion", "value", "fitted", "chance", "low", "high", "exact", "held_out")
+        layout = self.layouts.get(score.layout)
+        return {name: getattr(score, name) for name in shown} | {
+            "collapsed": layout is not None and layout.collapsed,
+            "note": score.error or score.note,
+        }
