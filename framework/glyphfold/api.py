@@ -9,13 +9,24 @@ from glyphfold.memory import require_memory
 from glyphfold.parallel import blocks, in_threads
 from glyphfold.progress import stage
 from glyphfold.results import Explanation
-from glyphfold.space import Distance, Neighbors, Pair, Ranks, Space, Sums, gradation_contributions
+from glyphfold.space import (
+    Curve,
+    Distance,
+    Neighbors,
+    Pair,
+    Ranks,
+    Space,
+    Sums,
+    gradation_contributions,
+    one_hot,
+)
 
 __all__ = [
     "Array",
     "Categories",
     "Column",
     "Criterion",
+    "Curve",
     "Dataset",
     "Distance",
     "Embedder",
@@ -40,6 +51,7 @@ __all__ = [
     "in_threads",
     "is_sparse",
     "missing_extra",
+    "one_hot",
     "require_memory",
     "stage",
 ]

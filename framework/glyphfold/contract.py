@@ -11,9 +11,12 @@ from dataclasses import KW_ONLY, dataclass, field
 from math import nan
 from typing import Any, Literal
 
+import numpy as np
+
 from glyphfold.dataset import Array
 from glyphfold.results import Aspect, Explanation
-from glyphfold.space import Space
+from glyphfold.space import Pair, Space
+from glyphfold.space.pair import BATCHES
 
 Need = Literal["labels", "features", "probabilities"]
 """`labels`: at least two classes. `features`: columns, not only a kernel or distances."""
@@ -114,3 +117,30 @@ class Measurement:
     """Pairs of rows to join in a picture."""
     details: Mapping[str, Array] = field(default_factory=dict)
     """Further arrays that are not about single rows."""
+
+    @classmethod
+    def of_rows(
+        cls,
+        pair: Pair,
+        per_point: Array,
+        *,
+        rows: Array | None = None,
+        figure: Callable[[Array], float] | None = None,
+        **fields: Any,
+    ) -> Measurement:
+        """From a value for each of `rows` (by default `pair.queries`), with an interval if they are a sample.
+
+        The figure is their mean, unless `figure` gives it for any chosen positions in `rows`.
+        """
+        rows = pair.queries if rows is None else rows
+        whole = np.arange(len(rows))
+        figure = figure or (lambda chosen: float(per_point[chosen].mean()))
+        value, exact, replicates = figure(whole), len(rows) == len(pair), None
+        if not exact:
+            batches = np.array([figure(whole[start::BATCHES]) for start in range(BATCHES)])
+            # Rows are drawn without replacement, so a large share of them leaves less doubt.
+            replicates = value + (batches - batches.mean()) * np.sqrt(1 - len(rows) / len(pair))
+        if pair.classes and "per_class" not in fields:
+            members = {name: whole[pair.labels[rows] == code] for code, name in enumerate(pair.classes)}
+            fields["per_class"] = {name: figure(chosen) for name, chosen in members.items() if len(chosen)}
+        return cls(value, per_point, rows, exact=exact, replicates=replicates, **fields)

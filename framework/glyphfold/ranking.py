@@ -87,9 +87,9 @@ def standings(results: Results, criterion: str, dims: int) -> list[Standing]:
 
 
 def beats_chance(score: Score) -> bool:
-    """Whether all of the score's interval, or the figure where it has none, is better than chance."""
+    """Whether the figure is better than chance by more than its interval, and more than luck would give."""
     bound = score.low if score.higher_is_better else score.high
-    worst = _merit(score, score.value if isnan(bound) else bound)
+    worst = float(np.fmin(_merit(score, score.value) - score.chance_margin, _merit(score, bound)))
     return isfinite(worst) and (isnan(score.chance) or worst > _merit(score, score.chance) + _ROUNDING)
 
 

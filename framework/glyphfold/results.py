@@ -90,6 +90,8 @@ class Score:
     low: float = nan
     high: float = nan
     """`low` and `high` bound a 95% interval, where splits or samples were used."""
+    chance_margin: float = field(default=0.0, repr=False)
+    """How far luck alone may carry a figure from `chance`, 95 times in 100; 0 where that is not known."""
     exact: bool = True
     """No sample stood in for the rows or pairs."""
     held_out: bool = False

@@ -1,0 +1,84 @@
+"""Putting two studies of the same data together, so that neither loses a result."""
+
+from __future__ import annotations
+
+from collections.abc import Container
+from dataclasses import replace
+from itertools import count
+
+import numpy as np
+
+from glyphfold.results import ORIGINAL, Layout, Results, Score
+
+
+def merged(stored: Results, new: Results) -> Results:
+    """Both studies' layouts and scores, on the stored study's reading of the data.
+
+    A new layout whose name is taken by a different one is kept under a numbered name.
+    """
+    names = stored_names(stored, new)
+    layouts = dict(stored.layouts)
+    for name, layout in new.layouts.items():
+        layouts[names[name]] = replace(layout, name=names[name])
+    scores = {(score.layout, score.criterion): score for score in stored.scores}
+    for score in new.scores:
+        score = _against(replace(score, layout=names.get(score.layout, score.layout)), stored, new)
+        old = scores.get((score.layout, score.criterion))
+        if old is None or _worth(score) >= _worth(old):
+            scores[score.layout, score.criterion] = score
+    done = {*layouts, *(score.criterion for score in scores.values())}
+    shown = ("pictures", "row_names", "color_scale")
+    return Results(
+        replace(
+            stored.data,
+            attributes={**stored.data.attributes, **new.data.attributes},
+            **{field: value for field in shown if (value := getattr(new.data, field)) is not None},
+        ),
+        layouts,
+        list(scores.values()),
+        {name: why for name, why in (stored.left_out | new.left_out).items() if name not in done},
+        {name: why for name, why in (stored.failures | new.failures).items() if name not in done},
+        list(dict.fromkeys(stored.commands + new.commands)),
+        stored.seed if stored.scores else new.seed,
+    )
+
+
+def stored_names(stored: Results, new: Results) -> dict[str, str]:
+    """The name that each new layout has, or gets, among the stored ones."""
+    names: dict[str, str] = {}
+    for name, layout in new.layouts.items():
+        others = {n for n, old in stored.layouts.items() if not _same(old, layout)}
+        names[name] = free_name(name, others | (new.layouts.keys() - {name}) | set(names.values()))
+    return names
+
+
+def free_name(name: str, taken: Container[str]) -> str:
+    """`name`, or else the first of `name-2`, `name-3`… that is not taken."""
+    return next(n for i in count(1) if (n := name if i == 1 else f"{name}-{i}") not in taken)
+
+
+def _same(one: Layout, other: Layout) -> bool:
+    a, b = one.positions, other.positions
+    if one.method != other.method or a.shape != b.shape:
+        return False
+    slack = 1e-9 * float(np.abs(a[:10_000]).max(initial=0))
+    parts = [slice(start, start + 1_000_000) for start in range(0, len(a), 1_000_000)]
+    return all(np.allclose(a[part], b[part], rtol=0, atol=slack) for part in parts)
+
+
+def _against(score: Score, stored: Results, new: Results) -> Score:
+    """A score that was measured against another metric or feature space says so in its name."""
+    changed = [
+        f"{field}={getattr(new.data, field)}"
+        for field in ("metric", "space")
+        if getattr(new.data, field) != getattr(stored.data, field)
+    ]
+    if changed and score.layout == ORIGINAL:
+        return replace(score, layout=f"{ORIGINAL}:{','.join(changed)}")
+    if changed and not score.reads_labels:
+        return replace(score, criterion=f"{score.criterion} ({', '.join(changed)})", aspect="other")
+    return score
+
+
+def _worth(score: Score) -> tuple[bool, ...]:
+    return not score.error, score.held_out, score.exact

@@ -1,0 +1,144 @@
+"""A metric that has been fitted to data, and the quickest way to each block of its distances."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+
+from glyphfold.dataset import Array, Dataset, Matrix, dense, is_sparse
+from glyphfold.errors import PluginError
+from glyphfold.parallel import blocks
+
+Fill = Callable[[Matrix, Array], None]
+"""`fill(points, out)` writes the distances from `points` to some fixed targets into `out`."""
+
+RELATIVE_TIE = 1e-9
+"""Distances this close, relative to their size, differ only by rounding."""
+
+_TILE_CELLS = 1 << 22
+
+
+def as_float(values: Matrix) -> Matrix:
+    """float64, row by row, without a copy where it is that already."""
+    return values.astype(np.float64, copy=False) if is_sparse(values) else np.require(values, float, "CW")
+
+
+@dataclass(frozen=True)
+class Distance:
+    """Give either `between`, or the `norm` that the distance is between prepared rows.
+
+    A norm lets Glyphfold use matrix products and search trees in place of `between`.
+    """
+
+    between: Callable[[Array, Array], Array] | None = None
+    """From two dense blocks of prepared rows to the block of their distances. Threads share it."""
+    _: KW_ONLY
+    prepare: Callable[[Matrix], Matrix] = as_float
+    """From a block of rows, dense or sparse, to points. It is applied once to each row."""
+    norm: float | None = None
+    """1, 2 or `math.inf`."""
+    squared: bool = False
+    """The distance is the square of norm 2."""
+    nominal: int = 0
+    """Under a norm, this many last columns of a point each differ by 1 if they differ at all."""
+    rounding: float = 0.0
+    """Distances closer than this are ties, because the values' own digits cannot tell them apart."""
+
+    def __post_init__(self) -> None:
+        if (self.between is None) == (self.norm not in (1, 2, np.inf)):
+            raise PluginError("A Distance takes either `between`, or a `norm` of 1, 2 or math.inf.")
+
+    @classmethod
+    def of_columns(cls, data: Dataset, norm: float, *, by_range: bool = False) -> Distance:
+        """A norm of the differences in each column, in which unequal categories differ by 1.
+
+        `by_range` divides each quantitative column by its range, and drops a constant one.
+        """
+        nominal = np.array([column.nominal for column in data.columns])
+        order = np.argsort(nominal, kind="stable") if nominal.any() else slice(None)
+        low, high = (dense(end(axis=0)).ravel().astype(float) for end in (data.values.min, data.values.max))
+        scale = np.ones(len(low))
+        if by_range:
+            np.divide(high > low, np.where(high > low, high - low, 1), out=scale, where=~nominal)
+        # Centring first keeps a large offset, such as a timestamp's, out of every later product.
+        centre = 0 if is_sparse(data.values) else np.where(nominal, 0, data.values.mean(axis=0, dtype=float))
+
+        def prepare(values: Matrix) -> Matrix:
+            if is_sparse(values):
+                return as_float(values.multiply(scale).tocsr())
+            centred = values - centre
+            return (np.multiply(centred, scale, out=centred) if by_range else centred)[:, order]
+
+        offset = np.maximum(0, np.maximum(low, -high)) * scale
+        rounding = 2 * float(np.finfo(float).eps * np.linalg.norm(offset, norm))
+        return cls(prepare=prepare, norm=norm, nominal=int(nominal.sum()), rounding=rounding)
+
+    def toward(self, targets: Matrix) -> Fill:
+        """Do once whatever depends only on the targets."""
+        from glyphfold.space import distance_kernels as kernels
+
+        if self.between is not None:
+            return _in_dense_tiles(self._checked_between, targets)
+        norm = float(self.norm or 0)
+        width = targets.shape[1]
+
+        def directly(points: Array, others: Array, out: Array) -> None:
+            kernels.minkowski(points, others, norm, width - self.nominal, self.squared, out)
+
+        if is_sparse(targets) and norm != np.inf and self.nominal in (0, width):
+            return _through_shared_columns(targets, 0.0 if self.nominal else norm, self.squared or norm == 1)
+        if is_sparse(targets) or norm != 2 or self.nominal:
+            return _in_dense_tiles(directly, targets)
+        if width <= 3 and not self.squared:
+            axes = np.zeros((3, len(targets)))
+            axes[:width] = targets.T
+            return lambda points, out: kernels.spatial(as_float(dense(points)), axes, out)
+        lengths = np.einsum("ij,ij->i", targets, targets)
+
+        def through_products(points: Matrix, out: Array) -> None:
+            points = as_float(dense(points))
+            np.matmul(points, targets.T, out=out)
+            kernels.from_products(points, targets, lengths, self.squared, out)
+
+        return through_products
+
+    def _checked_between(self, points: Array, others: Array, out: Array) -> None:
+        assert self.between is not None
+        block = np.asarray(self.between(points, others))
+        if block.shape != out.shape:
+            raise PluginError(f"The metric gave an array of shape {block.shape} where {out.shape} was due.")
+        if block.size and not -1e-6 <= (least := block.min()) <= block.max() < np.inf:
+            raise PluginError(f"The metric gave a distance that is negative or not finite (least: {least}).")
+        np.maximum(block, 0, out=out)
+
+
+def _in_dense_tiles(between: Callable[[Array, Array, Array], None], targets: Any) -> Fill:
+    def fill(points: Matrix, out: Array) -> None:
+        points = as_float(dense(points))
+        if not is_sparse(targets):
+            return between(points, targets, out)
+        for tile in blocks(targets.shape[0], _TILE_CELLS // targets.shape[1]):
+            part = np.empty(out[:, tile].shape)
+            between(points, as_float(dense(targets[tile])), part)
+            out[:, tile] = part
+        return None
+
+    return fill
+
+
+def _through_shared_columns(targets: Matrix, power: float, rootless: bool) -> Fill:
+    from scipy.sparse import csr_array
+
+    from glyphfold.space import distance_kernels as kernels
+
+    def parts(matrix: Any) -> tuple[Array, Array, Array]:
+        return matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64), matrix.data.astype(float)
+
+    by_column = parts(targets.tocsc())
+    sizes = kernels.sparse_sizes(*parts(targets)[::2], power)
+    return lambda points, out: kernels.sparse(
+        *parts(csr_array(points)), *by_column, sizes, power, rootless, out
+    )

@@ -1,0 +1,142 @@
+"""Blocks of distances under the three norms. Loops run over slices from 0, so that they vectorise."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from glyphfold.compiled import compiled
+from glyphfold.dataset import Array
+
+_FAST = {"reassoc", "contract", "nsz", "nnan", "ninf"}
+_TILE, _DEPTH = 256, 16  # a transposed tile of targets fills 32 KB, the first cache
+_CANCELLED = 1e-5  # below this share of the squared lengths, a matrix product has lost too many digits
+
+
+@compiled(fastmath=_FAST)
+def spatial(points: Array, axes: Array, out: Array) -> None:
+    """Euclidean distances in at most three dimensions, to targets given axis by axis."""
+    xs, ys, zs = axes[0], axes[1], axes[2]
+    for i in range(len(points)):
+        x = points[i, 0]
+        y = points[i, 1] if points.shape[1] > 1 else 0.0
+        z = points[i, 2] if points.shape[1] > 2 else 0.0
+        row = out[i]
+        for j in range(len(row)):
+            row[j] = np.sqrt((xs[j] - x) ** 2 + (ys[j] - y) ** 2 + (zs[j] - z) ** 2)
+
+
+@compiled(fastmath=_FAST)
+def from_products(points: Array, targets: Array, lengths: Array, squared: bool, out: Array) -> None:
+    """Turn dot products into Euclidean distances in place, measuring afresh those that cancelled."""
+    for i in range(len(points)):
+        point, own = points[i], 0.0
+        for f in range(len(point)):
+            own += point[f] * point[f]
+        for start in range(0, len(lengths), 2 * _TILE):
+            row, theirs = out[i, start : start + 2 * _TILE], lengths[start : start + 2 * _TILE]
+            doubtful = 0
+            for j in range(len(row)):
+                both = own + theirs[j]
+                row[j] = both - 2 * row[j]
+                doubtful += row[j] < _CANCELLED * both
+            for j in range(len(row) if doubtful else 0):
+                if row[j] < _CANCELLED * (own + theirs[j]):
+                    target, total = targets[start + j], 0.0
+                    for f in range(len(point)):
+                        total += (point[f] - target[f]) ** 2
+                    row[j] = total
+            for j in range(0 if squared else len(row)):
+                row[j] = np.sqrt(row[j])
+
+
+@compiled(fastmath=_FAST - {"ninf"})
+def minkowski(points: Array, targets: Array, norm: float, numeric: int, squared: bool, out: Array) -> None:
+    """Distances column by column. Columns from `numeric` on are categories."""
+    width = points.shape[1]
+    tile = np.empty((_DEPTH, _TILE))
+    for start in range(0, len(targets), _TILE):
+        count = min(_TILE, len(targets) - start)
+        for first in range(0, width, _DEPTH):
+            last = min(first + _DEPTH, width)
+            for j in range(count):
+                for f in range(last - first):
+                    tile[f, j] = targets[start + j, first + f]
+            for i in range(len(points)):
+                row, f = out[i, start : start + count], first
+                for j in range(count if first == 0 else 0):
+                    row[j] = 0.0
+                while f + 4 <= min(last, numeric) and norm != 2:
+                    a, b, c, d = points[i, f], points[i, f + 1], points[i, f + 2], points[i, f + 3]
+                    p, q, r, s = (
+                        tile[f - first],
+                        tile[f - first + 1],
+                        tile[f - first + 2],
+                        tile[f - first + 3],
+                    )
+                    if norm == 1:
+                        for j in range(count):
+                            row[j] += abs(p[j] - a) + abs(q[j] - b) + abs(r[j] - c) + abs(s[j] - d)
+                    else:
+                        for j in range(count):
+                            most = max(max(abs(p[j] - a), abs(q[j] - b)), max(abs(r[j] - c), abs(s[j] - d)))
+                            row[j] = max(row[j], most)
+                    f += 4
+                for g in range(f, last):
+                    a, p, nominal = points[i, g], tile[g - first], g >= numeric
+                    for j in range(count):
+                        gap = np.float64(p[j] != a) if nominal else abs(p[j] - a)
+                        row[j] = (
+                            row[j] + gap
+                            if norm == 1
+                            else row[j] + gap * gap
+                            if norm == 2
+                            else max(row[j], gap)
+                        )
+                for j in range(count if last == width and norm == 2 and not squared else 0):
+                    row[j] = np.sqrt(row[j])
+
+
+@compiled(inline="always")
+def _term(gap: float, power: float) -> float:
+    return gap * gap if power == 2 else abs(gap) if power == 1 else float(gap != 0)
+
+
+@compiled()
+def sparse_sizes(starts: Array, values: Array, power: float) -> Array:
+    """Each sparse row's Σ|x|^power. Power 0 counts its non-zero entries."""
+    sizes = np.zeros(len(starts) - 1)
+    for i in range(len(sizes)):
+        for entry in range(starts[i], starts[i + 1]):
+            sizes[i] += _term(values[entry], power)
+    return sizes
+
+
+@compiled()
+def sparse(
+    starts: Array,
+    columns: Array,
+    values: Array,
+    target_starts: Array,
+    target_rows: Array,
+    target_values: Array,
+    target_sizes: Array,
+    power: float,
+    rootless: bool,
+    out: Array,
+) -> None:
+    """Distances between sparse rows: the two sizes, corrected in the columns that both rows hold."""
+    sizes = sparse_sizes(starts, values, power)
+    for i in range(len(sizes)):
+        row = out[i]
+        for j in range(len(row)):
+            row[j] = sizes[i] + target_sizes[j]
+        for entry in range(starts[i], starts[i + 1]):
+            mine = values[entry]
+            for shared in range(target_starts[columns[entry]], target_starts[columns[entry] + 1]):
+                theirs = target_values[shared]
+                row[target_rows[shared]] += (
+                    _term(mine - theirs, power) - _term(mine, power) - _term(theirs, power)
+                )
+        for j in range(len(row)):
+            total = row[j] if row[j] > 1e-13 * (sizes[i] + target_sizes[j]) else 0.0
+            row[j] = total if rootless else np.sqrt(total)

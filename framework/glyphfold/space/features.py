@@ -1,0 +1,155 @@
+"""From columns as they were read to gap-free features, in one of the three feature spaces."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from glyphfold.dataset import Array, Column, Dataset, Matrix, dense, is_sparse
+from glyphfold.errors import NotApplicableError
+from glyphfold.memory import require_memory
+
+MISSING = "(missing)"
+"""The gradation that a gap in a nominal column becomes."""
+
+REDUCED = "(nominal features)"
+"""The column that stands for all nominal ones in the reduced space."""
+
+
+def gradation_contributions(codes: Array, gradations: int, first: Array) -> tuple[float, Array]:
+    """A nominal feature's weight, and what each gradation contributes (Saidov, 2017).
+
+    `first` marks the rows of the first class; all others form the second.
+    """
+    counts = np.array([np.bincount(codes[rows], minlength=gradations) for rows in (first, ~first)], float)
+    sizes = counts.sum(axis=1)
+    if not sizes.all():
+        return 0.0, np.zeros(gradations)
+    apart = 1 - counts[0] @ counts[1] / sizes.prod()
+    spare = sizes - (counts > 0).sum(axis=1) if counts.any(axis=0).sum() > 2 else sizes - 1
+    most_alike = (spare * (spare + 1)).sum()
+    weight = float(apart * (counts * (counts - 1)).sum() / most_alike) if most_alike else 0.0
+    return weight, weight * (counts[0] / sizes[0] - counts[1] / sizes[1])
+
+
+def one_hot(values: Matrix, columns: tuple[Column, ...]) -> tuple[Matrix, tuple[Column, ...]]:
+    """Each gradation of each nominal column as a 0/1 column named `column=gradation`."""
+    if not any(column.nominal for column in columns):
+        return values, columns
+    names = tuple(
+        expanded
+        for column in columns
+        for expanded in ([Column(f"{column.name}={g}") for g in column.gradations or ()] or [column])
+    )
+    require_memory(
+        8.0 * len(values) * len(names),
+        f"Giving each category a column ({len(names):,} in all)",
+        "Leave out the columns with most categories (ignore).",
+    )
+    out, at = np.zeros((len(values), len(names))), 0
+    for column, source in zip(columns, values.T, strict=True):
+        width = len(column.gradations or ()) or 1
+        out[:, at : at + width] = (
+            source[:, None] == np.arange(width) if column.gradations else source[:, None]
+        )
+        at += width
+    return out, names
+
+
+class Features:
+    """What is learnt from the fitted rows to turn any rows into features."""
+
+    def __init__(self, fitted: Dataset, gapped: Array) -> None:
+        self._fitted = fitted
+        self._columns = tuple(
+            replace(column, gradations=(*column.gradations, MISSING))
+            if column.gradations is not None and has_gaps
+            else column
+            for column, has_gaps in zip(fitted.columns, gapped, strict=True)
+        )
+        self._nominal = np.flatnonzero([column.nominal for column in self._columns])
+        self._fills: dict[int, float] = {}
+
+    def __call__(self, data: Dataset) -> Dataset:
+        """The rows without gaps, in the fitted rows' feature space."""
+        values, columns = self._filled(data), self._columns
+        if self._fitted.space == "expanded":
+            values, columns = one_hot(values, columns)
+        elif self._fitted.space == "reduced" and len(self._nominal):
+            names, tables = self._reduction
+            summed = sum(t[:, values[:, j].astype(int)] for j, t in zip(self._nominal, tables, strict=True))
+            values = np.column_stack([np.delete(values, self._nominal, axis=1), np.transpose(summed)])
+            columns = (*(column for column in columns if not column.nominal), *map(Column, names))
+        return replace(data, values=values, columns=columns)
+
+    def fill(self, column: int) -> float:
+        """What stands in for a gap: the column's median, or the code of its gradation for gaps."""
+        if column not in self._fills:
+            if (gradations := self._columns[column].gradations) is not None:
+                self._fills[column] = len(gradations) - 1 if gradations[-1:] == (MISSING,) else -1
+            else:
+                with warnings.catch_warnings(action="ignore"):  # a column may have only gaps in these rows
+                    median = np.nanmedian(dense(self._fitted.values[:, [column]]))
+                self._fills[column] = float(np.nan_to_num(median))
+        return self._fills[column]
+
+    def _filled(self, data: Dataset) -> Matrix:
+        if not data.gaps.any():
+            return data.values
+        fills = np.array([self.fill(j) if gaps else 0 for j, gaps in enumerate(data.gaps)], data.values.dtype)
+        if not is_sparse(data.values):
+            return np.where(np.isnan(data.values), fills, data.values)
+        values = data.values.copy()
+        values.data = np.where(np.isnan(values.data), fills[values.indices], values.data)
+        return values
+
+    @cached_property
+    def _reduction(self) -> tuple[list[str], list[Array]]:
+        """The reduced columns' names, and for each nominal feature its contributions to each of them.
+
+        With more than two classes there is a column for each class against the rest (our choice).
+        """
+        labels = self._fitted.labels
+        if labels is None or np.count_nonzero(labels.counts) < 2:
+            raise NotApplicableError("The reduced space needs two classes or more. Name a label column.")
+        classes = [int(labels.counts.argmax())] if len(labels.names) == 2 else range(len(labels.names))
+        known = labels.codes >= 0
+        values, codes = self._filled(self._fitted)[known], labels.codes[known]
+        tables = []
+        for j in self._nominal:
+            # One gradation more, never seen, contributes 0: it is where the code −1 lands.
+            size = len(self._columns[j].gradations or ()) + 1
+            column = values[:, j].astype(int)
+            tables.append(np.array([gradation_contributions(column, size, codes == c)[1] for c in classes]))
+        names = [REDUCED] if len(classes) == 1 else [f"{REDUCED} for {name}" for name in labels.names]
+        return names, tables
+
+
+class Coordinates:
+    """Features as Euclidean coordinates: categories as 0/1 columns, and named columns standardised."""
+
+    def __init__(self, fitted: Dataset) -> None:
+        values, columns = one_hot(fitted.values, fitted.columns)
+        self.names = tuple(column.name for column in columns)
+        self.centre, self.scale = np.zeros(len(columns)), np.ones(len(columns))
+        self._standardise = fitted.named and fitted.kind == "features"
+        if self._standardise:
+            if is_sparse(values):  # centring would make it dense
+                spread = np.sqrt(np.maximum(values.power(2).mean(axis=0) - values.mean(axis=0) ** 2, 0))
+            else:
+                self.centre, spread = values.mean(axis=0, dtype=float), values.std(axis=0, dtype=float)
+            varies = dense(values.max(axis=0)).ravel() > dense(values.min(axis=0)).ravel()
+            self.scale = np.divide(1, spread, out=np.zeros(len(columns)), where=varies & (spread > 0))
+
+    def __call__(self, data: Dataset) -> Matrix:
+        """`(x − centre) · scale` for each column of `names`."""
+        values, _ = one_hot(data.values, data.columns)
+        if not self._standardise:
+            return values
+        if is_sparse(values) and not self.centre.any():
+            return values.multiply(self.scale).tocsr()
+        centred = dense(values) - self.centre
+        return np.multiply(centred, self.scale, out=centred)

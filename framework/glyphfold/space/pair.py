@@ -1,0 +1,184 @@
+"""The data beside a layout of it, as a criterion sees them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from glyphfold.dataset import Array, Categories
+from glyphfold.memory import require_memory
+from glyphfold.parallel import blocks
+from glyphfold.space.space import FitMetric, Space
+from glyphfold.space.sweep import Curve, Ranks, Sums, Sweep
+
+Shared = TypeVar("Shared")
+
+BATCHES = 20
+"""Independent batches that an estimate is cut into, for its interval."""
+
+EXACT_ROWS = 20_000
+EXACT_WORK = 2e11
+QUERIES = 3000
+"""Enough for trustworthiness to ±0.005 even where a layout is no better than chance."""
+CURVE_PAIRS = 1e8
+ALL_PAIRS_ROWS = 2000
+
+
+class Trial:
+    """The data and all its layouts, with whatever their criteria have in common."""
+
+    def __init__(
+        self,
+        data: Space,
+        layouts: Sequence[Space],
+        *,
+        seed: int = 0,
+        exact: bool = False,
+        metrics: Callable[[str], FitMetric] | None = None,
+    ) -> None:
+        self.data, self.layouts, self.seed, self.exact, self.metrics = (
+            data,
+            tuple(layouts),
+            seed,
+            exact,
+            metrics,
+        )
+        self.expected: dict[str, int] = {}
+        """What criteria will ask for: "ranks" with their k, "sums", "curve"."""
+        self.memo: dict[Hashable, Any] = {}
+        self._found: list[dict[str, Any]] = [{} for _ in layouts]
+
+    def pair(self, index: int) -> Pair:
+        return Pair(self.data, self.layouts[index], self, index)
+
+    @cached_property
+    def queries(self) -> Array:
+        size = len(self.data)
+        width = 50.0 if self.data.distance is None else self.data.width
+        if self.exact or size <= QUERIES or (size <= EXACT_ROWS and size**2 * width <= EXACT_WORK):
+            return np.arange(size)
+        return np.random.default_rng(self.seed).choice(size, QUERIES, replace=False)
+
+    def gathered(self, index: int, what: str, k: int = 0) -> Any:
+        """One layout's share of a sweep, which runs for all layouts when the first one asks."""
+        found = self._found[index]
+        if what not in found or (k and found["ranks"].in_data.shape[1] < k):
+            wanted = {name: n for name, n in self.expected.items() if name not in found}
+            wanted[what] = max(k, wanted.get(what, 0))
+            size, count = len(self.data), len(self.queries)
+            curved = count if self.exact else min(count, max(10 * BATCHES, int(CURVE_PAIRS // size)))
+            depth = min(wanted.get("ranks", 0), size - 1)
+            curved = curved if "curve" in wanted and size > 2 else 0
+            sweep = Sweep(self.data, self.layouts, self.queries, depth, "sums" in wanted, curved)
+            for kept, new in zip(self._found, sweep.run(), strict=True):
+                kept.update(new)
+        return found[what]
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two spaces with the same rows in the same order. What it computes, all layouts and criteria share."""
+
+    data: Space
+    layout: Space
+    """Euclidean on the positions; or the data again, where the data itself is being scored."""
+    _trial: Trial
+    _index: int
+
+    def __len__(self) -> int:
+        return len(self.layout)
+
+    @property
+    def positions(self) -> Array:
+        return np.asarray(self.layout.data.values)
+
+    @property
+    def is_original(self) -> bool:
+        """The data itself is being scored."""
+        return self._trial.layouts[self._index] is self._trial.data
+
+    @property
+    def labels(self) -> Array:
+        """Each row's class, as a position in `classes`."""
+        return self.layout.labels
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.layout.classes
+
+    @property
+    def queries(self) -> Array:
+        """The rows to measure, each against all rows: every row, or a seeded sample where they are many."""
+        return self._trial.queries
+
+    @property
+    def insists_on_exact(self) -> bool:
+        """The user asked for exact figures, however long they take."""
+        return self._trial.exact
+
+    def random(self) -> np.random.Generator:
+        """A seeded generator, which gives every layout the same numbers."""
+        return np.random.default_rng(self._trial.seed)
+
+    def layout_under(self, metric: str) -> Space:
+        """The layout with the named metric in place of the Euclidean."""
+        assert self._trial.metrics is not None
+        fit = self._trial.metrics(metric)
+        space = self.shared((self._index, metric), lambda: self.layout.under(fit))
+        return space.relabel(Categories("", self.labels, self.classes) if self.classes else None)
+
+    def relabel(self, labels: Array) -> Pair:
+        """The same pair with other labels."""
+        categories = Categories("", labels, self.classes)
+        return replace(self, data=self.data.relabel(categories), layout=self.layout.relabel(categories))
+
+    def shared(self, key: Hashable, compute: Callable[[], Shared]) -> Shared:
+        """Compute something of the data once, for all layouts."""
+        if key not in self._trial.memo:
+            self._trial.memo[key] = compute()
+        return self._trial.memo[key]  # type: ignore[no-any-return]
+
+    def ranks(self, k: int) -> Ranks:
+        """Where each query's `k` nearest rows in one space stand in the other."""
+        return Ranks(*(side[:, :k] for side in self._trial.gathered(self._index, "ranks", k)))
+
+    def sums(self) -> Sums:
+        """Sums of each query's distances in the two spaces."""
+        return Sums(*self._trial.gathered(self._index, "sums"))
+
+    def curve(self) -> Curve:
+        """Neighbours kept at every scale. It needs a sort for each row, so it samples sooner."""
+        return Curve(*self._trial.gathered(self._index, "curve"))
+
+    def distances(self, *, sampled: bool = False) -> tuple[Array, Array]:
+        """The same pairs' distances in the data and in the layout.
+
+        Where rows are few, or the user insists, that is every pair once, as two vectors. Otherwise, or if
+        `sampled`, each is a table with a row for each independent batch of random pairs.
+        """
+        if sampled or (len(self) > ALL_PAIRS_ROWS and not self.insists_on_exact):
+            side = 4 if sampled else 32
+            return self.shared(("pairs", side), lambda: self._random(self.data, side)), self._random(
+                self.layout, side
+            )
+        require_memory(24.0 * len(self) ** 2, f"Every pair of {len(self):,} rows", "Do not insist on exact.")
+        return self.shared("pairs", lambda: _every_pair(self.data)), _every_pair(self.layout)
+
+    def _random(self, space: Space, side: int) -> Array:
+        """Small blocks of random rows by other random rows: nearly as good as single pairs, and far quicker."""
+        rng, found = self.random(), []
+        side = min(side, len(self) // 2)
+        for _ in range(BATCHES * min(side, 20)):
+            rows = rng.choice(len(self), 2 * side, replace=False)
+            found.append(space.distances(rows[:side], to=space.take(rows[side:])))
+        return np.reshape(found, (BATCHES, -1))
+
+
+def _every_pair(space: Space) -> Array:
+    everyone = np.arange(len(space))
+    parts = blocks(len(space), (1 << 18) // len(space))
+    return np.concatenate([space.distances(rows)[everyone[rows, None] > everyone] for rows in parts])

@@ -1,0 +1,169 @@
+"""Selecting and ranking within blocks of distances, without sorting them.
+
+Two distances tie if they are within `relative` of their size plus `absolute`; the lower position wins.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from glyphfold.compiled import compiled
+from glyphfold.dataset import Array
+
+_FAST = {"reassoc", "contract", "nsz", "nnan"}
+_LANES = 64
+_CHUNK = 4096  # distances that stay in the first cache while every threshold passes over them
+
+
+@compiled(inline="always")
+def _insert(indices: Array, distances: Array, index: int, distance: float, limit: float) -> None:
+    """Put a row into a sorted list, ahead of those beyond `limit`, dropping the last."""
+    at = len(indices) - 1
+    while at > 0 and distances[at - 1] > limit:
+        indices[at], distances[at] = indices[at - 1], distances[at - 1]
+        at -= 1
+    indices[at], distances[at] = index, distance
+
+
+@compiled(fastmath=_FAST)
+def select(
+    block: Array, own: Array, relative: float, absolute: float, indices: Array, distances: Array
+) -> None:
+    """Fill `indices` and `distances` with each row's nearest columns other than its `own`."""
+    k, size = indices.shape[1], block.shape[1]
+    lanes = _LANES * (1 + k // 32)
+    least = np.empty(lanes)
+    for i in range(len(block)):
+        row, nearest, found = block[i], indices[i], distances[i]
+        bound = np.inf
+        if k > 2 and size >= 4 * lanes:
+            # Each lane's minimum is a different column's, so the (k+1)th of them bounds the search.
+            for j in range(lanes):
+                least[j] = np.inf
+            for start in range(0, size - lanes + 1, lanes):
+                run = row[start : start + lanes]
+                for j in range(lanes):
+                    least[j] = min(least[j], run[j])
+            for j in range(lanes):
+                candidate, below = least[j], 0
+                if candidate < bound:
+                    for other in range(lanes):
+                        below += least[other] <= candidate
+                    bound = candidate if below > k else bound
+            bound = bound * (1 + 2 * relative) + 2 * absolute + 1e-300
+        for j in range(k):
+            nearest[j], found[j] = -1, np.inf
+        for start in range(0, size, _LANES):
+            run, hits = row[start : start + _LANES], 0
+            for j in range(len(run)):
+                hits += run[j] < bound
+            for j in range(len(run) if hits else 0):
+                if run[j] < bound and start + j != own[i]:
+                    _insert(nearest, found, start + j, run[j], run[j] * (1 + relative) + absolute)
+                    bound = min(bound, found[k - 1] * (1 - relative) - absolute)
+
+
+@compiled(fastmath=_FAST)
+def merge(block: Array, queries: Array, members: Array, own: Array, indices: Array, distances: Array) -> None:
+    """Improve the queries' neighbour lists with a block of their distances to `members`."""
+    for i in range(len(block)):
+        row, nearest, found = block[i], indices[queries[i]], distances[queries[i]]
+        bound, hits = found[-1], 0
+        for j in range(len(row)):
+            hits += row[j] < bound
+        for j in range(len(row) if hits else 0):
+            if row[j] < bound and members[j] != own[queries[i]]:
+                _insert(nearest, found, members[j], row[j], row[j])
+                bound = found[-1]
+
+
+@compiled(fastmath=_FAST)
+def rank(
+    block: Array, own: Array, asked: Array, known: Array, relative: float, absolute: float, out: Array
+) -> None:
+    """The rank, from 1, of each `asked` column in its row, given the row's `known` nearest columns."""
+    k, size = asked.shape[1], block.shape[1]
+    slots, limits, counts = np.zeros(k + 3, np.int64), np.zeros(k + 3), np.zeros(k + 3, np.int64)
+    for i in range(len(block)):
+        row, pending = block[i], 0
+        for slot in range(k):
+            out[i, slot] = 0
+            for place in range(k):
+                if known[i, place] == asked[i, slot]:
+                    out[i, slot] = place + 1
+            if out[i, slot] == 0:
+                slots[pending], counts[pending] = slot, 0
+                pending += 1
+        for start in range(0, size if pending else 0, _CHUNK):
+            run = row[start : start + _CHUNK]
+            for p in range(pending):
+                column = asked[i, slots[p]]
+                slack = row[column] * relative + absolute + 1e-300
+                # Ties count before the asked column and not after it. In its own chunk, add them apart.
+                limits[p] = row[column] + slack if column >= start + len(run) else row[column] - slack
+                if start <= column < start + len(run):
+                    before, low, high, ties = run[: column - start], limits[p], row[column] + slack, 0
+                    for j in range(len(before)):
+                        ties += (before[j] >= low) & (before[j] < high)
+                    counts[p] += ties
+                if start <= own[i] < start + len(run):
+                    counts[p] -= row[own[i]] < row[column] + (slack if own[i] < column else -slack)
+            for p in range(0, pending, 4):
+                a, b, c, d = limits[p], limits[p + 1], limits[p + 2], limits[p + 3]
+                below_a = below_b = below_c = below_d = 0
+                for j in range(len(run)):
+                    below_a += run[j] < a
+                    below_b += run[j] < b
+                    below_c += run[j] < c
+                    below_d += run[j] < d
+                counts[p] += below_a
+                counts[p + 1] += below_b
+                counts[p + 2] += below_c
+                counts[p + 3] += below_d
+        for p in range(pending):
+            out[i, slots[p]] = max(counts[p], k) + 1
+
+
+@compiled(fastmath=_FAST)
+def sums(data: Array, layout: Array, out: Array) -> None:
+    """For each row: Σd, Σe, Σd², Σe² and Σd·e, of its distances d in the data and e in the layout."""
+    for i in range(len(data)):
+        first, second = data[i], layout[i]
+        d = e = dd = ee = de = 0.0
+        for j in range(len(first)):
+            d += first[j]
+            e += second[j]
+            dd += first[j] * first[j]
+            ee += second[j] * second[j]
+            de += first[j] * second[j]
+        out[i, 0], out[i, 1], out[i, 2], out[i, 3], out[i, 4] = d, e, dd, ee, de
+
+
+@compiled()
+def sort_keys(block: Array, own: Array, shift: int, keys: Array) -> None:
+    """Integers that sort as the distances do: each one rounded, with its position in the last bits."""
+    bits, half = block.view(np.int64), 1 << (shift - 1)
+    for i in range(len(block)):
+        for j in range(block.shape[1]):
+            keys[i, j] = ((((bits[i, j] + half) >> shift) + 1) << shift) | j
+        keys[i, own[i]] = own[i]
+
+
+@compiled(fastmath=_FAST)
+def overlap(data: Array, layout: Array, shift: int, weights: Array, marks: Array, out: Array) -> None:
+    """From sorted rows of keys: the neighbours shared at each k of `marks`, and then Σ weight·shared."""
+    mask = (1 << shift) - 1
+    for i in range(len(data)):
+        seen = np.zeros(data.shape[1], np.uint8)
+        shared, total, mark = 0, 0.0, 0
+        for k in range(1, len(weights)):
+            first, second = np.uint64(data[i, k] & mask), np.uint64(layout[i, k] & mask)
+            shared += seen[first]
+            seen[first] = 1
+            shared += seen[second]
+            seen[second] = 1
+            total += weights[k] * shared
+            if mark < len(marks) and marks[mark] == k:
+                out[i, mark] = shared
+                mark += 1
+        out[i, len(marks)] = total

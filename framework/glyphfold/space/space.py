@@ -1,0 +1,285 @@
+"""The rows as a method sees them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from glyphfold.dataset import Array, Categories, Column, Dataset, Kind, Matrix, is_sparse
+from glyphfold.errors import NotApplicableError
+from glyphfold.memory import require_memory
+from glyphfold.parallel import blocks, in_threads
+from glyphfold.space.distance import RELATIVE_TIE, Distance, as_float
+from glyphfold.space.features import Coordinates, Features
+from glyphfold.space.geometry import Geometry, Given, Points, Remembered, Rows
+from glyphfold.space.neighbors import Neighbors, nearest
+
+FitMetric = Callable[[Dataset], Distance]
+
+LARGE_CELLS = 4_000_000
+"""Beyond this many values, copying the data costs enough to be avoided."""
+
+_REMEMBERED_ROWS = 2500
+
+
+def euclidean(data: Dataset) -> Distance:
+    return Distance.of_columns(data, 2)
+
+
+class Fit:
+    """What is learnt from the fitted rows, each part when it is first needed."""
+
+    def __init__(self, source: Dataset, rows: Array, metric: FitMetric) -> None:
+        self.source, self._rows, self._metric = source, rows, metric
+
+    @cached_property
+    def _fitted(self) -> Dataset:
+        whole = len(self._rows) == len(self.source) and self.source.values.size > LARGE_CELLS
+        return self.source if whole else self.source.take(self._rows)
+
+    @cached_property
+    def features(self) -> Features:
+        if self.source.pairwise:
+            raise NotApplicableError(
+                f"It needs features, and the data is a matrix of the kind {self.source.kind}."
+            )
+        return Features(self._fitted, self.source.gaps > 0)
+
+    @cached_property
+    def coordinates(self) -> Coordinates:
+        return Coordinates(self.features(self._fitted))
+
+    @cached_property
+    def distance(self) -> Distance:
+        return self._metric(self.features(self._fitted))
+
+
+class Space:
+    """Rows in a fixed order, with their features, distances and neighbours. Treat all as read-only.
+
+    The order is pseudo-random and does not depend on the input's, so any run of rows is a fair sample.
+    """
+
+    def __init__(self, source: Dataset, rows: Array | None, fit: Fit, labels: Categories | None) -> None:
+        self._source, self._order, self._fit, self._labels = source, rows, fit, labels
+        self._shared: dict[Any, Any] = {}
+        """Results that do not depend on the labels; a relabelled copy shares them."""
+        self._parent: tuple[Space, Rows] | None = None
+        self._remembers = False
+
+    @classmethod
+    def fitted(cls, data: Dataset, rows: Array | None = None, metric: FitMetric = euclidean) -> Space:
+        """Those rows of the data, with gaps, scales and the metric fitted to them alone."""
+        if data.pictures is not None or data.row_names is not None or data.attributes:
+            data = replace(data, pictures=None, row_names=None, attributes={})
+        fit = Fit(data, np.arange(len(data)) if rows is None else rows, metric)
+        space = cls(data, rows, fit, data.labels if rows is None else data.labels and data.labels.take(rows))
+        space._remembers = len(space) <= _REMEMBERED_ROWS and not data.pairwise
+        return space
+
+    @classmethod
+    def of_positions(
+        cls, positions: Array, labels: Categories | None, metric: FitMetric = euclidean
+    ) -> Space:
+        """A layout, as a space of its own."""
+        columns = tuple(Column(str(axis + 1)) for axis in range(positions.shape[1]))
+        space = cls.fitted(Dataset(as_float(positions), columns, "positions", labels=labels), None, metric)
+        space._remembers = False
+        return space
+
+    def __len__(self) -> int:
+        return len(self._source if self._order is None else self._order)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name[0] == "_"} | {"_shared": {}}
+
+    @property
+    def kind(self) -> Kind:
+        return self._source.kind
+
+    @property
+    def width(self) -> int:
+        """The number of columns as they were read."""
+        return len(self._source.columns)
+
+    @property
+    def labels(self) -> Array:
+        """Each row's class, as a position in `classes`; −1 for a row without one."""
+        if self._labels is None:
+            raise NotApplicableError(
+                "It reads the labels. Name a label column; a plugin declares reads_labels."
+            )
+        return self._labels.codes
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The names of the classes, some of which may have no row here. Empty without labels."""
+        return self._labels.names if self._labels else ()
+
+    @property
+    def has_probabilities(self) -> bool:
+        return self._source.probabilities is not None
+
+    @cached_property
+    def data(self) -> Dataset:
+        """The rows without gaps, in the chosen feature space. A category's value is its code.
+
+        For a kernel or distances, the columns are those of the whole matrix: use `given`.
+        """
+        rows = self._source if self._order is None else self._source.take(self._order)
+        return replace(rows if rows.pairwise else self._fit.features(rows), labels=self._labels)
+
+    @cached_property
+    def coordinates(self) -> Matrix:
+        """The rows as vectors: categories as 0/1 columns, and named columns standardised.
+
+        A bare array is left as it is, so it may be float32, sparse or far from the origin.
+        """
+        return self._fit.coordinates(self.data)
+
+    @property
+    def scaling(self) -> Coordinates:
+        """How `coordinates` come from `data`: its `names`, `centre` and `scale`."""
+        return self._fit.coordinates
+
+    def fill(self, column: int) -> float:
+        """What stands in for a gap in one of the columns as they were read."""
+        return self._fit.features.fill(column)
+
+    @property
+    def distance(self) -> Distance | None:
+        """The fitted metric; None for a kernel or distances."""
+        return None if self._source.pairwise else self._fit.distance
+
+    @property
+    def points(self) -> Matrix:
+        """The rows as `distance` prepared them."""
+        return self._direct.points
+
+    @property
+    def cost(self) -> float:
+        """Rough work for one distance, where a Euclidean one in D dimensions costs D."""
+        return float(self._direct.cost)
+
+    def tie(self, distances: Any) -> Any:
+        """How far another distance may be from each of these and still differ only by rounding."""
+        return distances * RELATIVE_TIE + self._direct.rounding
+
+    def take(self, rows: Rows) -> Space:
+        """Some of the rows, under the same fit."""
+        order = np.arange(len(self))[rows] if self._order is None else self._order[rows]
+        part = Space(self._source, order, self._fit, self._labels and self._labels.take(rows))
+        part._parent = (self, rows)
+        return part
+
+    def admit(self, data: Dataset, rows: Array | None = None) -> Space:
+        """Other rows with the same columns, under this fit and without their labels."""
+        return Space(self._source if data.values is self._source.values else data, rows, self._fit, None)
+
+    def relabel(self, labels: Categories | None) -> Space:
+        """The same rows with other labels, or none."""
+        twin = Space(self._source, self._order, self._fit, labels)
+        twin._shared, twin._parent, twin._remembers = self._shared, self._parent, self._remembers
+        return twin
+
+    def under(self, metric: FitMetric) -> Space:
+        """The same rows, with another metric fitted to them."""
+        twin = Space.fitted(self._source, self._order, metric).relabel(self._labels)
+        twin._remembers = self._remembers
+        return twin
+
+    def distances(self, rows: Rows = slice(None), to: Space | None = None, out: Array | None = None) -> Array:
+        """Distances from `rows` to every row of this space, or of `to`, which must share its fit.
+
+        Ask in blocks, and keep hold of `to`, which prepares itself once.
+        """
+        mine, theirs, key = self._geometries(self if to is None else to)
+        asked = mine[rows]
+        require_memory(0 if out is not None else 8.0 * len(asked) * len(theirs), "This many distances", "")
+        measure = (self if to is None else to)._once((key, "measure"), theirs.measurer)
+        return np.asarray(measure(asked, out))
+
+    def given(self, rows: Rows = slice(None), to: Space | None = None) -> Matrix:
+        """For a kernel or distances: a copy of the user's own entries, sparse if they were."""
+        return self._direct[rows].entries((self if to is None else to)._direct)
+
+    def neighbors(
+        self, k: int, *, rows: Array | None = None, among: Space | None = None, exact: bool = False
+    ) -> Neighbors:
+        """The `k` nearest other rows (fewer if there are not so many), or the nearest rows of `among`.
+
+        Large searches are approximate, and say so, unless `exact`, under which ties go by position.
+        """
+        k = min(k, len(self) - 1 if among is None else len(among))
+        if among is not None:
+            mine, theirs, _ = self._geometries(among)
+            return nearest(mine if rows is None else mine[rows], theirs, k, None, exact=exact)
+        key = ("neighbors", exact, None if rows is None else rows.tobytes())
+        if key not in self._shared or self._shared[key].indices.shape[1] < k:
+            mine = self._geometries(self)[0]
+            own = np.arange(len(self)) if rows is None else rows
+            self._shared[key] = nearest(mine if rows is None else mine[rows], mine, k, own, exact=exact)
+        found = self._shared[key]
+        return Neighbors(found.indices[:, :k], found.distances[:, :k], found.exact)
+
+    def remember(self, rows: Array, neighbors: Neighbors) -> None:
+        """Keep exact neighbours that were found on the way to something else."""
+        self._shared["neighbors", True, rows.tobytes()] = neighbors
+
+    def _once(self, key: Any, compute: Callable[[], Any]) -> Any:
+        if key not in self._shared:
+            self._shared[key] = compute()
+        return self._shared[key]
+
+    def _geometries(self, other: Space) -> tuple[Geometry, Geometry, str]:
+        if self._root is other._root and self._root is not None:
+            return self._remembered, other._remembered, "remembered"
+        return self._direct, other._direct, "direct"
+
+    @property
+    def _root(self) -> Any:
+        """What identifies the small space, if any, whose distances are kept and cover these rows."""
+        return self._parent[0]._root if self._parent else self._shared if self._remembers else None
+
+    @property
+    def _remembered(self) -> Any:
+        if self._parent:
+            return self._parent[0]._remembered[self._parent[1]]
+
+        def measure_all() -> Remembered:
+            points, measure = self._direct, self._direct.measurer()
+            matrix = np.empty((len(self), len(self)))
+            in_threads(lambda rows: measure(points[rows], matrix[rows]), blocks(len(self), 256))
+            np.fill_diagonal(matrix, 0)
+            return Remembered(matrix, np.arange(len(self)), points.rounding)
+
+        return self._once("remembered", measure_all)
+
+    @property
+    def _direct(self) -> Any:
+        return self._once("direct", self._prepare)
+
+    def _prepare(self) -> Geometry:
+        if self._parent and "direct" in self._parent[0]._shared:
+            return self._parent[0]._direct[self._parent[1]]  # type: ignore[no-any-return]
+        rows = np.arange(len(self)) if self._order is None else self._order
+        if self._source.pairwise:
+            return Given.of(self._source, self._fit.source)[rows]
+        distance, features = self._fit.distance, self._fit.features
+
+        def prepared(part: slice) -> Matrix:
+            return as_float(distance.prepare(features(self._source.take(rows[part])).values))
+
+        parts = blocks(len(self), len(self) if is_sparse(self._source.values) else (1 << 19) // self.width)
+        first = prepared(parts[0] if parts else slice(0))
+        if len(parts) < 2:
+            return Points(first, distance)
+        require_memory(8.0 * len(self) * first.shape[1], "Preparing the rows for distances", "Load a sample.")
+        points = np.empty((len(self), first.shape[1]))
+        points[parts[0]] = first
+        in_threads(lambda part: np.copyto(points[part], prepared(part)), parts[1:])
+        return Points(points, distance)

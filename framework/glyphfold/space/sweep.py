@@ -1,0 +1,161 @@
+"""One pass over the data's distances, which serves every layout and every criterion."""
+
+from __future__ import annotations
+
+import threading
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from glyphfold.dataset import Array
+from glyphfold.parallel import as_tasks, blocks
+from glyphfold.space.distance import RELATIVE_TIE
+from glyphfold.space.neighbors import Neighbors, block_rows
+from glyphfold.space.space import Space
+
+_TASK_PAIRS = 1 << 22
+
+
+class Ranks(NamedTuple):
+    """For each query row, where its k nearest rows in one space stand in the other. Ranks start at 1."""
+
+    in_data: Array
+    """Of its neighbours in the layout, nearest first."""
+    in_layout: Array
+    """Of its neighbours in the data, nearest first."""
+
+
+class Sums(NamedTuple):
+    """For each query row, sums over its distances to all other rows."""
+
+    data: Array
+    layout: Array
+    data_squared: Array
+    layout_squared: Array
+    product: Array
+
+
+class Curve(NamedTuple):
+    """R_NX(k), the share of k neighbours kept beyond chance, for each of `rows`."""
+
+    rows: Array
+    k: Array
+    values: Array
+    """Rows by the `k` shown, which are spaced evenly on a logarithmic scale."""
+    area: Array
+    """Each row's mean over every k from 1 to N − 2, weighted by 1/k."""
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """What to gather. `k` and `curve_rows` are 0 where ranks or the curve are not wanted."""
+
+    data: Space
+    layouts: tuple[Space, ...]
+    queries: Array
+    k: int
+    sums: bool
+    curve_rows: int
+
+    def run(self) -> list[dict[str, Any]]:
+        """For each layout, whichever of "ranks", "sums" and "curve" were wanted."""
+        for space in (self.data, *self.layouts):
+            space.distances(slice(0))  # prepare here, once, rather than in every thread
+        size = len(self.data)
+        total = len(self.queries) if self.k or self.sums else self.curve_rows
+        step = block_rows(size, self.data.cost)
+        parts = blocks(total, step * max(1, _TASK_PAIRS // (size * step * len(self.layouts))))
+        done = list(as_tasks(Sweep._gather, self, parts, "Measuring distances"))
+        return [
+            self._assemble(layout, {key: np.concatenate([d[i][key] for d in done]) for key in done[0][i]})
+            for i, layout in enumerate(self.layouts)
+        ]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_buffers"}
+
+    @cached_property
+    def _buffers(self) -> threading.local:
+        return threading.local()
+
+    @cached_property
+    def _curve(self) -> tuple[Array, Array, float]:
+        """The k to show; and a weight for each k and an offset, which turn shared neighbours into the area."""
+        others = len(self.data) - 1
+        k = np.arange(1.0, others)
+        share = 1 / k / (1 / k).sum() / (others - k)
+        shown = np.unique(np.geomspace(1, others - 1, 64).round().astype(np.int64))
+        return shown, np.concatenate([[0], share * others / k]), float(share @ k)
+
+    def _assemble(self, layout: Space, found: dict[str, Array]) -> dict[str, Any]:
+        result: dict[str, Any] = {}
+        if self.k:
+            result["ranks"] = Ranks(found["in_data"], found["in_layout"])
+            layout.remember(self.queries, Neighbors(found["indices"], found["distances"]))
+        if self.sums:
+            result["sums"] = Sums(*found["sums"].T)
+        if self.curve_rows:
+            (k, _, offset), others, shared = self._curve, len(self.data) - 1, found["curve"]
+            values = (others * shared[:, :-1] / k - k) / (others - k)
+            result["curve"] = Curve(self.queries[: self.curve_rows], k, values, shared[:, -1] - offset)
+        return result
+
+    def _gather(self, part: slice) -> list[dict[str, Array]]:
+        size, count = len(self.data), part.stop - part.start
+        curved = max(0, min(part.stop, self.curve_rows) - part.start)
+        found = [
+            {name: np.empty((count, self.k), np.int64) for name in ("in_data", "in_layout", "indices")}
+            | {"distances": np.empty((count, self.k)), "sums": np.empty((count, 5))}
+            | {"curve": np.empty((curved, len(self._curve[0]) + 1 if self.curve_rows else 0))}
+            for _ in self.layouts
+        ]
+        step, short = block_rows(size, self.data.cost), block_rows(size)
+        if not hasattr(self._buffers, "blocks"):  # fresh pages for each block would cost a third more
+            self._buffers.blocks = np.empty((step, size)), np.empty((short, size))
+        for rows in blocks(count, step):
+            own = self.queries[part][rows]
+            block = self.data.distances(own, out=self._buffers.blocks[0][: len(own)])
+            for run in blocks(len(own), short):
+                at = slice(rows.start + run.start, rows.start + run.stop)
+                self._compare(block[run], own[run], [{key: a[at] for key, a in f.items()} for f in found])
+        return found
+
+    def _compare(self, block: Array, own: Array, found: list[dict[str, Array]]) -> None:
+        """Hold a few rows of the data's distances, while they are in cache, against every layout's."""
+        from glyphfold.space import rank_kernels as kernels
+
+        ties = RELATIVE_TIE, self.data.tie(0.0)
+        nearest = np.empty((len(own), self.k), np.int64)
+        if self.k:
+            kernels.select(block, own, *ties, nearest, np.empty(nearest.shape))
+        curved = len(found[0]["curve"])
+        orders = self._sorted(block[:curved], own)
+        for layout, out in zip(self.layouts, found, strict=True):
+            mapped = layout.distances(own, out=self._buffers.blocks[1][: len(own)])
+            if self.k:
+                layout_ties = RELATIVE_TIE, layout.tie(0.0)
+                kernels.select(mapped, own, *layout_ties, out["indices"], out["distances"])
+                kernels.rank(mapped, own, nearest, out["indices"], *layout_ties, out["in_layout"])
+                kernels.rank(block, own, out["indices"], nearest, *ties, out["in_data"])
+            if self.sums:
+                kernels.sums(block, mapped, out["sums"])
+            if curved:
+                shown, weights, _ = self._curve
+                kernels.overlap(
+                    orders, self._sorted(mapped[:curved], own), self._shift, weights, shown, out["curve"]
+                )
+
+    @property
+    def _shift(self) -> int:
+        return max(22, len(self.data).bit_length())  # 30 bits are left of a distance, as in RELATIVE_TIE
+
+    def _sorted(self, block: Array, own: Array) -> Array:
+        from glyphfold.space.rank_kernels import sort_keys
+
+        keys = np.empty(block.shape, np.int64)
+        if len(block):
+            sort_keys(block, own, self._shift, keys)
+            keys.sort(axis=1)
+        return keys
