@@ -1,0 +1,156 @@
+"""Data that Python already holds: arrays, sparse matrices, lists, data frames and AnnData."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from glyphfold.dataset import Array
+from glyphfold.errors import InputError, unknown_name
+from glyphfold.inputs.table import Table, of_columns, of_matrix, to_cells
+
+
+def library(value: object) -> set[str]:
+    """The packages that define this object's type and its bases; asking so imports none of them."""
+    return {kind.__module__.partition(".")[0] for kind in type(value).__mro__}
+
+
+def read_object(data: Any, key: str | None = None, source: str = "") -> Table:
+    """The table in a Python object."""
+    if "anndata" in library(data):
+        return _of_anndata(data, key, source or "an AnnData")
+    if "pandas" in library(data) and hasattr(data, "index"):
+        return _of_pandas(data, source or "a DataFrame")
+    if "scipy" in library(data) and hasattr(data, "tocsr"):
+        from scipy.sparse import csr_array
+
+        return of_matrix(
+            source or "a sparse matrix", csr_array(data.reshape(-1, 1) if data.ndim == 1 else data)
+        )
+    if hasattr(data, "__arrow_c_stream__") and hasattr(data, "columns"):
+        return of_arrow(pa.table(data), source or "a data frame")
+    if hasattr(data, "__arrow_c_stream__") or isinstance(data, pa.Array):
+        name = getattr(data, "name", None)
+        return of_columns(source or "a series", [name] if name else None, [pa.chunked_array(data)])
+    if isinstance(data, list | tuple) and data and isinstance(data[0], Mapping) or isinstance(data, Mapping):
+        import pandas as pd
+
+        return _of_pandas(pd.DataFrame(data), source or "a table")
+    return of_array(_as_array(data), source or "an array")
+
+
+def of_array(array: Array, source: str) -> Table:
+    """An array with a row for each object. Further axes, as of pictures, are flattened."""
+    if array.dtype.names:
+        return of_columns(source, array.dtype.names, [to_cells(array[name]) for name in array.dtype.names])
+    if array.ndim == 0 or array.dtype.kind in "cV":
+        what = "complex numbers" if array.dtype.kind == "c" else f"a {type(array.item(0)).__name__}"
+        raise InputError(
+            f"Cannot read {what} as data. Give a file's path, a data frame, an array or a sparse matrix."
+        )
+    array = array.reshape(len(array), int(np.prod(array.shape[1:])))
+    if array.dtype.kind in "biuf":
+        return of_matrix(source, array)
+    return of_columns(source, None, [to_cells(column) for column in array.T])
+
+
+def of_arrow(table: Any, source: str) -> Table:
+    """An Arrow table. The index that pandas saved in it names the rows; a column of vectors is spread out."""
+    index = [
+        name
+        for name in (table.schema.pandas_metadata or {}).get("index_columns", [])
+        if isinstance(name, str)
+    ]
+    names, columns = [], []
+    for name, cells in zip(table.column_names, table.columns, strict=True):
+        if name not in index:
+            parts = _spread(cells)
+            names += [name] if len(parts) == 1 else [f"{name} {at + 1}" for at in range(len(parts))]
+            columns += parts
+    result = of_columns(source, names, columns)
+    return _indexed(result, {name: table[name] for name in index})
+
+
+def _spread(cells: Any) -> list[Any]:
+    if pa.types.is_string_view(cells.type):
+        return [cells.cast(pa.large_string())]
+    if pa.types.is_dictionary(cells.type) and pa.types.is_string_view(cells.type.value_type):
+        chunks = [
+            pa.DictionaryArray.from_arrays(chunk.indices.cast(pa.int32()), chunk.dictionary.cast(pa.string()))
+            for chunk in cells.chunks
+        ]
+        return [pa.chunked_array(chunks)]
+    if pa.types.is_nested(cells.type) and pa.types.is_floating(getattr(cells.type, "value_type", pa.null())):
+        import pyarrow.compute as pc
+
+        lengths = pc.unique(pc.list_value_length(cells)).to_pylist()
+        if len(lengths) == 1 and lengths[0]:
+            vectors = pc.list_flatten(cells).to_numpy().reshape(len(cells), -1)
+            return [pa.array(column) for column in vectors.T]
+    return [cells]
+
+
+def _as_array(data: Any) -> Array:
+    if isinstance(data, np.ma.MaskedArray) and data.dtype.kind in "biuf":
+        return np.where(np.ma.getmaskarray(data), np.nan, data.data)
+    if hasattr(data, "__array__"):
+        return np.asarray(data.detach().cpu() if "torch" in library(data) else data)
+    try:
+        array = np.asarray(data)
+    except ValueError:
+        lengths = [np.size(row) for row in data]
+        row = next((at for at, length in enumerate(lengths) if length != lengths[0]), 0)
+        raise InputError(
+            f"Row {row + 1} has {lengths[row]} values and row 1 has {lengths[0]}. Write None for a missing value."
+        ) from None
+    return array if array.dtype.kind in "biuf" else np.array(data, object)
+
+
+def _of_pandas(frame: Any, source: str) -> Table:
+    import pandas as pd
+
+    if isinstance(frame, pd.Series):
+        table = of_columns(source, None if frame.name is None else [frame.name], [to_cells(frame)])
+    else:
+        names = [" ".join(map(str, name)) if isinstance(name, tuple) else name for name in frame.columns]
+        types = set(frame.dtypes)
+        numbered = isinstance(frame.columns, pd.RangeIndex)
+        if types and all(isinstance(kind, pd.SparseDtype) and kind.fill_value == 0 for kind in types):
+            table = of_matrix(source, read_object(frame.sparse.to_coo()).matrix, names)
+        elif numbered and all(isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in types):
+            table = of_matrix(source, frame.to_numpy(float if len(types) > 1 else None), names)
+        else:
+            table = of_columns(source, names, [to_cells(series) for _, series in frame.items()])
+        table = replace(table, headed=not numbered)
+    index = frame.index
+    if index.name is None and index.equals(pd.RangeIndex(len(index))):
+        return table
+    return _indexed(
+        table, {name: to_cells(index.get_level_values(at)) for at, name in enumerate(index.names)}
+    )
+
+
+def _indexed(table: Table, levels: Mapping[Any, Any]) -> Table:
+    """The table with its rows named by an index."""
+    import pyarrow.compute as pc
+
+    if not levels:
+        return table
+    texts = [cells.cast(pa.string()) for cells in levels.values()]
+    return replace(table, row_names=pc.binary_join_element_wise(*texts, " ", null_handling="skip"))
+
+
+def _of_anndata(data: Any, key: str | None, source: str) -> Table:
+    stores = {"X": data.X, **data.layers, **data.obsm, **data.obsp}
+    if (matrix := stores.get(key or "X")) is None:
+        raise unknown_name("matrix", key or "X", [name for name, held in stores.items() if held is not None])
+    table = read_object(matrix.to_memory() if hasattr(matrix, "to_memory") else matrix, source=source)
+    if table.matrix is None:
+        return table
+    names = list(data.var_names) if key in (None, "X", *data.layers) else None
+    cells = {str(name): to_cells(series) for name, series in data.obs.items()}
+    return of_matrix(source, table.matrix, names, cells=cells, row_names=to_cells(data.obs_names))

@@ -1,0 +1,119 @@
+"""Data larger than memory: a sample to fit on, and readers for the rest."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from glyphfold.dataset import Array, Categories, Column, Matrix, is_sparse
+from glyphfold.inputs.binary import read_block
+from glyphfold.inputs.features import read_like
+from glyphfold.inputs.kinds import check_rows
+from glyphfold.inputs.options import Options
+from glyphfold.inputs.table import Cells, Stored, Table, block_rows
+from glyphfold.memory import available_memory
+from glyphfold.parallel import blocks
+from glyphfold.progress import stage
+
+DEFAULT_SAMPLE = 100_000
+_RARE = 50
+"""A class keeps this many rows in a sample, if it has them and there is room."""
+
+
+def sample_size(stored: Stored, asked: int | None) -> int | None:
+    """How many rows to hold in memory, or None for all. Methods need a few times the values' size."""
+    if asked is None and stored.size > 64 << 20 and stored.size > (room := available_memory() // 4):
+        asked = min(DEFAULT_SAMPLE, max(2, stored.rows * room // (2 * stored.size)))
+    return asked if asked is not None and asked < stored.rows else None
+
+
+def choose_rows(total: int, size: int, labels: Categories | None) -> Array:
+    """`size` rows, ascending, with each class in proportion but no rare one lost."""
+    random = np.random.default_rng(0)
+    if labels is None:
+        return np.sort(random.choice(total, size, replace=False))
+    counts = np.append(total - labels.counts.sum(), labels.counts)
+    floor = np.minimum(counts, max(1, min(_RARE, size // (2 * len(counts)))))
+    quota, low, high = floor, 0.0, 1.0
+    for _ in range(50):  # the largest share of each class that keeps within the size
+        share = (low + high) / 2
+        trial = np.maximum(floor, np.ceil(share * counts).astype(np.int64))
+        quota, low, high = (trial, share, high) if trial.sum() <= size else (quota, low, share)
+    quota[np.flatnonzero(quota < counts)[: max(0, size - quota.sum())]] += 1
+    by_class = np.split(np.argsort(labels.codes.astype(np.int16), kind="stable"), np.cumsum(counts)[:-1])
+    chosen = [random.choice(rows, n, replace=False) for rows, n in zip(by_class, quota, strict=True)]
+    return np.sort(np.concatenate(chosen))
+
+
+def read_columns(stored: Stored, first: Table, names: Sequence[str]) -> Table:
+    """Every row of a few columns, beside a matrix of no width that gives the table its length."""
+    pieces: dict[str, list[Cells]] = {name: [] for name in names}
+    for table in _each_block(stored, "Reading the labels") if names else ():
+        for name in names:
+            pieces[name].append(table.column(name))
+    cells = {name: _joined(parts) for name, parts in pieces.items()}
+    return Table(first.source, cells, np.empty((stored.rows, 0)), headed=first.headed)
+
+
+def read_rows(stored: Stored, rows: Array) -> Table:
+    """The table of these rows, which ascend."""
+    pieces, start = [], 0
+    for table in _each_block(stored, "Reading a sample"):
+        low, high = np.searchsorted(rows, [start, start + len(table)])
+        pieces.append(table.take(rows[low:high] - start))
+        start += len(table)
+    first = pieces[0]
+    cells = {name: _joined([piece.cells[name] for piece in pieces]) for name in first.cells}
+    matrix = None if first.matrix is None else _piled([piece.matrix for piece in pieces])
+    return replace(first, cells=cells, matrix=matrix, row_names=None, lines=rows + 1)
+
+
+def parts_on_disk(
+    stored: Stored, options: Options, columns: Sequence[Column]
+) -> tuple[Callable[[], Matrix], ...]:
+    """Readers of each block's values. They carry only the options that bear on a cell."""
+    reading = Options(
+        kind=options.kind, decimal=options.decimal, dates=options.dates, missing=options.missing
+    )
+    return tuple(partial(_read_part, stored.source, block, reading, columns) for block in stored.blocks)
+
+
+def parts_in_memory(values: Matrix) -> tuple[Callable[[], Matrix], ...]:
+    """The same for values that are at hand."""
+    rows = values.shape[0]
+    return tuple(partial(_itself, values[part]) for part in blocks(rows, block_rows(8 * values.size // rows)))
+
+
+def _read_part(
+    source: str, block: Callable[[], Table], options: Options, columns: Sequence[Column]
+) -> Matrix:
+    table = read_block(source, block)
+    values = read_like(table, options, [column.name for column in columns], columns).values
+    return check_rows(values, options.kind or "features", lambda row: f"a row of {source}")
+
+
+def _itself(values: Matrix) -> Matrix:
+    return values
+
+
+def _each_block(stored: Stored, title: str) -> Iterator[Table]:
+    with stage(title, len(stored.blocks)) as advance:
+        for block in stored.blocks:
+            yield read_block(stored.source, block)
+            advance()
+
+
+def _joined(parts: Sequence[Cells]) -> Cells:
+    return pa.concat_tables([pa.table({"": part}) for part in parts], promote_options="permissive")[0]
+
+
+def _piled(parts: Sequence[Matrix]) -> Matrix:
+    if not is_sparse(parts[0]):
+        return np.concatenate(parts)
+    from scipy.sparse import vstack
+
+    return vstack(parts, format="csr")

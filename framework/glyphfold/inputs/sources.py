@@ -1,0 +1,131 @@
+"""Telling what a source is, and handing it to its reader."""
+
+from __future__ import annotations
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+import sys
+import zipfile
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO, Any
+
+import pyarrow as pa
+
+from glyphfold.errors import GlyphfoldError, InputError
+from glyphfold.inputs import binary
+from glyphfold.inputs.delimited import read_delimited
+from glyphfold.inputs.frames import library, read_object
+from glyphfold.inputs.options import MOST_UNPACKED, Options, listed, option
+from glyphfold.inputs.table import Stored, Table
+from glyphfold.inputs.workbook import read_workbook
+from glyphfold.memory import require_memory
+
+_UNPACKERS: dict[bytes, Callable[..., Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh91AY": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+_DAMAGE = (
+    OSError,
+    EOFError,
+    ValueError,
+    KeyError,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    pa.ArrowException,
+)
+
+
+def is_path(source: object) -> bool:
+    """Whether a source names a file."""
+    return isinstance(source, str | os.PathLike)
+
+
+def open_source(source: Any, options: Options) -> Table | Stored:
+    """A source's table, or the means to read it in blocks."""
+    if is_path(source) or hasattr(source, "read"):
+        return _open_file(source, options)
+    if "dask" in library(source):
+        return binary.open_dask(source)
+    return binary.open_mapped(source) or read_object(source, options.key)
+
+
+def read_table(source: Any, options: Options) -> Table:
+    """A source's table, whole."""
+    return whole(open_source(source, options))
+
+
+def whole(opened: Table | Stored) -> Table:
+    """All the rows, in memory."""
+    if isinstance(opened, Table):
+        return opened
+    require_memory(2 * opened.size, f"Reading all of {opened.source}", "Use fewer rows or columns.")
+    return binary.read_block(opened.source, opened.whole)
+
+
+def _open_file(source: Any, options: Options) -> Table | Stored:
+    path = Path(source).expanduser() if is_path(source) and source != "-" else None
+    name = path.name if path else "standard input" if is_path(source) else "a stream"
+    if path and not path.exists():
+        raise InputError(f"There is no file {str(source)!r}. Check its name and folder.")
+    try:
+        if path and path.is_dir():
+            return binary.open_parquet(name, sorted(p for p in path.rglob("*.parquet") if p.is_file()))
+        if path and path.is_file():
+            with path.open("rb") as file:
+                return _open_stream(name, file, path.resolve(), options)
+        piped = path.read_bytes() if path else (sys.stdin.buffer if is_path(source) else source).read()
+        return _open_stream(
+            name, io.BytesIO(piped.encode() if isinstance(piped, str) else piped), None, options
+        )
+    except GlyphfoldError:
+        raise
+    except _DAMAGE as error:
+        raise binary.damaged(name, error) from error
+
+
+def _open_stream(name: str, stream: IO[bytes], path: Path | None, options: Options) -> Table | Stored:
+    """The format is told by the first bytes, since names and extensions lie."""
+    start = stream.read(520)
+    stream.seek(0)
+    if start.startswith(b"PK\x03\x04"):
+        return _open_archive(name, stream, options)
+    if start.startswith(b"\xd0\xcf\x11\xe0"):
+        return read_workbook(name, stream, options)
+    if start.startswith(b"PAR1"):
+        return binary.open_parquet(name, [path or stream.read()])
+    if start.startswith(b"ARROW1"):
+        return read_object(pa.ipc.open_file(stream).read_all(), source=name)
+    if start.startswith(b"\x93NUMPY"):
+        return binary.open_npy(name, path or stream)
+    if b"\x89HDF\r\n\x1a\n" in (start[:8], start[512:]):
+        from glyphfold.inputs.hdf5 import open_hdf5
+
+        return open_hdf5(name, path or stream, options.key)
+    unpack = next((opener for magic, opener in _UNPACKERS.items() if start.startswith(magic)), None)
+    return read_delimited(name, unpack(stream) if unpack else stream, options)
+
+
+def _open_archive(name: str, stream: IO[bytes], options: Options) -> Table | Stored:
+    archive = zipfile.ZipFile(stream)
+    members = [m.filename for m in archive.infolist() if not m.is_dir() and "__MACOSX" not in m.filename]
+    if (size := sum(member.file_size for member in archive.infolist())) > MOST_UNPACKED:
+        raise InputError(
+            f"{name} unpacks to {size / 1e9:,.0f} GB, and the limit is {MOST_UNPACKED >> 30} GB. "
+            "Save the data as Parquet, HDF5 or .npy, which are read a block at a time."
+        )
+    require_memory(2 * size, f"Unpacking {name}", "Save the data as Parquet, HDF5 or .npy.")
+    stream.seek(0)
+    if "[Content_Types].xml" in members or "mimetype" in members:
+        return read_workbook(name, stream, options)
+    if all(member.endswith(".npy") for member in members):
+        return binary.read_npz(name, stream, options.key)
+    if len(members) > 1 and options.key not in members:
+        raise InputError(f"{name} holds several files: {listed(members)}. Choose one with {option('key')}.")
+    return read_delimited(name, archive.open(options.key or members[0]), options)

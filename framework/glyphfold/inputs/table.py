@@ -1,0 +1,182 @@
+"""What every reader returns: a source's cells, before anything is decided about their meaning."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+
+from glyphfold.dataset import Array, Matrix, dense
+from glyphfold.errors import InputError, unknown_name
+from glyphfold.inputs.options import MOST_COLUMNS, MOST_MATRIX_COLUMNS, option
+from glyphfold.inputs.words import fold, tidy
+
+Cells: TypeAlias = Any
+"""One column, as an Arrow array."""
+
+BLOCK_BYTES = 48 << 20
+
+
+@dataclass(frozen=True)
+class Table:
+    """Named columns of any type, or a matrix of numbers with such columns beside it."""
+
+    source: str
+    cells: dict[str, Cells] = field(default_factory=dict)
+    matrix: Matrix | None = None
+    """Where there is one, it holds the features, and `cells` only describe the rows."""
+    matrix_names: Sequence[str] = ()
+    headed: bool = True
+    """The columns' names are the user's own, not their numbers."""
+    row_names: Cells | None = None
+    lines: Array | None = None
+    """Each row's line in a file or a sheet."""
+    separator: str | None = None
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        if self.matrix is not None:
+            return int(self.matrix.shape[0])
+        return len(next(iter(self.cells.values()), ()))
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The name of every column."""
+        return [*self.matrix_names, *self.cells]
+
+    def where(self, row: int) -> str:
+        """A row, as its owner would look for it."""
+        return f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
+
+    def find(self, wanted: str | int) -> str | None:
+        """The column with this name, in any letter case, or with this number, counted from 1."""
+        text = str(wanted)
+        if text in self._positions:
+            return text
+        if (name := self._folded.get(fold(text))) is not None:
+            return name
+        if text.removeprefix("-").isdecimal() and 0 < abs(number := int(text)) <= len(self.names):
+            return self.names[number - 1 if number > 0 else number]
+        return None
+
+    def require(self, wanted: str | int, purpose: str) -> str:
+        """Like `find`, for a column that the option `purpose` names."""
+        if (name := self.find(wanted)) is not None:
+            return name
+        error = unknown_name("column", str(wanted), [*self.cells, *self.matrix_names[:100]])
+        numbered = "" if self.headed else " The columns have no names, so they go by number."
+        raise InputError(f"{option(purpose)}: {error}{numbered}")
+
+    def require_all(self, wanted: Iterable[str | int], purpose: str) -> list[str]:
+        """Several columns. An item that is no column's name may list some, with commas."""
+        items = [part for item in wanted for part in ([item] if self.find(item) else str(item).split(","))]
+        return [self.require(item, purpose) for item in items]
+
+    def column(self, name: str) -> Cells:
+        """The cells of one column, in the matrix or beside it."""
+        if name in self.cells:
+            return self.cells[name]
+        return to_cells(dense(self.numbers([name]))[:, 0])
+
+    def numbers(self, names: Sequence[str]) -> Matrix:
+        """Some columns of the matrix; all of them without a copy."""
+        assert self.matrix is not None
+        if list(names) == list(self.matrix_names):
+            return self.matrix
+        return self.matrix[:, [self._positions[name] for name in names]]
+
+    def take(self, rows: Array) -> Table:
+        """Some rows."""
+        return replace(
+            self,
+            cells={name: cells.take(rows) for name, cells in self.cells.items()},
+            matrix=None if self.matrix is None else self.matrix[rows],
+            row_names=None if self.row_names is None else self.row_names.take(rows),
+            lines=None if self.lines is None else self.lines[rows],
+        )
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.names)}
+
+    @cached_property
+    def _folded(self) -> dict[str, str]:
+        return {fold(name): name for name in reversed(self.names)}
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A source that can be read a block of rows at a time."""
+
+    source: str
+    rows: int
+    size: int
+    """Bytes that its values would take in memory."""
+    whole: Callable[[], Table]
+    blocks: Sequence[Callable[[], Table]]
+    """Picklable."""
+
+
+def block_rows(row_bytes: int) -> int:
+    """How many rows make one block."""
+    return max(1, BLOCK_BYTES // max(1, row_bytes))
+
+
+def of_columns(source: str, names: Sequence[object] | None, columns: Sequence[Cells], **more: Any) -> Table:
+    """A table of these columns, numbered where `names` is None."""
+    check_width(source, len(columns))
+    titles = numbered(len(columns)) if names is None else distinct_names(names)
+    return Table(source, dict(zip(titles, columns, strict=True)), headed=names is not None, **more)
+
+
+def of_matrix(source: str, matrix: Matrix, names: Sequence[object] | None = None, **more: Any) -> Table:
+    """A table that is one block of numbers."""
+    check_width(source, matrix.shape[1], MOST_MATRIX_COLUMNS)
+    titles = numbered(matrix.shape[1]) if names is None else distinct_names(names)
+    return Table(source, matrix=matrix, matrix_names=titles, headed=names is not None, **more)
+
+
+def check_width(source: str, width: int, most: int = MOST_COLUMNS) -> None:
+    """Refuse more columns than the limit."""
+    if width > most:
+        raise InputError(
+            f"{source} has {width:,} columns, and the limit is {most:,}. Each row should be one object: "
+            "transpose the data, or keep fewer columns. Arrays and .npy files may be wider than tables."
+        )
+
+
+def numbered(count: int) -> list[str]:
+    """The names of columns that have none."""
+    return [str(number) for number in range(1, count + 1)]
+
+
+def distinct_names(names: Sequence[object]) -> list[str]:
+    """Tidy names, none empty and no two alike."""
+    taken: dict[str, None] = {}
+    uses: Counter[str] = Counter()
+    for position, given in enumerate(names, 1):
+        name = base = tidy(str(given)) or f"unnamed {position}"
+        while name in taken:
+            uses[base] += 1
+            name = f"{base} ({uses[base] + 1})"
+        taken[name] = None
+    return list(taken)
+
+
+def to_cells(values: Any) -> Cells:
+    """A list, array or series as one column. Values of mixed types become text."""
+    if isinstance(values, np.ndarray) and not values.dtype.isnative:
+        values = values.astype(values.dtype.newbyteorder("="))
+    try:
+        cells = pa.array(values, from_pandas=True)
+    except (pa.ArrowException, OverflowError, TypeError):
+        import pandas as pd
+
+        objects = pd.Series(list(values), dtype=object)
+        cells = pa.array(objects.map(str), pa.string(), mask=objects.isna().to_numpy())
+    return cells
