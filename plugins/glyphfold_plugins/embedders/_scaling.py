@@ -1,0 +1,54 @@
+"""Classical scaling (Torgerson, 1952), with landmarks as in de Silva and Tenenbaum (2004)."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from glyphfold.api import Array, Embedding, Matrix, Model, NotApplicableError
+from glyphfold_plugins.embedders._eigen import leading
+from glyphfold_plugins.embedders._landmarks import row_by_row
+from glyphfold_plugins.embedders._principal import principal_axes, project
+
+_SPARE_AXES = 7
+_ROUNDING = 1e-12
+
+
+def products_of(distances: Array) -> Array:
+    """−½·d², in place. Centred by rows and columns, these are the inner products."""
+    np.square(distances, out=distances)
+    return np.multiply(distances, -0.5, out=distances)
+
+
+def classical_scaling(
+    products: Matrix, dims: int, rows: int, to_landmarks: Callable[[slice], Matrix]
+) -> Embedding:
+    """Positions whose inner products are nearest to the centred `products` among the landmarks.
+
+    The landmarks are the first of `rows` rows; `to_landmarks` gives the products of a block with them.
+    """
+    count = products.shape[0]
+    means = np.asarray(products.sum(axis=1)) / count
+
+    def centred_product(vectors: Array) -> Array:
+        images = (vectors - vectors.mean(axis=1, keepdims=True)) @ products
+        return np.asarray(images - images.mean(axis=1, keepdims=True))
+
+    found = leading(centred_product, count, dims if count == rows else dims + _SPARE_AXES)
+    kept = found.values > _ROUNDING * max(found.values[0], count * np.abs(means).max())
+    if not kept.any():
+        raise NotApplicableError("Nothing tells these rows apart. Try another metric, kernel or width.")
+    axes = found.vectors[kept] / np.sqrt(found.values[kept, None])
+    model = {"mean": means, "axes": axes - axes.mean(axis=1, keepdims=True)}
+    if count == rows:
+        return Embedding(triangulate(model, products), model, found.converged, found.notes)
+    # Close axes swap from sample to sample, so all the rows choose among the landmarks' leading ones.
+    spread = row_by_row(lambda part: triangulate(model, to_landmarks(part)), rows, count, "Placing rows")
+    turn = principal_axes(spread, dims)[1].vectors
+    return Embedding(spread @ turn.T, model | {"axes": turn @ model["axes"]}, False, found.notes)
+
+
+def triangulate(model: Model, products: Matrix) -> Array:
+    """Positions of rows, from their products with the landmarks."""
+    return project(products, model["mean"], model["axes"])

@@ -1,0 +1,134 @@
+"""Ndaona's kernel embedding (Surendran, 2006): an eigenmap of the graph that a kernel matrix weights."""
+
+from __future__ import annotations
+
+from typing import Annotated, Literal
+
+import numpy as np
+
+from glyphfold.api import (
+    Array,
+    Embedder,
+    Embedding,
+    Matrix,
+    Model,
+    NotApplicableError,
+    Space,
+    blocks,
+    dense,
+    in_threads,
+    is_sparse,
+)
+from glyphfold_plugins.embedders._eigenmap import eigenmap
+from glyphfold_plugins.embedders._landmarks import (
+    Exact,
+    Landmarks,
+    count_landmarks,
+    first_rows,
+    landmark_notes,
+    row_by_row,
+)
+from glyphfold_plugins.embedders._similarity import Shape, Width, fit_kernel, similarities, similarity_matrix
+
+_UNFELT = 1e-12  # beside a row's largest weight
+_SPARSE_SHARE = 0.1
+
+
+def kernel_embedding(
+    space: Space,
+    dims: int,
+    seed: int,
+    *,
+    laplacian: Annotated[Literal["normalised", "plain"], "I − D^−½·W·D^−½, or D − W"] = "normalised",
+    kernel: Shape = "rbf",
+    width: Width = None,
+    landmarks: Landmarks = None,
+    exact: Exact = False,
+) -> Embedding:
+    """Kernel embedding: keeps similar rows close, by the eigenvectors of the kernel's Laplacian."""
+    count = count_landmarks(space, dims, landmarks, exact or (space.kind == "kernel" and landmarks is None))
+    marks, model = first_rows(space, count), fit_kernel(space, kernel, width)
+    matrix = similarity_matrix(model, marks)
+    own, negative = np.maximum(matrix.diagonal(), 0), space.kind == "kernel" and matrix.min() < 0
+    drawn = eigenmap(_as_graph(matrix, negative), dims, normalised=laplacian == "normalised")
+    if len(drawn.centres) == count:
+        raise NotApplicableError(
+            "No two rows have a similarity above 0. Widen the kernel, or use kernel-pca."
+        )
+    # A row is Σ w·y over its neighbours, divided by gain·degree − loss: the eigenvalue equation.
+    nothing = np.zeros_like(drawn.eigenvalues)
+    gain, loss = (
+        (1 - drawn.eigenvalues, nothing) if laplacian == "normalised" else (1 + nothing, drawn.eigenvalues)
+    )
+    model |= {"positions": drawn.positions, "pieces": drawn.pieces, "centres": drawn.centres}
+    model |= {"own": own, "gain": gain, "loss": loss}
+    rest = [place(model, space, space.take(slice(count, None)))] if count < len(space) else []
+    notes = (
+        drawn.notes + landmark_notes(space, count) + ("Negative similarities count as 0.",) * bool(negative)
+    )
+    return Embedding(np.vstack([drawn.positions, *rest]), model, drawn.exact and not rest, notes)
+
+
+def place(model: Model, fitted: Space, new: Space) -> Array:
+    """Nyström's extension within the nearest row's piece.
+
+    The nearest row stands in for the diagonal that the fit left out, so a fitted row keeps its position.
+    """
+    marks, pieces, own = first_rows(fitted, len(model["own"])), model["pieces"], model["own"]
+    local = model["positions"] - model["centres"][pieces]
+    reach = np.zeros_like(model["centres"])
+    np.maximum.at(reach, pieces, 1.25 * np.abs(local))
+    halves, with_ones = own / 2, np.column_stack([local, np.ones(len(local))])
+
+    def placed(rows: slice) -> Array:
+        weights = dense(similarities(model, new, rows, marks))
+        if new.kind == "kernel":
+            np.maximum(weights, 0, out=weights)
+        nearest = (weights - halves if new.kind == "kernel" else weights).argmax(axis=1)
+        piece, itself = pieces[nearest], np.minimum(weights[np.arange(len(weights)), nearest], own[nearest])
+        if len(reach) > 1:
+            weights *= pieces == piece[:, None]
+        sums = weights @ with_ones
+        degree = sums[:, -1:]
+        divisor = model["gain"][piece] * (degree - itself[:, None]) + itself[:, None] - model["loss"][piece]
+        found = np.divide(sums[:, :-1], divisor, out=local[nearest], where=np.abs(divisor) > 1e-6 * degree)
+        return np.asarray(np.clip(found, -reach[piece], reach[piece]) + model["centres"][piece])
+
+    return row_by_row(placed, len(new), len(marks), "Placing rows")
+
+
+def _as_graph(matrix: Matrix, negative: bool) -> Matrix:
+    """The matrix without its diagonal and negative entries; sparse if few of the rest can be felt."""
+    from scipy.sparse import csr_array, diags_array, vstack
+
+    if is_sparse(matrix):
+        graph = (matrix - diags_array(matrix.diagonal())).maximum(0)
+        return csr_array(graph.maximum(graph.T))
+    np.fill_diagonal(matrix, 0)
+    if negative:
+        np.maximum(matrix, 0, out=matrix)
+
+    def felt(rows: slice) -> Array:
+        return np.asarray(matrix[rows] * (matrix[rows] > _UNFELT * matrix[rows].max(axis=1, keepdims=True)))
+
+    if np.mean(felt(slice(64)) > 0) > _SPARSE_SHARE:
+        return matrix
+    graph = vstack(in_threads(lambda rows: csr_array(felt(rows)), blocks(len(matrix), 128)))
+    return csr_array(graph.maximum(graph.T))
+
+
+def unsuited(space: Space) -> str | None:
+    return (
+        None if space.kind == "kernel" else "It is meant for a kernel matrix; name it to use an RBF kernel."
+    )
+
+
+PLUGIN = Embedder(
+    "kernel",
+    kernel_embedding,
+    uses_metric=True,
+    place=place,
+    distinct_rows=True,
+    fit_rows=100_000,
+    unsuited=unsuited,
+)

@@ -1,0 +1,57 @@
+"""Kernel principal component analysis (Schölkopf, Smola and Müller, 1998)."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from glyphfold.api import Array, Embedder, Embedding, Model, Space
+from glyphfold_plugins.embedders._landmarks import (
+    Exact,
+    Landmarks,
+    count_landmarks,
+    first_rows,
+    landmark_notes,
+    row_by_row,
+)
+from glyphfold_plugins.embedders._scaling import classical_scaling, triangulate
+from glyphfold_plugins.embedders._similarity import Shape, Width, fit_kernel, similarities, similarity_matrix
+
+
+def kernel_pca(
+    space: Space,
+    dims: int,
+    seed: int,
+    *,
+    kernel: Shape = "rbf",
+    width: Width = None,
+    landmarks: Landmarks = None,
+    exact: Exact = False,
+) -> Embedding:
+    """Kernel PCA: principal components in the space where similarities are inner products."""
+    count = count_landmarks(space, dims, landmarks, exact or (space.kind == "kernel" and landmarks is None))
+    marks, model = first_rows(space, count), fit_kernel(space, kernel, width)
+    scaled = classical_scaling(
+        similarity_matrix(model, marks),
+        dims,
+        len(space),
+        lambda rows: similarities(model, space, rows, marks),
+    )
+    return replace(scaled, model={**model, **scaled.model}, notes=scaled.notes + landmark_notes(space, count))
+
+
+def place(model: Model, fitted: Space, new: Space) -> Array:
+    marks = first_rows(fitted, len(model["mean"]))
+    return row_by_row(
+        lambda rows: triangulate(model, similarities(model, new, rows, marks)), len(new), len(marks)
+    )
+
+
+def unsuited(space: Space) -> str | None:
+    return (
+        None if space.kind == "kernel" else "It is meant for a kernel matrix; name it to use an RBF kernel."
+    )
+
+
+PLUGIN = Embedder(
+    "kernel-pca", kernel_pca, uses_metric=True, place=place, fit_rows=100_000, unsuited=unsuited
+)
