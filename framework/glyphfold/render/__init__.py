@@ -1,0 +1,41 @@
+"""Pictures of a study, drawn with VisPy and needing no display. Importing this loads nothing heavy."""
+
+from __future__ import annotations
+
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+from glyphfold.render.choices import Choices, Layouts, Size
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+    from glyphfold.results import Results
+
+__all__ = ["Choices", "image", "render"]
+
+
+def render(
+    results: Results,
+    path: str | PathLike[str],
+    *,
+    layout: Layouts = None,
+    size: Size | None = None,
+    **choices: Any,
+) -> None:
+    """Write a picture of one layout, several, or all of them best first. A `.gif` is a turntable.
+
+    `size` is the file's width and height in pixels. `choices` are the fields of `Choices`.
+    """
+    from glyphfold.render import output
+    from glyphfold.render.figure import Figure
+
+    output.check_target(path)
+    output.save(Figure(results, Choices.of(layout=layout, size=size, **choices)), path)
+
+
+def image(results: Results, *, layout: Layouts = None, size: Size | None = None, **choices: Any) -> Image:
+    """The picture that `render` writes. `title=""`, `legend=False` and `captions=False` leave the plot alone."""
+    from glyphfold.render.figure import Figure
+
+    return Figure(results, Choices.of(layout=layout, size=size, **choices)).image()

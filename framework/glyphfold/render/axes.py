@@ -1,0 +1,97 @@
+"""What tells the eye where it is: a grid with ticks in 2D; three walls, or a tripod, in 3D."""
+
+from __future__ import annotations
+
+from itertools import permutations
+
+import numpy as np
+
+from glyphfold.dataset import Array
+from glyphfold.render.channels import spell_number
+from glyphfold.render.framing import Projection
+from glyphfold.render.palette import Theme
+from glyphfold.render.pen import Pen
+
+TICK_ROOM = (36, 18)
+"""Left of a flat panel and below it, at scale 1."""
+_TICK_TYPE = 10
+_TICK_SPACING = 62
+
+
+def grid(projection: Projection, scale: float) -> tuple[Array, Array]:
+    """The ends, in pixels, of the faint lines and of the stronger ones."""
+    if not projection.frame.flat:
+        return _walls(projection)
+    width, height = projection.size
+    lines = [[(x, 0), (x, height)] for x, _ in _ticks(projection, 0, scale)]
+    lines += [[(0, y), (width, y)] for y, _ in _ticks(projection, 1, scale)]
+    return np.floor(np.reshape(lines, (-1, 2, 2))) + 0.5, np.zeros((0, 2, 2))
+
+
+def write_ticks(pen: Pen, projection: Projection, corner: tuple[int, int], theme: Theme) -> None:
+    """The border and the numbers of a flat panel, on the page around it."""
+    (left, top), (width, height), scale = corner, projection.size, pen.scale
+    pen.border((left, top, left + width - 1, top + height - 1), theme.rule)
+    for x, text in _ticks(projection, 0, scale):
+        if (half := pen.width(text, _TICK_TYPE) / 2) < x < width - half:
+            pen.text(left + x, top + height + 10 * scale, text, _TICK_TYPE, theme.muted, align=0.5)
+    ticks = _ticks(projection, 1, scale)
+    if all(pen.width(text, _TICK_TYPE) < (TICK_ROOM[0] + 10) * scale for _, text in ticks):
+        for y, text in ticks:
+            pen.text(left - 5 * scale, top + y, text, _TICK_TYPE, theme.muted, align=1)
+
+
+def name_axes(pen: Pen, projection: Projection, boxed: bool, theme: Theme) -> None:
+    """Number the three axes, along the box's outer edges or on a tripod in the corner."""
+    rotation, half = projection.camera.rotation, projection.frame.half
+    for axis, number in enumerate(projection.frame.axes + 1):
+        direction = rotation[:2, axis]
+        if boxed:
+            across = np.array([-direction[1], direction[0]]) / max(np.hypot(*direction), 1e-9)
+            across *= np.sign(across @ (-0.01, 1)) or 1
+            edge = np.sign(across @ rotation[:2]) * half * (np.arange(3) != axis)
+            x, y = projection.of_points(edge)[:2] + across * pen.scale * (12 + 12 * abs(across[0]))
+            if np.hypot(*direction) > 0.2:
+                pen.text(x, y, f"axis {number}", _TICK_TYPE, theme.muted, align=0.5)
+        else:
+            origin = np.array([36 * pen.scale, projection.size[1] - 36 * pen.scale])
+            pen.strokes([np.array([origin, origin + direction * 22 * pen.scale])], theme.muted, pen.scale)
+            x, y = origin + direction * 30 * pen.scale
+            pen.text(x, y, str(number), _TICK_TYPE, theme.muted, align=0.5, halo=theme.paper)
+
+
+def _round_numbers(low: float, high: float, most: float) -> tuple[Array, float]:
+    rough = (high - low) / max(most, 2)
+    if not rough > abs(high) * 1e-14:
+        return np.zeros(0), 1.0
+    power = 10 ** np.floor(np.log10(rough))
+    step = float(power * next(factor for factor in (1, 2, 5, 10, 20) if power * factor >= rough))
+    return np.arange(np.ceil(low / step), np.floor(high / step) + 1) * step, step
+
+
+def _ticks(projection: Projection, side: int, scale: float) -> list[tuple[float, str]]:
+    frame = projection.frame
+    if side >= len(frame.axes):
+        return []
+    axis = frame.axes[side]
+    slope, origin = projection.matrix[side, side] * frame.basis[axis, side], projection.matrix[side, 3]
+    low, high = np.sort((np.array([0, projection.size[side]]) - origin) / slope + frame.centre[axis])
+    values, step = _round_numbers(low, high, projection.size[side] / (_TICK_SPACING * scale) * 1.3)
+    return [((value - frame.centre[axis]) * slope + origin, spell_number(value, step)) for value in values]
+
+
+def _walls(projection: Projection) -> tuple[Array, Array]:
+    frame = projection.frame
+    half = frame.half
+    back = np.where(projection.camera.rotation[2] > 0, -half, half)
+    faint, strong = [], []
+    for wall, ruled, along in permutations(range(3)):
+        axis = frame.axes[ruled]
+        unit, centre = frame.basis[axis, ruled], frame.centre[axis]
+        values, _ = _round_numbers(centre - half[ruled] / unit, centre + half[ruled] / unit, 8 * half[ruled])
+        for lines, places in ((faint, (values - centre) * unit), (strong, (-half[ruled], half[ruled]))):
+            ends = np.empty((len(places), 2, 3))
+            ends[..., wall], ends[..., along] = back[wall], (-half[along], half[along])
+            ends[..., ruled] = np.reshape(places, (-1, 1))
+            lines.append(ends)
+    return projection.of_points(np.vstack(faint))[..., :2], projection.of_points(np.vstack(strong))[..., :2]

@@ -1,0 +1,77 @@
+"""The words above a figure and above each of its panels."""
+
+from __future__ import annotations
+
+from math import isfinite
+
+from glyphfold import ranking
+from glyphfold.render.palette import Theme
+from glyphfold.render.pen import Pen
+from glyphfold.results import Layout, Results, Score
+
+NAME_LINE, SCORE_LINE = 21, 17
+_NAME_TYPE, _SCORE_TYPE = 14.5, 11.5
+_MOST_SCORES = 3
+_BETWEEN = 13
+
+
+def subtitle(results: Results, panels: int) -> str:
+    """The verdict where all the layouts are compared, else what the data is."""
+    if panels == len(results.layouts) > 1 and any(s.leaders for s in ranking.sections(results)):
+        return ranking.verdict(results)
+    data = results.data
+    classes = len(data.labels.names) if data.labels else 0
+    return f"{len(data):,} rows" + (f" in {classes:,} classes" if classes > 1 else "")
+
+
+def telling_scores(results: Results, layout: str) -> list[Score]:
+    """The first score of each aspect, then the next in priority, up to a few."""
+    scores = [score for score in results.scores_of(layout).values() if isfinite(score.value)]
+    firsts = {score.aspect: score for score in reversed(scores)}.values()
+    chosen = sorted(scores, key=lambda score: score not in firsts)[:_MOST_SCORES]
+    return [score for score in scores if score in chosen]
+
+
+def qualifier(score: Score) -> str:
+    """What a reader must know of a figure."""
+    marks = ("held-out" * score.held_out, "estimated" * (not score.exact), "not ranked" * (not score.ranked))
+    return ", ".join(filter(None, marks))
+
+
+class Caption:
+    """A layout's name, what to beware of, and its scores, on as many lines as `room` needs."""
+
+    def __init__(self, pen: Pen, results: Results, layout: Layout, remarks: list[str], room: float) -> None:
+        self._layout, self._room = layout, room
+        self._remarks = ["uses labels"] * layout.supervised + ["approximate"] * (not layout.exact) + remarks
+        self._lines: list[list[tuple[float, tuple[str, str, str]]]] = []
+        used = room
+        for score in telling_scores(results, layout.name):
+            figure = f"{score.value:.3f}" if abs(score.value) < 1000 else f"{score.value:.3g}"
+            tail = f" {figure.replace('-', '−')}", f" {qualifier(score)}".rstrip()
+            rest = pen.width(tail[0], _SCORE_TYPE, True) + pen.width(tail[1], _SCORE_TYPE - 1.5)
+            name = pen.fitted(score.criterion, room - rest, _SCORE_TYPE)
+            width = pen.width(name, _SCORE_TYPE) + rest
+            if used + width > room:
+                self._lines.append([])
+                used = 0
+            self._lines[-1].append((used, (name, *tail)))
+            used += width + _BETWEEN * pen.scale
+        self.height = (NAME_LINE + SCORE_LINE * len(self._lines) + 5) * pen.scale
+
+    def write(self, pen: Pen, left: float, top: float, theme: Theme) -> None:
+        gap, y, right = 8 * pen.scale, top + NAME_LINE * pen.scale / 2, left + self._room
+        name = pen.fitted(
+            self._layout.name, self._room * 0.6 if self._remarks else self._room, _NAME_TYPE, True
+        )
+        x = left + pen.text(left, y, name, _NAME_TYPE, theme.ink, bold=True) + gap
+        if self._layout.collapsed:
+            x += pen.text(x, y + pen.scale, "collapsed", _SCORE_TYPE, theme.warning, bold=True) + gap
+        remarks = pen.fitted(" · ".join(self._remarks), right - x, _SCORE_TYPE - 1)
+        pen.text(x, y + 1.4 * pen.scale, remarks, _SCORE_TYPE - 1, theme.muted)
+        for number, line in enumerate(self._lines):
+            y = top + (NAME_LINE + SCORE_LINE * (number + 0.5)) * pen.scale
+            for offset, (name, figure, marks) in line:
+                x = left + offset + pen.text(left + offset, y, name, _SCORE_TYPE, theme.muted)
+                x += pen.text(x, y, figure, _SCORE_TYPE, theme.ink, bold=True)
+                pen.text(x, y + 0.5 * pen.scale, marks, _SCORE_TYPE - 1.5, theme.muted)

@@ -1,0 +1,157 @@
+"""One layout's rows as a sequence that can be drawn in any number of instalments."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise, product
+from math import ceil
+from typing import Any
+
+import numpy as np
+from vispy import gloo
+
+from glyphfold.dataset import Array
+from glyphfold.render import order
+from glyphfold.render.atlas import Atlas, shape_atlas
+from glyphfold.render.context import opengl
+from glyphfold.render.framing import Frame, Projection
+from glyphfold.render.glyphs import Chunk, Source, visual
+from glyphfold.render.style import SIZES, Style
+from glyphfold.render.surface import Surface
+
+_TABLE_WIDTH = 1024
+_TABLE_ROLES = ("color", "shape", "class", "mistake")
+_SMALLEST_SHAPE = 3.5
+"""Below this many pixels no shape can be made out, and a plain dot is much quicker."""
+
+
+@dataclass(frozen=True)
+class Look:
+    """All that decides a picture, but for the rows."""
+
+    projection: Projection
+    style: Style
+    widths: tuple[float, float]
+    """Pixels across a glyph, and across a ringed one."""
+    scale: float
+    pictures: Atlas | None
+    former: Source | None = None
+    """Where the rows are moving from."""
+    moved: float = 1.0
+
+    @property
+    def widest(self) -> float:
+        """No glyph is wider."""
+        roles = self.style.channels
+        return max(self.widths) * (SIZES[1] if "size" in roles else 1) * (1.2 if "shell" in roles else 1)
+
+
+class Cloud:
+    """Chunks are made when first drawn, so a first picture does not wait for the rest."""
+
+    def __init__(self, frame: Frame, early: Array, links: Array | None) -> None:
+        self._frame, self._early, self._links = frame, early, links
+        self.total = len(frame.positions)
+        self.ends = order.chunk_ends(self.total)
+        self._chunks: dict[tuple[str, int], Chunk] = {}
+        self._style: Style | None = None
+
+    def draw(self, surface: Surface, look: Look, start: int, stop: int) -> None:
+        """Draw places `start` to `stop` of the order, and the same share of the links."""
+        style = look.style
+        sources: dict[str, Source] = {role: channel.codes for role, channel in style.channels.items()}
+        if look.former:
+            sources["former"] = look.former
+        common = {"FLAT"} if self._frame.flat else set()
+        uniforms = self._uniforms(surface, look)
+        if style.choices.links and self._links is not None:
+            lines = visual(frozenset(common | {"LINKS"}), frozenset(sources))
+            lines.set_uniforms(uniforms)
+            gloo.set_line_width(max(1, min(look.scale, look.widths[0] / 6) * surface.samples))
+            count = len(self._links)
+            span = ceil(start * count / self.total), ceil(stop * count / self.total)
+            for chunk, first, last in self._parts(order.chunk_ends(count), *span, self._link_chunk):
+                lines.draw_part(chunk.attributes(sources), 2 * first, 2 * last)
+        if look.pictures:
+            sources["row"] = np.asarray
+        glyphs = visual(frozenset(common | _features(look)), frozenset(sources))
+        glyphs.set_uniforms(uniforms)
+        with opengl() as context:
+            pieces = ceil(look.widest * surface.samples * 1.4 / min(context.largest_point, 255))
+        for chunk, first, last in self._row_parts(start, stop):
+            attributes = chunk.attributes(sources)
+            for across, down in product(range(1 - pieces, pieces, 2), repeat=2):
+                glyphs.set_uniforms({"piece": (across, down, pieces)})
+                glyphs.draw_part(attributes, first, last)
+
+    def release(self) -> None:
+        """Give back the memory of a layout that is no longer shown."""
+        self._chunks.clear()
+
+    def _row_parts(self, start: int, stop: int) -> Iterator[tuple[Chunk, int, int]]:
+        if start == 0 and len(self._early):
+            yield self._early_chunk, 0, len(self._early)
+        yield from self._parts(self.ends, start, stop, self._row_chunk)
+
+    def _parts(
+        self, ends: list[int], start: int, stop: int, make: Callable[[int, int], Chunk]
+    ) -> Iterator[tuple[Chunk, int, int]]:
+        for first, last in pairwise(ends):
+            if max(first, start) < min(last, stop):
+                if (key := (make.__name__, first)) not in self._chunks:
+                    self._chunks[key] = make(first, last)
+                yield self._chunks[key], max(first, start) - first, min(last, stop) - first
+
+    @cached_property
+    def _early_chunk(self) -> Chunk:
+        return Chunk(self._frame, self._early, np.linspace(-1, -0.5, len(self._early)))
+
+    def _row_chunk(self, first: int, last: int) -> Chunk:
+        return Chunk(self._frame, order.rows_at(self.total, first, last), np.arange(first, last) / self.total)
+
+    def _link_chunk(self, first: int, last: int) -> Chunk:
+        assert self._links is not None
+        rows = self._links[order.rows_at(len(self._links), first, last)].ravel()
+        return Chunk(self._frame, rows, np.zeros(len(rows)), sort=False)
+
+    def _uniforms(self, surface: Surface, look: Look) -> dict[str, Any]:
+        style = look.style
+        if style is not self._style:
+            self._style, self._tables = style, _tables(style)
+        atlas = look.pictures or (shape_atlas() if "SHAPES" in _features(look) else None)
+        last_size = style.channels["size"].levels - 1 if "size" in style.channels else 0
+        return {
+            **self._tables,
+            **({"sprites": atlas.texture, "atlas": atlas.grid} if atlas else {}),
+            "view": surface.to_clip(look.projection.matrix).T,
+            "viewport": surface.viewport,
+            "paper": np.divide(style.theme.paper, 255),
+            "ink": np.divide(style.theme.ink, 255),
+            "widths": np.maximum(np.multiply(look.widths, surface.samples), 1),
+            "sizing": (*SIZES, max(1, last_size)),
+            "line": look.scale * surface.samples,
+            "fog": 0.4 * style.shading,
+            "moved": look.moved,
+        }
+
+
+def _features(look: Look) -> set[str]:
+    rings = {"RINGS"} if look.style.ringed else set()
+    if look.pictures:
+        return rings | ({"PICTURES", "FRAMES"} if look.style.channels["color"].title else {"PICTURES"})
+    return rings | ({"SHAPES"} if look.widest >= _SMALLEST_SHAPE else set())
+
+
+def _tables(style: Style) -> dict[str, Any]:
+    """Every key's table in one small texture: all that changes when a class is recoloured or hidden."""
+    tables = [style.keys[r].table() if r in style.keys else np.zeros((0, 4), np.uint8) for r in _TABLE_ROLES]
+    starts = np.cumsum([0, *map(len, tables)])
+    height = ceil(starts[-1] / _TABLE_WIDTH)
+    texels = np.resize(np.vstack(tables), (height, _TABLE_WIDTH, 4))
+    return {
+        "tables": gloo.Texture2D(texels),
+        "table_size": (_TABLE_WIDTH, height),
+        "table_starts": starts[:-1],
+    }

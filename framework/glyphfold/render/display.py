@@ -1,0 +1,48 @@
+"""Starting Qt safely: where it cannot reach a display it aborts the process, so a child tries first."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+from typing import TYPE_CHECKING, cast
+
+from glyphfold.errors import DisplayError
+
+if TYPE_CHECKING:
+    from PySide6.QtWidgets import QApplication
+
+_TRIAL = """
+import os
+from PySide6.QtCore import QtMsgType, qInstallMessageHandler
+from PySide6.QtWidgets import QApplication
+qInstallMessageHandler(lambda kind, *_: kind == QtMsgType.QtFatalMsg and os._exit(1))
+QApplication([])
+os._exit(0)
+"""
+_INSTEAD = "To draw without one, use `glyphfold render STUDY -o picture.png` or `glyphfold report`."
+
+
+def qt_application() -> QApplication:
+    """The running Qt application, or a new one."""
+    widgets = sys.modules.get("PySide6.QtWidgets")
+    if not (widgets and widgets.QApplication.instance()):
+        _check_display()
+    from PySide6.QtWidgets import QApplication
+
+    return cast(QApplication, QApplication.instance() or QApplication(["glyphfold"]))
+
+
+def _check_display() -> None:
+    if sys.platform == "linux" and not any(
+        map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
+    ):
+        raise DisplayError(f"There is no display to open a window on; over SSH, connect with -X. {_INSTEAD}")
+    try:
+        subprocess.run([sys.executable, "-P", "-c", _TRIAL], capture_output=True, timeout=30, check=True)
+    except subprocess.SubprocessError:
+        raise DisplayError(
+            "Qt could not open a window. Check that DISPLAY names a running display; on Debian or Ubuntu, Qt "
+            "also needs: sudo apt-get install libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 "
+            f"libxkbcommon-x11-0 libegl1. {_INSTEAD}"
+        ) from None

@@ -1,0 +1,206 @@
+"""Where to look: a box that outliers cannot stretch, a first viewpoint, and the camera's projection."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from glyphfold.dataset import Array
+from glyphfold.parallel import blocks
+from glyphfold.render.order import sample_rows
+from glyphfold.results import Layout
+
+_SAMPLE = 20_000
+_TAIL = 0.01
+_FAR = 1e7
+_CORNERS = np.array([(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)])
+
+
+@dataclass(frozen=True)
+class Camera:
+    """An orthographic view. Azimuth and elevation 0 show the first two axes as a 2D plot does."""
+
+    azimuth: float = 0.0
+    elevation: float = 0.0
+    zoom: float = 1.0
+    target: tuple[float, ...] = (0.0, 0.0, 0.0)
+    """The point in the middle, in the frame's units."""
+
+    @property
+    def rotation(self) -> Array:
+        """Its rows point right, down and towards the viewer."""
+        turn, tilt = np.radians([self.azimuth, self.elevation])
+        right = np.array([np.cos(turn), 0, -np.sin(turn)])
+        near = np.array([np.sin(turn) * np.cos(tilt), np.sin(tilt), np.cos(turn) * np.cos(tilt)])
+        down = np.array([np.sin(turn) * np.sin(tilt), -np.cos(tilt), np.cos(turn) * np.sin(tilt)])
+        return np.array([right, down, near])
+
+
+class Frame:
+    """A layout's coordinates brought into a box within ±1. An axis without spread is left out."""
+
+    def __init__(
+        self, layout: Layout, classes: Array | None, rare: Array, outliers: bool, stretch: bool | None
+    ) -> None:
+        self.positions = positions = layout.positions
+        rows = sample_rows(len(positions), _SAMPLE)
+        sample = positions[rows].astype(float)
+        finite = np.isfinite(sample).all(axis=1)
+        rows, sample = rows[finite], sample[finite]
+        low, high = _bounds(sample, np.vstack([positions[rare], *layout.centres.values()]))
+        if outliers:
+            known = np.isfinite(positions)
+            low = np.fmin(low, np.min(positions, axis=0, where=known, initial=np.inf))
+            high = np.fmax(high, np.max(positions, axis=0, where=known, initial=-np.inf))
+        reach = (high - low) / 2
+        noise = 0 if layout.supervised or stretch else reach.max() * 1e-6
+        self.axes = np.flatnonzero(reach > noise)[:3]
+        """The layout's axes that are drawn."""
+        self.flat = len(self.axes) < 3
+        spans = reach[self.axes]
+        uneven = len(spans) > 1 and spans.max() > spans.min() * (2.5 if layout.supervised else 25)
+        self.stretched = bool(uneven if stretch is None else stretch)
+        self.centre = (low + high) / 2
+        self.basis = np.zeros((layout.dims, 3))
+        self.basis[self.axes, range(len(spans))] = 1 / (
+            spans if self.stretched else spans.max(initial=0) or 1
+        )
+        if not len(spans):  # every row is in one place
+            self.basis[range(min(2, layout.dims)), range(min(2, layout.dims))] = 1
+        self.half = reach @ self.basis
+        points = self.place(sample)
+        inside = (np.abs(points) <= self.half + 1e-6).all(axis=1)
+        self.sample = points[inside]
+        self._classes = None if classes is None else classes[rows[inside]]
+
+    def place(self, positions: Array) -> Array:
+        """Positions in the frame's units, centred in float64. One that is not finite goes far away."""
+        with np.errstate(all="ignore"):
+            placed = self.basis.T @ (np.array(positions.T, float, order="C") - self.centre[:, None])
+        return np.asarray(np.fmax(np.fmin(placed, _FAR, out=placed), -_FAR, out=placed).T)
+
+    def unplace(self, point: Array) -> Array:
+        """A point of the frame in the layout's own coordinates."""
+        return np.asarray(
+            self.centre + np.divide(1, self.basis, where=self.basis != 0, out=0 * self.basis) @ point
+        )
+
+    @cached_property
+    def home(self) -> Camera:
+        """The viewpoint, of those that show three axes, in which the classes overlap least."""
+        if self.flat:
+            return Camera()
+        cameras = [
+            Camera(a, e) for e in (15, 28, 45, 65) for a in (25, -25, 45, -45, 65, -65, 80, -80, 10, -10)
+        ]
+        points = self.sample[:2000]
+        classes = None if self._classes is None else np.unique(self._classes[:2000], return_inverse=True)[1]
+        merits = [_merit(points @ camera.rotation[:2].T, classes) for camera in cameras]
+        steepness = [
+            0.0004 * camera.elevation + 0.01 * (abs(camera.azimuth) in (10, 80)) for camera in cameras
+        ]
+        return cameras[int(np.argmax(np.subtract(merits, steepness)))]
+
+    @cached_property
+    def area(self) -> float:
+        """The area that a typical row shares with all the others, as seen from `home`."""
+        side = int(np.clip(np.sqrt(len(self.sample)) / 1.5, 3, 60))
+        counts = np.bincount(_cells(self.sample @ self.home.rotation[:2].T, side))
+        pairs = max(1, (counts * (counts - 1)).sum())
+        return float(min(4, (2 / side) ** 2 * max(1, len(self.sample)) ** 2 / pairs))
+
+    def extent(self, camera: Camera, boxed: bool) -> Array:
+        """Half the width and height that the layout takes up from this direction."""
+        points = self.half * _CORNERS if boxed or self.flat else self._outermost
+        return np.asarray(np.abs(points @ camera.rotation[:2].T).max(axis=0, initial=1e-3))
+
+    @cached_property
+    def _outermost(self) -> Array:
+        directions = np.random.default_rng(0).normal(size=(60, 3))
+        return np.asarray(self.sample[np.abs(directions @ self.sample.T).argmax(axis=1)])
+
+
+@dataclass(frozen=True)
+class Projection:
+    """From a frame to the pixels of a panel, and a nearness of about ±1."""
+
+    frame: Frame
+    camera: Camera
+    size: tuple[int, int]
+    fit: float
+    """Pixels to the frame's unit at zoom 1."""
+
+    @property
+    def pixels(self) -> float:
+        return self.fit * self.camera.zoom
+
+    @cached_property
+    def matrix(self) -> Array:
+        """3 × 4."""
+        rotation = self.camera.rotation
+        depth = np.linalg.norm(rotation[2] * self.frame.half) or 1
+        linear = rotation * np.array([[self.pixels], [self.pixels], [1 / depth]])
+        return np.column_stack([linear, np.r_[np.divide(self.size, 2) - linear[:2] @ self.camera.target, 0]])
+
+    def of_points(self, points: Array) -> Array:
+        """For points in the frame's units."""
+        return np.asarray(points @ self.matrix[:, :3].T + self.matrix[:, 3])
+
+    def of_rows(self, rows: Array) -> Array:
+        return self.of_points(self.frame.place(self.frame.positions[rows]))
+
+    def rows_within(self, left: float, top: float, right: float, bottom: float) -> Iterator[Array]:
+        """The rows in a rectangle, a block at a time."""
+        weights = self.matrix[:2, :3] @ self.frame.basis.T
+        shift = self.matrix[:2, 3] - weights @ self.frame.centre
+        for block in blocks(len(self.frame.positions), 1 << 15):
+            with np.errstate(all="ignore"):
+                x, y = weights @ np.asarray(self.frame.positions[block], float).T
+            across = (x >= left - shift[0]) & (x <= right - shift[0])
+            yield block.start + np.flatnonzero(across & (y >= top - shift[1]) & (y <= bottom - shift[1]))
+
+    def panned(self, right: float, down: float) -> Camera:
+        """The camera after the picture is dragged by so many pixels."""
+        moved = self.camera.target - np.array([right, down]) @ self.camera.rotation[:2] / self.pixels
+        return replace(self.camera, target=tuple(moved.tolist()))
+
+    def zoomed(self, factor: float, x: float, y: float) -> Camera:
+        """The camera after zooming about a pixel."""
+        zoom = float(np.clip(self.camera.zoom * factor, 1e-6, 1e6))
+        drift = (np.divide(self.size, 2) - (x, y)) * (1 - self.camera.zoom / zoom)
+        return replace(self.panned(*drift), zoom=zoom)
+
+
+def _bounds(sample: Array, wanted: Array) -> tuple[Array, Array]:
+    """The range of the rows that lie no further from the bulk than the bulk is wide."""
+    if not len(sample):
+        return np.zeros(sample.shape[1]), np.zeros(sample.shape[1])
+    trim = int(len(sample) * _TAIL) + (len(sample) >= 8)
+    ordered = np.sort(sample, axis=0)
+    low, high = ordered[trim], ordered[-1 - trim]
+    width = high - low
+    margin = np.maximum(width, width.max() / 2) if width.any() else np.inf
+    every = np.vstack([sample, wanted])
+    kept = every[((every >= low - margin) & (every <= high + margin) & np.isfinite(every)).all(axis=1)]
+    return kept.min(axis=0), kept.max(axis=0)
+
+
+def _cells(points: Array, side: int) -> Array:
+    """Which square, of side 2 / `side`, each point lies in."""
+    cells = ((points + 2) * (side / 2)).astype(np.intp)
+    return np.asarray(cells[:, 0] * 2 * side + cells[:, 1])
+
+
+def _merit(points: Array, classes: Array | None) -> float:
+    """How often rows that share a cell share a class, and a little for how many cells are used."""
+    side = int(np.clip(np.sqrt(len(points)) / 2, 4, 20))
+    cells = _cells(points, side)
+    counts = np.bincount(cells)
+    spread = 0.08 * float(np.log(max(1, np.count_nonzero(counts))))
+    if classes is None or not len(points):
+        return spread
+    pairs = np.unique(cells * len(classes) + classes, return_counts=True)
+    return spread + float((pairs[1] ** 2 / counts[pairs[0] // len(classes)]).sum()) / len(points)

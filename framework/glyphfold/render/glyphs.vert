@@ -1,0 +1,119 @@
+// One row. A role's attribute exists only where the style uses it; `u_tables` holds the look of each code.
+attribute vec4 a_position;  // in the frame, then the row's place in the order: 0 to 1, or -1 to lie on top
+uniform mat4 u_view;
+uniform sampler2D u_tables;
+uniform vec2 u_table_size;
+uniform vec4 u_table_starts;  // of color, shape, class and mistake
+uniform vec3 u_paper;
+uniform vec3 u_ink;
+uniform vec2 u_widths;        // of a glyph, and of a ringed one
+uniform vec3 u_sizing;        // the least and greatest factor, and the last code
+uniform float u_line;         // samples to a thin line
+uniform float u_fog;
+uniform float u_moved;
+uniform vec3 u_piece;         // which piece of a sprite too large for the driver, and the pieces to a side
+uniform vec2 u_viewport;
+uniform vec4 u_atlas;         // columns, rows, and a picture's width and height in texels
+
+varying vec4 v_color;
+#if defined(SHAPES) || defined(PICTURES)
+varying vec4 v_rim;    // colour and width
+varying vec4 v_glyph;  // its cell of the atlas, the sprite's radius, and the gap within a ring
+#endif
+#ifdef LINKS
+varying float v_shown;
+#endif
+
+vec2 cell(float index, float columns) {
+    float row = floor((index + 0.5) / columns);
+    return vec2(index - row * columns, row);
+}
+
+vec4 look(float start, float code) {
+    return texture2DLod(u_tables, (cell(start + code + 1.0, u_table_size.x) + 0.5) / u_table_size, 0.0);
+}
+
+void main() {
+    vec3 position = a_position.xyz;
+#ifdef HAS_FORMER
+    position = mix(a_former, position, u_moved);
+#endif
+    vec4 seen = u_view * vec4(position, 1.0);
+    vec4 entry = look(u_table_starts.x, a_color);
+    vec3 color = entry.rgb;
+    float shown = entry.a, shape = entry.a, width = u_widths.x, layer = 2.0, gap = 0.0;
+#ifdef HAS_SHAPE
+    shape = look(u_table_starts.y, a_shape).a;
+    shown *= shape;
+#endif
+#ifdef HAS_CLASS
+    shown *= look(u_table_starts.z, a_class).a;
+#endif
+    vec4 rim = vec4(color * 0.55, min(0.8 * u_line, 0.11 * width));
+#ifdef PICTURES
+    rim = vec4(color * 0.55, 0.5 * u_line);
+#endif
+#ifdef HAS_SHELL
+    if (a_shell > 0.5) {
+        rim = vec4(u_ink, max(1.5 * rim.a, 0.17 * width));
+        width *= 1.2;
+        layer = 1.0;
+    }
+#endif
+#ifdef HAS_MISTAKE
+    vec4 guess = look(u_table_starts.w, a_mistake);
+    shown *= guess.a;
+#ifdef RINGS
+    if (a_mistake >= 0.0) {
+        width = u_widths.y;
+        rim = vec4(guess.rgb, RING_WIDTH * width);
+        gap = 0.3 * rim.a;
+        layer = 1.0;
+    }
+#endif
+#endif
+#ifdef HAS_SIZE
+    float factor = mix(u_sizing.x, u_sizing.y, max(a_size, 0.0) / u_sizing.z);
+    width *= factor;
+    rim.a *= min(factor, 1.0);
+#endif
+
+#ifdef FLAT
+    // The row that stays on top of n comes about 1/n of the way down the order, which tells the density.
+    float depth = 0.5 + 0.5 * a_position.w, fog = 0.0;
+    float relief = a_position.w < 0.0 ? 0.0 : 0.02 - log2(a_position.w + 1e-5) / 17.0;
+#else
+    float depth = 0.5 - 0.5 * seen.z / (1.0 + abs(seen.z));
+    float fog = u_fog * clamp(0.4 - 0.6 * seen.z, 0.0, 1.0);
+    float relief = clamp(0.5 + 0.4 * seen.z, 0.02, 1.0);
+#endif
+#ifdef HAS_SELECTED
+    if (a_selected > 0.5) layer -= 1.0;
+    else { layer = 3.0; fog = 0.82; }
+#endif
+    if (layer != 2.0) relief = 0.0;
+#ifdef LINKS
+    fog = mix(fog, 1.0, 0.45);
+    relief = 0.0;
+    layer = 3.6;
+    v_shown = float(shown > 0.0);
+    shown = 1.0;
+#endif
+    v_color = vec4(mix(color, u_paper, fog), relief);
+
+#if defined(SHAPES) || defined(PICTURES)
+    v_rim = vec4(mix(rim.rgb, u_paper, fog), rim.a);
+#ifdef PICTURES
+    v_glyph = vec4(cell(a_row, u_atlas.x) + vec2(0.9 * fog, 0.0), 0.5 * width, gap);
+#else
+    width /= CIRCLE_RADIUS;
+    v_glyph = vec4(floor(shape * 255.0 - 0.5), 0.0, 0.5 * width, gap);
+#endif
+    if (u_piece.z > 1.0) {
+        width = ceil(width / u_piece.z);
+        seen.xy += u_piece.xy * width / u_viewport;
+    }
+#endif
+    gl_PointSize = width;
+    gl_Position = shown > 0.0 ? vec4(seen.xy, (layer + 0.99 * depth) * 0.4 - 0.99, 1.0) : vec4(2.0, 2.0, 2.0, 1.0);
+}

@@ -1,0 +1,185 @@
+"""The legend: a column beside the panels that explains every colour, shape, size and mark."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from PIL import Image
+
+from glyphfold.dataset import Array
+from glyphfold.render.channels import GROUP, Channel
+from glyphfold.render.palette import CIRCLE_RADIUS, SHAPES, Color
+from glyphfold.render.pen import Pen
+from glyphfold.render.style import SIZES, Key, Style
+
+_TYPE, _LINE, _INDENT, _BAR = 12, 20, 21, 7
+_OUTLINES = list(SHAPES.values())
+_SQUARE = list(SHAPES).index("square")
+
+
+@dataclass(frozen=True)
+class Line:
+    """A heading, or an entry with a mark before it."""
+
+    text: str
+    count: str = ""
+    mark: Callable[[Pen, Array], None] | None = None
+    token: str | None = None
+    """What a click on it hides."""
+    hidden: bool = False
+    heading: bool = False
+    height: float = _LINE
+
+
+class Legend:
+    """`first` is the first category listed, where there are more than fit."""
+
+    def __init__(self, style: Style, errors: int, panels: int, room: float, first: int = 0) -> None:
+        self._style, self._theme, self._panels = style, style.theme, panels
+        keys = [style.keys[role] for role in ("color", "shape") if role in style.keys]
+        keys = [key for key in keys if key.channel.title and (style.glyph != "picture" or key is keys[0])]
+        listed = [key for key in keys if key.channel.categories]
+        bars = [line for key in keys if key not in listed for line in self._bar(key)]
+        rest = [*self._sizes(style.channels.get("size")), *self._marks(errors)]
+        spare = int((room - sum(line.height for line in (*bars, *rest))) / _LINE) - 2 * len(listed)
+        self.lines, self.last_first = bars, 0
+        for key in listed:
+            others = sum(min(other.channel.levels + 1, spare // 2) for other in listed if other is not key)
+            self.lines += self._categories(key, max(2, spare - others), first)
+        self.lines += rest
+        self.boxes: list[tuple[tuple[float, float, float, float], str]] = []
+        """Where each category was written, and its token."""
+
+    def width(self, pen: Pen) -> float:
+        """What it would like, in pixels."""
+        widths = [
+            pen.width(line.text, _TYPE, line.heading)
+            + pen.width(line.count, _TYPE - 1)
+            + (_INDENT * (not line.heading) + 14 * bool(line.count)) * pen.scale
+            for line in self.lines
+        ]
+        return max(widths, default=0)
+
+    def write(self, pen: Pen, left: float, top: float, width: float) -> None:
+        theme, scale, self.boxes = self._theme, pen.scale, []
+        for number, line in enumerate(self.lines):
+            height = (_LINE if line.heading and not number else line.height) * scale
+            y = top + height - min(height, _LINE * scale) / 2
+            indent = 0 if line.heading else _INDENT * scale
+            counted = pen.text(left + width, y, line.count, _TYPE - 1, theme.muted, align=1)
+            text = pen.fitted(
+                line.text, width - indent - counted - 8 * scale * bool(counted), _TYPE, line.heading
+            )
+            pen.text(
+                left + indent, y, text, _TYPE, theme.rule if line.hidden else theme.ink, bold=line.heading
+            )
+            if line.mark:
+                line.mark(pen, np.array([left + 7 * scale, y]))
+            if line.token is not None:
+                self.boxes.append(((left, top, left + width, top + height), line.token))
+            top += height
+
+    def _categories(self, key: Key, most: int, first: int) -> list[Line]:
+        categories = key.channel.categories
+        assert categories is not None
+        counted = self._panels == 1 or categories.name != GROUP  # each layout has groups of its own
+        total, without = len(categories.names), len(categories.codes) - int(categories.counts.sum())
+        most = min(most - bool(without), 12 if categories.name == GROUP else total)
+        fit = total if total <= most else max(1, most - 1)
+        self.last_first = max(self.last_first, total - fit)
+        first = min(first, total - fit)
+
+        def entry(code: int, text: str, count: int) -> Line:
+            color = key.colors[code + 1].tolist() if key is self._style.keys["color"] else self._theme.muted
+            shape = _SQUARE if self._style.glyph == "picture" else key.shapes[code + 1]
+            hidden = not key.shown[code + 1]
+            mark = (
+                self._glyph(shape, self._theme.paper, self._theme.rule)
+                if hidden
+                else self._glyph(shape, color)
+            )
+            return Line(text, f"{count:,}" * counted, mark, key.tokens[code] if code >= 0 else None, hidden)
+
+        lines = [
+            entry(code, categories.names[code], categories.counts[code]) for code in range(first, first + fit)
+        ]
+        if fit < total:
+            lines.append(Line(f"and {total - fit:,} more" if counted else "and more"))
+        if without:
+            lines.append(entry(-1, "no label" if key.channel is self._style.classes else "no value", without))
+        return [_heading(categories.name), *lines]
+
+    def _bar(self, key: Key) -> list[Line]:
+        def paint(pen: Pen, at: Array) -> None:
+            size = round(12 * pen.scale) or 1, round(_LINE * (_BAR - 1) * pen.scale) or 1
+            bar = Image.fromarray(key.colors[:0:-1, None]).resize(size, Image.Resampling.BILINEAR)
+            pen.image.paste(bar, (round(at[0] - size[0] / 2), round(at[1])))
+
+        ends = _spelt(key.channel, np.linspace(1, 0, 3))
+        between = Line("", height=_LINE * (_BAR - 3) / 2)
+        return [
+            _heading(key.channel.title),
+            Line(ends[0], mark=paint),
+            between,
+            Line(ends[1]),
+            between,
+            Line(ends[2]),
+        ]
+
+    def _sizes(self, channel: Channel | None) -> list[Line]:
+        if channel is None:
+            return []
+        shares = np.linspace(1, 0, min(3 if channel.categories is None else 6, channel.levels))
+        marks = [self._glyph(0, self._theme.muted, width=8.5 * np.interp(s, (0, 1), SIZES)) for s in shares]
+        lines = [Line(text, mark=mark) for text, mark in zip(_spelt(channel, shares), marks, strict=True)]
+        return [_heading(channel.title), *lines]
+
+    def _marks(self, errors: int) -> list[Line]:
+        style, theme, lines = self._style, self._theme, []
+        if style.ringed:
+            shape = _SQUARE if style.glyph == "picture" else 0
+            ring = partial(self._layers, shape, [(15, theme.ink), (10, theme.paper), (8, theme.rule)])
+            lines += [_heading("predictions"), Line("wrong", f"{errors:,}", ring)]
+            if style.channels["color"] is style.classes:
+                lines += [Line("inside: true class", height=17), Line("ring: predicted", height=17)]
+        overlay = []
+        if "shell" in style.channels:
+            overlay.append(
+                Line("shell row", mark=partial(self._layers, 0, [(12, theme.ink), (8, theme.rule)]))
+            )
+        if style.choices.links:
+            overlay.append(Line("related rows", mark=self._link))
+        return [*lines, _heading("compactness"), *overlay] if overlay else lines
+
+    def _link(self, pen: Pen, at: Array) -> None:
+        pen.strokes([at + np.array([(-6, 3), (6, -3)]) * pen.scale], self._theme.muted, pen.scale)
+
+    def _glyph(
+        self, shape: int, color: Color, rim: Color | None = None, width: float = 10.5
+    ) -> Callable[[Pen, Array], None]:
+        rim = rim or tuple(round(0.55 * part) for part in color)
+        return partial(self._layers, shape, [(width, rim), (width - 1.8, tuple(color))])
+
+    @staticmethod
+    def _layers(shape: int, layers: list[tuple[float, Color]], pen: Pen, at: Array) -> None:
+        for width, color in layers:
+            pen.polygon(at + _OUTLINES[shape] * (1, -1) * width * pen.scale / (2 * CIRCLE_RADIUS), color)
+
+
+def _heading(text: str) -> Line:
+    return Line(text, heading=True, height=_LINE * 1.6)
+
+
+def _spelt(channel: Channel, shares: Array) -> list[str]:
+    """The values at these shares of the way along a channel, the first being its end and the last its start."""
+    if channel.categories:
+        return [channel.categories.names[round(share * (channel.levels - 1))] for share in shares]
+    texts = [channel.spell(value) for value in np.interp(shares, (0, 1), channel.span)]
+    return [
+        "≥ " * bool(channel.clipped[1]) + texts[0],
+        *texts[1:-1],
+        "≤ " * bool(channel.clipped[0]) + texts[-1],
+    ]

@@ -1,0 +1,83 @@
+"""Writing a figure to a file: a still picture, or a turntable GIF."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+from glyphfold.errors import InputError
+from glyphfold.files import PathLike, check_writable, replacing
+from glyphfold.memory import require_memory
+from glyphfold.progress import stage
+from glyphfold.render.figure import Figure
+
+_JPEG = {"format": "JPEG", "quality": 95, "subsampling": 0}
+_TIFF = {"format": "TIFF", "compression": "tiff_adobe_deflate"}
+_FORMATS: dict[str, dict[str, Any]] = {
+    ".png": {"format": "PNG", "compress_level": 3},
+    ".gif": {"format": "GIF"},
+    ".jpg": _JPEG,
+    ".jpeg": _JPEG,
+    ".tif": _TIFF,
+    ".tiff": _TIFF,
+    ".webp": {"format": "WEBP", "lossless": True},
+    ".pdf": {"format": "PDF", "quality": 98, "subsampling": 0, "resolution": 200},
+}
+_FRAMES, _MILLISECONDS = 60, 80
+
+
+def check_target(path: PathLike) -> None:
+    """Refuse, before any drawing, a path that `save` would refuse."""
+    check_writable(path)
+    if Path(path).suffix.lower() not in _FORMATS:
+        raise InputError(
+            f"Cannot write a picture to {path}: its name must end in one of {', '.join(_FORMATS)}."
+        )
+
+
+def save(figure: Figure, path: PathLike) -> None:
+    """The path holds its old contents or the whole picture, whatever happens."""
+    suffix = Path(path).suffix.lower()
+    options = _FORMATS[suffix]
+    if suffix == ".gif" and not all(panel.frame.flat for panel in figure.panels):
+        picture, *rest = _turntable(figure)
+        options = options | {"append_images": rest, "save_all": True, "duration": _MILLISECONDS, "loop": 0}
+    else:
+        picture = figure.image()
+    with replacing(path) as temporary:
+        picture.save(temporary, **options)
+
+
+def _turntable(figure: Figure) -> list[Image.Image]:
+    """One turn of each 3D panel, at one size and in one palette, so that nothing pulses or flickers."""
+    require_memory(
+        3 * _FRAMES * figure.size[0] * figure.size[1], "A turntable of this size", "Choose a smaller one."
+    )
+    turning = {panel: panel.camera for panel in figure.panels if not panel.frame.flat}
+    still = {panel: panel.image() for panel in figure.panels if panel not in turning}
+    angles = [360 * step / _FRAMES for step in range(_FRAMES)]
+    frames: list[Image.Image] = []
+    try:
+        for panel, start in turning.items():
+            tightest = min(panel.fit(replace(start, azimuth=start.azimuth + angle)) for angle in angles)
+            panel.camera = replace(start, zoom=start.zoom * tightest / panel.fit(start))
+        with stage("Turning", _FRAMES) as advance:
+            for angle in angles:
+                for panel, start in turning.items():
+                    panel.camera = panel.turned(start.azimuth + angle, start.elevation)
+                page = figure.compose([still.get(panel) or panel.image() for panel in figure.panels])
+                frames.append(
+                    page.quantize(palette=frames[0] if frames else _palette(page), dither=Image.Dither.NONE)
+                )
+                advance()
+    finally:
+        for panel, start in turning.items():
+            panel.camera = start
+    return frames
+
+
+def _palette(page: Image.Image) -> Image.Image:
+    return page.quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=0)
