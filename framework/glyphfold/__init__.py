@@ -1,1 +1,58 @@
 """Glyphfold tells you which picture of your data to trust, and shows it."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from glyphfold.calls import compare, embed, score
+    from glyphfold.dataset import Dataset
+    from glyphfold.errors import GlyphfoldError
+    from glyphfold.estimator import Estimator
+    from glyphfold.inputs import load
+    from glyphfold.registry import criterion, embedder, metric
+    from glyphfold.results import Layout, Score
+    from glyphfold.study import Study, open
+
+# Imported on first use, so that the command line and plugins start without pandas or scikit-learn.
+_HOMES = {
+    "calls": ("compare", "embed", "score"),
+    "dataset": ("Dataset",),
+    "errors": ("GlyphfoldError",),
+    "estimator": ("Estimator",),
+    "inputs": ("load",),
+    "registry": ("criterion", "embedder", "metric"),
+    "results": ("Layout", "Score"),
+    "study": ("Study", "open"),
+}
+
+__all__ = [
+    "Dataset",
+    "Estimator",
+    "GlyphfoldError",
+    "Layout",
+    "Score",
+    "Study",
+    "compare",
+    "criterion",
+    "embed",
+    "embedder",
+    "load",
+    "metric",
+    "open",
+    "score",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("glyphfold")
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"glyphfold.{module}"), name)
+    raise AttributeError(f"module 'glyphfold' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import ExitStack
+from functools import cache
 from typing import Any, TypeVar, cast
+
+from glyphfold.progress import stage
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -18,6 +22,7 @@ def compiled(**options: Any) -> Callable[[Function], Function]:
     def compile_lazily(function: Function) -> Function:
         import numba
 
+        _announce_compiling()
         settings = {"nogil": True, "error_model": "numpy", **options}
         try:
             return cast(Function, numba.njit(cache=True, **settings)(function))
@@ -25,3 +30,24 @@ def compiled(**options: Any) -> Callable[[Function], Function]:
             return cast(Function, numba.njit(**settings)(function))
 
     return compile_lazily
+
+
+@cache
+def _announce_compiling() -> None:
+    """A first run spends its time compiling, and should say so. A cached kernel raises no such event."""
+    from numba.core import event
+
+    class Announcer(event.Listener):
+        def __init__(self) -> None:
+            self._open: list[ExitStack] = []  # numba compiles under one lock, so the events nest
+
+        def on_start(self, _: Any) -> None:
+            self._open.append(ExitStack())
+            self._open[-1].enter_context(
+                stage("" if self._open[1:] else "Compiling, on the first run only", at_once=True)
+            )
+
+        def on_end(self, _: Any) -> None:
+            self._open.pop().close()
+
+    event.register("numba:compile", Announcer())  # type: ignore[no-untyped-call]

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
-from math import nan
+from math import inf, nan
 from typing import Any, Literal
 
 import numpy as np
@@ -73,6 +73,8 @@ class Criterion(Descriptor):
     higher_is_better: bool = True
     reads_labels: bool = False
     """It sees only labelled rows, and is measured on held-out rows beside supervised layouts."""
+    bounds: tuple[float, float] = (-inf, inf)
+    """The least and the most that it can be. An interval stops there."""
     needs_layout: bool = True
     """False if it can also score the data itself, which it then finds in `pair.layout`."""
     aspect: Aspect = "other"

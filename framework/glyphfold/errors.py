@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class GlyphfoldError(Exception):
@@ -28,6 +29,21 @@ class PluginError(GlyphfoldError):
 
 class DisplayError(GlyphfoldError):
     """There is no display or no OpenGL."""
+
+
+@contextmanager
+def blamed_on(culprit: str) -> Iterator[None]:
+    """Turn whatever a plugin's code raises into one message that names it."""
+    try:
+        yield
+    except GlyphfoldError:
+        raise
+    except MemoryError as error:
+        raise InputError(
+            f"{culprit} ran out of memory. Try a sample of the rows, or fewer columns."
+        ) from error
+    except (Exception, SystemExit) as error:
+        raise PluginError(f"{culprit} failed with {type(error).__name__}: {error}") from error
 
 
 def unknown_name(what: str, name: str, known: Iterable[str]) -> InputError:

@@ -8,6 +8,7 @@ from itertools import count
 
 import numpy as np
 
+from glyphfold.options import write_spec
 from glyphfold.results import ORIGINAL, Layout, Results, Score
 
 
@@ -24,6 +25,10 @@ def merged(stored: Results, new: Results) -> Results:
     for score in new.scores:
         score = _against(replace(score, layout=names.get(score.layout, score.layout)), stored, new)
         old = scores.get((score.layout, score.criterion))
+        if old is not None and old.options != score.options and not old.error:
+            changed = {name: value for name, value in score.options.items() if old.options.get(name) != value}
+            score = replace(score, criterion=write_spec(score.criterion, changed))
+            old = scores.get((score.layout, score.criterion))
         if old is None or _worth(score) >= _worth(old):
             scores[score.layout, score.criterion] = score
     done = {*layouts, *(score.criterion for score in scores.values())}

@@ -95,7 +95,7 @@ def beats_chance(score: Score) -> bool:
 
 def can_tell_apart(one: Score, other: Score) -> bool:
     """Whether two scores differ by more than the 95% interval of their difference."""
-    margins = np.nan_to_num([(score.high - score.low) / 2 for score in (one, other)])
+    margins = np.nan_to_num([score.margin for score in (one, other)])
     margin = float(np.hypot(*margins))
     a, b = one.replicates, other.replicates
     if a is not None and b is not None and len(a) == len(b) and (spread := np.hypot(a.std(), b.std())) > 0:

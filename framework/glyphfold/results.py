@@ -121,6 +121,11 @@ class Score:
     replicates: Array | None = field(default=None, repr=False)
     """`value` on each split, or batch of sampled rows. They are the same for every layout, so they pair."""
 
+    @property
+    def margin(self) -> float:
+        """The interval's longer arm; NaN where there is no interval."""
+        return max(self.high - self.value, self.value - self.low)
+
 
 @dataclass(eq=False, repr=False)
 class Results:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from glyphfold.dataset import Array, Dataset, Matrix, dense, is_sparse
-from glyphfold.errors import PluginError
+from glyphfold.errors import PluginError, blamed_on
 from glyphfold.parallel import blocks
 
 Fill = Callable[[Matrix, Array], None]
@@ -46,6 +46,8 @@ class Distance:
     """Under a norm, this many last columns of a point each differ by 1 if they differ at all."""
     rounding: float = 0.0
     """Distances closer than this are ties, because the values' own digits cannot tell them apart."""
+    name: str = ""
+    """The metric's name, for messages. Glyphfold fills it in."""
 
     def __post_init__(self) -> None:
         if (self.between is None) == (self.norm not in (1, 2, np.inf)):
@@ -107,11 +109,18 @@ class Distance:
 
     def _checked_between(self, points: Array, others: Array, out: Array) -> None:
         assert self.between is not None
-        block = np.asarray(self.between(points, others))
+        if not out.size:
+            return
+        with blamed_on(f"The metric {self.name}"):
+            block = np.asarray(self.between(points, others), float)
         if block.shape != out.shape:
-            raise PluginError(f"The metric gave an array of shape {block.shape} where {out.shape} was due.")
-        if block.size and not -1e-6 <= (least := block.min()) <= block.max() < np.inf:
-            raise PluginError(f"The metric gave a distance that is negative or not finite (least: {least}).")
+            raise PluginError(
+                f"The metric {self.name} gave an array of shape {block.shape} where {out.shape} was due."
+            )
+        if not -1e-6 <= (least := block.min()) <= block.max() < np.inf:
+            raise PluginError(
+                f"The metric {self.name} gave a distance that is negative or not finite (least: {least})."
+            )
         np.maximum(block, 0, out=out)
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import threading
+from collections.abc import Callable
 from math import isqrt
 from typing import Any, NamedTuple
 
@@ -48,23 +50,32 @@ def nearest(queries: Geometry, targets: Geometry, k: int, own: Array | None, *, 
     return _by_cells(queries, targets, k, own)
 
 
+def each_block(
+    queries: Geometry, targets: Geometry, use: Callable[[slice, Array], Any], title: str
+) -> list[Any]:
+    """`use(queries, distances)` for each block of the queries, in order, on all cores."""
+    measure, step = targets.measurer(), block_rows(len(targets), targets.cost)
+    buffers = threading.local()  # fresh pages for each block would cost a third more
+
+    def run(part: slice) -> list[Any]:
+        if not hasattr(buffers, "block"):
+            buffers.block = np.empty((min(step, len(queries)), len(targets)))
+        runs = [slice(start, min(start + step, part.stop)) for start in range(part.start, part.stop, step)]
+        return [use(rows, measure(queries[rows], buffers.block[: rows.stop - rows.start])) for rows in runs]
+
+    parts = blocks(len(queries), step * max(1, (1 << 22) // (step * len(targets))))
+    return [result for results in in_threads(run, parts, title) for result in results]
+
+
 def _by_blocks(queries: Geometry, targets: Geometry, k: int, own: Array) -> Neighbors:
     from glyphfold.space.rank_kernels import select
 
-    measure = targets.measurer()
     found = Neighbors(np.empty((len(queries), k), np.int64), np.empty((len(queries), k)))
-    step = block_rows(len(targets), targets.cost)
 
-    def search(part: slice) -> None:
-        buffer = np.empty((min(step, part.stop - part.start), len(targets)))
-        for start in range(part.start, part.stop, step):
-            rows = slice(start, min(start + step, part.stop))
-            block = measure(queries[rows], buffer[: rows.stop - start])
-            select(
-                block, own[rows], RELATIVE_TIE, targets.rounding, found.indices[rows], found.distances[rows]
-            )
+    def search(rows: slice, block: Array) -> None:
+        select(block, own[rows], RELATIVE_TIE, targets.rounding, found.indices[rows], found.distances[rows])
 
-    in_threads(search, blocks(len(queries), max(step, (1 << 23) // len(targets))), "Finding neighbours")
+    each_block(queries, targets, search, "Finding neighbours")
     return found
 
 

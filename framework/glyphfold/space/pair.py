@@ -129,7 +129,7 @@ class Pair:
         assert self._trial.metrics is not None
         fit = self._trial.metrics(metric)
         space = self.shared((self._index, metric), lambda: self.layout.under(fit))
-        return space.relabel(Categories("", self.labels, self.classes) if self.classes else None)
+        return space.relabel(self.layout.categories)
 
     def relabel(self, labels: Array) -> Pair:
         """The same pair with other labels."""

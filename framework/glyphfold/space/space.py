@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from glyphfold.dataset import Array, Categories, Column, Dataset, Kind, Matrix, is_sparse
+from glyphfold.dataset import Array, Categories, Column, Dataset, Kind, Matrix, dense, is_sparse
 from glyphfold.errors import NotApplicableError
 from glyphfold.memory import require_memory
 from glyphfold.parallel import blocks, in_threads
 from glyphfold.space.distance import RELATIVE_TIE, Distance, as_float
 from glyphfold.space.features import Coordinates, Features
 from glyphfold.space.geometry import Geometry, Given, Points, Remembered, Rows
-from glyphfold.space.neighbors import Neighbors, nearest
+from glyphfold.space.neighbors import Neighbors, each_block, nearest
 
 FitMetric = Callable[[Dataset], Distance]
 
@@ -55,7 +55,7 @@ class Fit:
 
     @cached_property
     def distance(self) -> Distance:
-        return self._metric(self.features(self._fitted))
+        return self._metric(replace(self.features(self._fitted), labels=None))
 
 
 class Space:
@@ -121,6 +121,11 @@ class Space:
         return self._labels.names if self._labels else ()
 
     @property
+    def categories(self) -> Categories | None:
+        """`labels` and `classes` together; None without labels."""
+        return self._labels
+
+    @property
     def has_probabilities(self) -> bool:
         return self._source.probabilities is not None
 
@@ -180,6 +185,13 @@ class Space:
         """Other rows with the same columns, under this fit and without their labels."""
         return Space(self._source if data.values is self._source.values else data, rows, self._fit, None)
 
+    def admit_values(self, values: Matrix) -> Space:
+        """`admit`, for bare values."""
+        source = self._source
+        probabilities = dense(values) if source.kind == "probabilities" else None
+        bare = replace(source, values=values, probabilities=probabilities, labels=None, predictions=None)
+        return self.admit(bare)
+
     def relabel(self, labels: Categories | None) -> Space:
         """The same rows with other labels, or none."""
         twin = Space(self._source, self._order, self._fit, labels)
@@ -202,6 +214,19 @@ class Space:
         require_memory(0 if out is not None else 8.0 * len(asked) * len(theirs), "This many distances", "")
         measure = (self if to is None else to)._once((key, "measure"), theirs.measurer)
         return np.asarray(measure(asked, out))
+
+    def map_distances(
+        self, function: Callable[[Array, Array], Array], rows: Array, to: Space | None = None
+    ) -> Array:
+        """`function(some_rows, their_distances)` over all of `rows`, on all cores, with the results joined.
+
+        The distances are to every row of this space, or of `to`. The next block overwrites them.
+        """
+        mine, theirs, _ = self._geometries(self if to is None else to)
+        found = each_block(
+            mine[rows], theirs, lambda part, block: function(rows[part], block), "Measuring distances"
+        )
+        return np.concatenate(found)
 
     def given(self, rows: Rows = slice(None), to: Space | None = None) -> Matrix:
         """For a kernel or distances: a copy of the user's own entries, sparse if they were."""

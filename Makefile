@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint packaging benchmarks
+
+demo: .venv/.product
+	@.ci/system-packages drawing
+	@mkdir -p out
+	$(BIN)/glyphfold demo -o out/demo.h5 --picture out/demo.png --overwrite
+
+test: .venv/.development
+	@.ci/system-packages drawing testing
+	$(BIN)/pytest -q -n 2 --dist loadfile
+
+lint: .venv/.development
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+packaging: .venv/.development
+	.ci/packaging
+
+benchmarks: .venv/.development
+	$(BIN)/python -m benchmarks
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.product: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --editable .
+	@touch $@
+
+.venv/.development: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	@touch $@ .venv/.product

@@ -1,0 +1,3 @@
+from glyphfold.cli import main
+
+main()

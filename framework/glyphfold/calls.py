@@ -1,0 +1,148 @@
+"""The three things that users ask for: a layout, its scores, and a comparison."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from glyphfold.contract import Criterion, Metric
+from glyphfold.dataset import Dataset, dense
+from glyphfold.errors import GlyphfoldError, InputError, NotApplicableError, blamed_on
+from glyphfold.inputs import load, stored_layouts
+from glyphfold.options import parse_spec
+from glyphfold.pipeline import comparing
+from glyphfold.pipeline.cluster import on_cluster
+from glyphfold.pipeline.embedding import lay_out
+from glyphfold.pipeline.judges import appoint
+from glyphfold.pipeline.measuring import Bench
+from glyphfold.pipeline.placing import placeable
+from glyphfold.pipeline.recipes import Recipe, checked_seed
+from glyphfold.pipeline.scoring import Subject, score_as_given
+from glyphfold.pipeline.workspace import Reading, Workspace
+from glyphfold.registry import registry
+from glyphfold.results import ORIGINAL, Layout, Score
+from glyphfold.study import Study
+
+Criteria = Iterable[str | Criterion] | str | None
+
+
+def embed(
+    data: Any, method: Any = "pca", *, dims: int | None = None, seed: int = 0, **options: Any
+) -> Layout:
+    """Lay the rows out in 3 dimensions, or 2.
+
+    `method` is a plugin's name or any scikit-learn transformer. `options` are the plugin's; `metric` and
+    `space` among them replace the data's own.
+    """
+    workspace = Workspace(load(data))
+    recipe = Recipe.of(method, workspace.reading, dims, seed, options)
+    workspace.require(recipe.reading)
+    try:
+        with blamed_on(recipe.name):
+            return placeable(lay_out(workspace, recipe), workspace.whole, recipe)
+    except NotApplicableError as error:
+        raise NotApplicableError(f"{recipe.name} does not suit this data. {error}") from None
+
+
+def score(
+    data: Any, layout: Any, criteria: Criteria = None, *, exact: bool = False, seed: int = 0, **options: Any
+) -> dict[str, Score]:
+    """Measure the given positions, once, by the named criteria or by all that apply.
+
+    `layout` is a `Layout`, an array, a file, or None for the data itself. `options`, such as `k`, go to
+    the criteria that have them. Nothing is held out: `compare` does that.
+    """
+    workspace = Workspace(load(data))
+    workspace.require(workspace.reading)
+    subject: Subject = (
+        workspace.reading if layout is None else comparing.brought_layout(workspace, None, layout)
+    )
+    name = subject.name if isinstance(subject, Layout) else ORIGINAL
+    found: dict[str, Score | GlyphfoldError] = {}
+    judges = appoint(criteria, options)
+    for judge in judges:
+        try:
+            workspace.check_needs(judge.criterion)
+            if layout is None and judge.criterion.needs_layout:
+                raise NotApplicableError("It compares a layout with the data. Give it a layout.")
+        except NotApplicableError as error:
+            found[judge.name] = error
+    wanted = {name: [judge for judge in judges if judge.name not in found]}
+    if criteria is None or not found:
+        measured = score_as_given(workspace, {name: subject}, wanted, Bench(checked_seed(seed), exact))
+        found |= {criterion: result for (_, criterion), result in measured.items()}
+    for criterion, result in found.items():
+        if isinstance(result, NotApplicableError) and criteria is not None:
+            raise NotApplicableError(f"{criterion} does not apply. {result}")
+        if isinstance(result, GlyphfoldError) and not isinstance(result, NotApplicableError):
+            raise result
+    return {judge.name: result for judge in judges if isinstance(result := found[judge.name], Score)}
+
+
+def compare(
+    data: Any,
+    methods: Any = None,
+    *,
+    criteria: Criteria = None,
+    dims: int | None = None,
+    layouts: Any = None,
+    metrics: Sequence[str] = (),
+    spaces: Sequence[str] = (),
+    seed: int = 0,
+    exact: bool = False,
+    client: Any = None,
+    **options: Any,
+) -> Study:
+    """Lay the data out by several methods, and score them all fairly.
+
+    `methods` is a list, or a mapping from names, of `"name:option=value"`, `(name, options)` or scikit-learn
+    transformers; by default, those that suit the data. `layouts` adds positions made elsewhere: arrays,
+    files or an AnnData's `obsm`. Each method runs under each of `metrics` and `spaces`; the first of each
+    is what layouts are scored against. `exact` forbids estimates. `client` is a Dask client or a
+    scheduler's address. `options`, such as `k`, go to the criteria that have them.
+    """
+    workspace, readings = _readings(load(data), metrics, spaces)
+    study = Study(workspace.whole, seed=checked_seed(seed))
+    judges = appoint(criteria, options)
+    asked = [] if methods is None else comparing.named_items(methods)
+    brought = [item for item in asked if comparing.is_positions(item[1])]
+    brought += comparing.named_items(stored_layouts(data) if layouts is None else layouts)
+    if study.data.kind == "positions" and study.data.sample is None and len(study.data.columns) in (2, 3):
+        brought.insert(0, ("positions", dense(workspace.fitted_on(workspace.reading, None).data.values)))
+    comparing.add_brought(study, workspace, [comparing.brought_layout(workspace, *item) for item in brought])
+    if dims is None and len(theirs := {layout.dims for layout in study.layouts.values()}) == 1:
+        dims = theirs.pop()  # only layouts of the same dimensions are ranked together
+    to_fit = None if methods is None else [item for item in asked if not comparing.is_positions(item[1])]
+    recipes = comparing.plan(study, workspace, to_fit, readings, dims)
+    used = [
+        registry().find(Metric, parse_spec(r.metric)[0]) for r in {*readings, *(r.reading for r in recipes)}
+    ]
+    with on_cluster(client, [*used, *(r.embedder for r in recipes), *(judge.criterion for judge in judges)]):
+        comparing.add_layouts(study, workspace, recipes, named=methods is not None)
+        comparing.add_scores(study, workspace, judges, readings, named=criteria is not None, exact=exact)
+    settings = {"dims": dims, "metrics": metrics, "spaces": spaces, "seed": seed, "exact": exact, **options}
+    study.commands.append(
+        _call(to_fit and [recipe.name for recipe in recipes], criteria and judges, settings)
+    )
+    return study
+
+
+def _readings(
+    data: Dataset, metrics: Sequence[str], spaces: Sequence[str]
+) -> tuple[Workspace, list[Reading]]:
+    metrics, spaces = ([given] if isinstance(given, str) else given for given in (metrics, spaces))
+    if data.pairwise and (metrics or spaces):
+        raise InputError("The data is a matrix of rows against rows, so it takes no metric or feature space.")
+    readings = [Reading(m, s) for s in spaces or [data.space] for m in metrics or [data.metric]]
+    first: dict[str, Any] = readings[0].differences(Reading(data.metric, data.space))
+    workspace = Workspace(replace(data, **first) if first else data)
+    for reading in readings:
+        workspace.require(reading)
+    return workspace, list(dict.fromkeys(readings))
+
+
+def _call(methods: Any, judges: Any, settings: dict[str, Any]) -> str:
+    arguments = ["data", *([] if methods is None else [repr(methods)])]
+    arguments += [] if judges is None else [f"criteria={[judge.name for judge in judges or ()]!r}"]
+    return f"gf.compare({', '.join(arguments + [f'{k}={v!r}' for k, v in settings.items() if v])})"

@@ -1,0 +1,63 @@
+"""The `glyphfold` command. Each command's file imports what is heavy only when the command runs."""
+
+from __future__ import annotations
+
+import os
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from glyphfold.cli.arguments import PluginFiles
+from glyphfold.errors import GlyphfoldError
+from glyphfold.progress import clear_progress, log_progress
+
+_COMMANDS = (
+    "demo",
+    "compare",
+    "embed",
+    "score",
+    "view",
+    "render",
+    "report",
+    "export",
+    "explain",
+    "place",
+    "plugins",
+    "new_plugin",
+)
+
+app = typer.Typer(name="glyphfold", no_args_is_help=True, pretty_exceptions_enable=False)
+for _name in _COMMANDS:
+    if os.path.exists(f"{os.path.dirname(__file__)}/{_name}.py"):
+        app.command()(getattr(import_module(f"glyphfold.cli.{_name}"), _name))
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(import_module("glyphfold").__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _glyphfold(
+    plugin: PluginFiles = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Tells you which picture of your data to trust, and shows it."""
+
+
+def main() -> None:
+    """A user's mistake is one message and exit status 2."""
+    log_progress()
+    try:
+        app(prog_name="glyphfold")
+    except (GlyphfoldError, MemoryError) as error:
+        from glyphfold.cli.printing import say
+
+        clear_progress()
+        say(f"Error: {error if isinstance(error, GlyphfoldError) else 'Out of memory. Try --sample ROWS.'}")
+        sys.exit(2)

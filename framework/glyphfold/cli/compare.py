@@ -1,0 +1,66 @@
+"""`glyphfold compare`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from glyphfold.cli import arguments as a
+from glyphfold.cli.printing import print_scores, say
+from glyphfold.cli.reading import reads_data
+from glyphfold.cli.studies import make_study, save
+
+
+@reads_data
+def compare(
+    data: a.Data,
+    method: a.Methods = None,
+    criterion: a.Criteria = None,
+    layout: a.Layouts = None,
+    supervised_layout: a.SupervisedLayouts = None,
+    metric: a.Metrics = None,
+    space: a.Spaces = None,
+    dims: a.Dims = None,
+    seed: a.Seed = 0,
+    exact: a.Exact = False,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="STUDY.h5", help="Save the study.")
+    ] = None,
+    overwrite: a.Overwrite = False,
+    picture: Annotated[
+        Path | None, typer.Option(metavar="FILE.png", help="Draw a panel for each layout.")
+    ] = None,
+    form: a.OutputFormat = a.Format.table,
+    scheduler: a.Scheduler = None,
+    plugin: a.PluginFiles = None,
+    *,
+    reading: dict[str, Any],
+) -> None:
+    """Lay the data out by several methods, and rank the layouts.
+
+    With no --method, those that suit the data and its size are used.
+    """
+    study = make_study(
+        data,
+        reading,
+        output,
+        overwrite,
+        layouts=layout,
+        supervised=supervised_layout,
+        metrics=metric,
+        spaces=space,
+        methods=method or None,
+        criteria=criterion or None,
+        dims=dims,
+        seed=seed,
+        exact=exact,
+        client=scheduler,
+    )
+    try:
+        if output is not None:
+            save(study, output, overwrite)
+    finally:  # the figures outlive a full disk, and the study outlives a closed pipe
+        print_scores(study, form)
+    if picture is not None:
+        study.render(picture)
+        say(f"Wrote {picture}.")

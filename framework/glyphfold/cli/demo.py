@@ -1,0 +1,34 @@
+"""`glyphfold demo`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from glyphfold.cli import arguments as a
+from glyphfold.cli.printing import print_scores, say
+from glyphfold.cli.studies import make_study, save
+
+
+def demo(
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="STUDY.h5", help="The study.")] = Path(
+        "demo.h5"
+    ),
+    picture: Annotated[Path, typer.Option(metavar="FILE.png", help="The picture.")] = Path("demo.png"),
+    overwrite: a.Overwrite = False,
+) -> None:
+    """Compare layouts of 178 Italian wines, and write a study and a picture."""
+    say("Comparing layouts of the wine data (M. Forina and others, through scikit-learn).")
+    from dataclasses import replace
+
+    from sklearn.datasets import load_wine
+
+    from glyphfold.inputs import load
+
+    wines = load_wine(as_frame=True)
+    frame = wines.data.assign(cultivar=[f"cultivar {number + 1}" for number in wines.target])
+    study = make_study(replace(load(frame, label="cultivar"), source="Wines"), {}, output, overwrite, dims=2)
+    save(study, output, overwrite)
+    print_scores(study, "table")
+    study.render(picture)
+    say(f"Wrote {picture}. Next, try `glyphfold view {output}` or `glyphfold report {output} -o demo.html`.")

@@ -1,0 +1,45 @@
+"""`glyphfold place`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from glyphfold.cli import arguments as a
+from glyphfold.cli.printing import say
+from glyphfold.cli.reading import reads_data
+from glyphfold.cli.running import interruptible, report_faults
+from glyphfold.cli.studies import chosen_layout
+
+
+@reads_data
+def place(
+    path: a.StudyFile,
+    data: Annotated[
+        str, typer.Argument(metavar="NEW_DATA", help="Rows with the study's columns, in any order.")
+    ],
+    layout: a.LayoutName = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE.csv", help="By default, standard output.")
+    ] = None,
+    plugin: a.PluginFiles = None,
+    *,
+    reading: dict[str, Any],
+) -> None:
+    """Give new rows their positions in a stored layout, as CSV."""
+    import pandas as pd
+
+    import glyphfold
+    from glyphfold.inputs import conform
+    from glyphfold.tables import write_csv
+
+    report_faults()
+    study = glyphfold.open(path)
+    chosen = chosen_layout(study, layout)
+    new = interruptible(lambda: conform(data, study.data, **reading))
+    say(new.summary())
+    frame = pd.DataFrame(interruptible(lambda: chosen.transform(new)), columns=list("xyz"[: chosen.dims]))
+    if new.row_names is not None:
+        frame.insert(0, "name", new.row_names)
+    write_csv(frame, output or sys.stdout)

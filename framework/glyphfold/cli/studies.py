@@ -1,0 +1,85 @@
+"""What `compare`, `embed` and `demo` share: from a file to a saved study."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from glyphfold.cli.printing import say
+from glyphfold.cli.running import command_line, interruptible, report_faults
+from glyphfold.errors import InputError
+
+if TYPE_CHECKING:
+    from glyphfold.results import Layout, Results
+    from glyphfold.study import Study
+
+
+def make_study(
+    source: Any,
+    reading: dict[str, Any],
+    output: Path | None,
+    overwrite: bool,
+    *,
+    layouts: list[str] | None = None,
+    supervised: list[str] | None = None,
+    metrics: list[str] | None = None,
+    spaces: list[str] | None = None,
+    **comparing: Any,
+) -> Study:
+    """Read the data, say how, and compare. A target that would be refused is refused before the work."""
+
+    def work() -> Study:
+        from glyphfold import calls, inputs
+
+        report_faults()
+        first = {name: given[0] for name, given in (("metric", metrics), ("space", spaces)) if given}
+        data = inputs.load(source, **reading, **first)
+        say(data.summary())
+        if output is not None:
+            from glyphfold import store
+
+            if (
+                isinstance(source, str)
+                and output.exists()
+                and Path(source).exists()
+                and output.samefile(source)
+            ):
+                raise InputError(f"{output} is the data itself. Name another file for the study.")
+            store.check_target(output, data, overwrite=overwrite)
+        brought = [_brought(source, text, False) for text in layouts or ()]
+        brought += [_brought(source, text, True) for text in supervised or ()]
+        own = brought or inputs.stored_layouts(source)
+        study = calls.compare(data, layouts=own, metrics=metrics or (), spaces=spaces or (), **comparing)
+        study.commands = [command_line()]
+        return study
+
+    return interruptible(work)
+
+
+def save(study: Study, output: Path, overwrite: bool) -> Study:
+    """Write the study, and say what was added to what."""
+    from glyphfold.merging import stored_names
+
+    written = study.save(output, overwrite=overwrite)
+    for name, stored in stored_names(written, study).items():
+        if stored != name:
+            say(f"{output} holds a different layout called {name}, so the new one is called {stored}.")
+    say(f"Wrote {output}, with the layouts {', '.join(written.layouts) or '(none)'}.")
+    return written
+
+
+def chosen_layout(study: Results, name: str | None) -> Layout:
+    """The named layout, or the only one."""
+    if name is None and len(study.layouts) != 1:
+        raise InputError(f"Choose a layout with --layout: {', '.join(study.layouts)}.")
+    return study.layout(name or next(iter(study.layouts)))
+
+
+def _brought(source: Any, text: str, supervised: bool) -> Layout:
+    from glyphfold import inputs
+    from glyphfold.results import Layout
+
+    name, _, where = ("", "", text) if Path(text).exists() else text.rpartition("=")
+    stored = {} if Path(where).exists() else inputs.stored_layouts(source)
+    positions = stored[where] if where in stored else inputs.read_positions(where)
+    return Layout(name or Path(where).stem, positions, supervised=supervised)

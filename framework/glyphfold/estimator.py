@@ -1,0 +1,82 @@
+"""Any embedder as a scikit-learn transformer."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from glyphfold.calls import embed
+from glyphfold.contract import Embedder
+from glyphfold.dataset import Array
+from glyphfold.inputs import load
+from glyphfold.options import parse_spec
+from glyphfold.pipeline.workspace import FEWEST_ROWS
+from glyphfold.registry import registry
+
+
+class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """`Estimator("isomap", options={"neighbors": 12})`, for use in a Pipeline.
+
+    A DataFrame is read as `load` reads it, categories and all. After fitting, `layout_` is the `Layout`.
+    """
+
+    def __init__(
+        self,
+        method: str = "pca",
+        *,
+        n_components: int = 2,
+        options: dict[str, Any] | None = None,
+        metric: str | None = None,
+        kind: str = "features",
+        random_state: int | None = 0,
+    ) -> None:
+        self.method, self.n_components, self.options = method, n_components, options
+        self.metric, self.kind, self.random_state = metric, kind, random_state
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        if self._embedder.reads_labels:
+            y = validate_data(self, y=y)
+            check_classification_targets(y)
+        X = self._validated(X, reset=True)
+        label = y if self._embedder.reads_labels else None
+        data = load(X, label=label, kind=self.kind, metric=self.metric)
+        dims, seed = max(2, self.n_components), self.random_state or 0
+        self.layout_ = embed(data, self.method, dims=dims, seed=seed, **self.options or {})
+        self._n_features_out = self.n_components
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Array:
+        return self.fit(X, y).layout_.positions[:, : self.n_components].copy()
+
+    def transform(self, X: Any) -> Array:
+        check_is_fitted(self)
+        return self.layout_.transform(self._validated(X, reset=False))[:, : self.n_components]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = self._embedder.reads_labels
+        tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = self.kind == "features"
+        tags.input_tags.pairwise = self.kind in ("kernel", "distances")
+        return tags
+
+    @property
+    def _embedder(self) -> Embedder:
+        return registry().find(Embedder, parse_spec(self.method)[0])
+
+    def _validated(self, X: Any, *, reset: bool) -> Any:
+        X = validate_data(
+            self,
+            X,
+            reset=reset,
+            skip_check_array=hasattr(X, "columns"),
+            accept_sparse="csr",
+            dtype=(np.float64, np.float32),
+            ensure_all_finite="allow-nan",
+            ensure_min_samples=FEWEST_ROWS if reset else 1,
+        )
+        return X.copy() if reset and hasattr(X, "copy") else X  # the layout keeps the rows, to place new ones

@@ -1,0 +1,85 @@
+"""Scoring on rows whose labels no method saw, since a method that reads labels can separate pure noise."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from glyphfold.dataset import Array
+from glyphfold.errors import GlyphfoldError, NotApplicableError
+from glyphfold.parallel import as_tasks
+from glyphfold.pipeline.embedding import fit
+from glyphfold.pipeline.judges import Judge
+from glyphfold.pipeline.measuring import Bench, Outcome, Outcomes
+from glyphfold.pipeline.recipes import Recipe
+from glyphfold.pipeline.sampling import held_out_splits
+from glyphfold.pipeline.workspace import Reading, Workspace
+from glyphfold.space import Space
+
+_FEWEST_HELD = 4
+
+
+@dataclass(frozen=True)
+class HoldOut:
+    """The same splits, for every layout."""
+
+    workspace: Workspace
+    bench: Bench
+    fixed: Mapping[str, Array]
+    """Positions, by slot, that owe nothing to the labels."""
+    refitted: Mapping[str, Recipe]
+    references: Mapping[str, Reading]
+    wanted: Mapping[str, Sequence[Judge]]
+
+    def run(self) -> list[Outcomes]:
+        """The outcomes on each split."""
+        splits = held_out_splits(self.workspace.labels, self.workspace.first_copy, self.bench.seed)
+        if any(len(held) < _FEWEST_HELD or np.ptp(self.workspace.labels[held]) == 0 for _, held in splits):
+            error = NotApplicableError("There are too few distinct rows in the classes to hold some out.")
+            return [{(name, judge.name): error for name, judges in self.wanted.items() for judge in judges}]
+        return list(
+            as_tasks(HoldOut._split, self, list(enumerate(splits)), "Scoring held-out rows", threads=False)
+        )
+
+    def _split(self, numbered: tuple[int, tuple[Array, Array]]) -> Outcomes:
+        turn, (fitting, held) = numbered
+        workspace, rows = self.workspace, self.workspace.order.rows
+        bench = replace(self.bench, seed=self.bench.seed + turn + 1, shuffles=1, title="")
+        labels = workspace.data.labels and workspace.data.labels.take(rows[held])
+        readings = {
+            workspace.reading,
+            *self.references.values(),
+            *(r.reading for r in self.refitted.values()),
+        }
+        blind = {reading: workspace.fitted_on(reading, rows[fitting]) for reading in readings}
+
+        def unseen(reading: Reading) -> Space:
+            return blind[reading].admit(workspace.data, rows[held])
+
+        def reference(reading: Reading) -> Space:
+            space = (
+                unseen(reading) if workspace.reads_labels(reading) else workspace.space(reading).take(held)
+            )
+            return space.relabel(labels)
+
+        outcomes: Outcomes = {}
+        layouts = {name: positions[held] for name, positions in self.fixed.items()}
+        for name, recipe in self.refitted.items():
+            try:
+                fitted = fit(recipe, blind[recipe.reading], workspace.first_copy[fitting])[0]
+                layouts[name] = fitted.place(unseen(recipe.reading))
+            except GlyphfoldError as error:
+                outcomes |= {(name, judge.name): error for judge in self.wanted[name]}
+        outcomes |= bench.measure(reference(workspace.reading), layouts, self.wanted)
+        for name, reading in self.references.items():
+            outcomes |= bench.measure(reference(reading), {name: None}, self.wanted)
+        return {key: _figures_only(outcome) for key, outcome in outcomes.items()}
+
+
+def _figures_only(outcome: Outcome | GlyphfoldError) -> Outcome | GlyphfoldError:
+    if isinstance(outcome, GlyphfoldError):
+        return outcome
+    found = outcome.measurement
+    return Outcome(type(found)(found.value, exact=found.exact), outcome.chances)

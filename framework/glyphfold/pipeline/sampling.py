@@ -1,0 +1,39 @@
+"""Seeded samples and splits. They are drawn over slots, so row order and class names play no part."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from glyphfold.dataset import Array
+
+HELD_OUT = 0.3
+_RARE_CLASS_ROWS = 50
+
+
+def stratified(labels: Array, size: int, rng: np.random.Generator) -> Array:
+    """About `size` positions, each class in proportion, but no class with too few to be fitted."""
+    counts = np.bincount(labels)
+    floor = min(_RARE_CLASS_ROWS, max(2, size // len(counts)))
+    return np.flatnonzero(_turns(labels, rng) < np.maximum(counts * size // len(labels), floor)[labels])
+
+
+def held_out_splits(labels: Array, first_copy: Array, seed: int) -> list[tuple[Array, Array]]:
+    """Stratified (fitting, held-out) slots of the labelled rows. Equal rows stay on one side."""
+    slots = np.flatnonzero(labels >= 0)
+    _, first, group = np.unique(first_copy[slots], return_index=True, return_inverse=True)
+    classes = labels[slots[first]]
+    quota = np.rint(np.bincount(classes) * HELD_OUT)
+    rng, splits = np.random.default_rng(seed), []
+    for _ in range(10 if len(slots) <= 1500 else 5 if len(slots) <= 50_000 else 3):
+        held = (_turns(classes, rng) < quota[classes])[group]
+        splits.append((slots[~held], slots[held]))
+    return splits
+
+
+def _turns(labels: Array, rng: np.random.Generator) -> Array:
+    """Each row's place in a random queue of its own class."""
+    shuffled = rng.permutation(len(labels))
+    queue = shuffled[np.argsort(labels[shuffled], kind="stable")]
+    turns = np.empty(len(labels), np.int64)
+    turns[queue] = np.arange(len(labels)) - np.searchsorted(labels[queue], labels[queue])
+    return turns

@@ -1,0 +1,132 @@
+"""Deciding what is measured on which rows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from glyphfold.dataset import Array
+from glyphfold.errors import GlyphfoldError, NotApplicableError
+from glyphfold.pipeline.holdout import HoldOut
+from glyphfold.pipeline.judges import Judge
+from glyphfold.pipeline.measuring import Bench, Key
+from glyphfold.pipeline.recipes import Recipe
+from glyphfold.pipeline.scores import fitted_score, held_out_score, not_ranked
+from glyphfold.pipeline.workspace import Reading, Workspace
+from glyphfold.results import Layout, Score
+
+Subject = Layout | Reading
+"""What is scored: a layout, or the data itself under one reading."""
+
+
+def score_as_given(
+    workspace: Workspace, subjects: Mapping[str, Subject], wanted: Mapping[str, Sequence[Judge]], bench: Bench
+) -> dict[Key, Score | GlyphfoldError]:
+    """Measure on all rows. A criterion that reads labels sees only the rows that have one."""
+    rows = {name: _rows(workspace, subject) for name, subject in subjects.items()}
+    found: dict[Key, Score | GlyphfoldError] = {}
+    for slots, judges in _by_rows_seen(workspace, wanted):
+        groups: dict[Reading, dict[str, Array | None]] = {}
+        for name, subject in subjects.items():
+            if isinstance(subject, Reading):
+                groups.setdefault(subject, {})[name] = None
+            else:
+                positions = workspace.resident(subject.positions)[rows[name][slots]]
+                groups.setdefault(workspace.reading, {})[name] = positions
+        for reading, layouts in groups.items():
+            space = workspace.space(reading)
+            outcomes = bench.measure(
+                space if isinstance(slots, slice) else space.take(slots), layouts, judges
+            )
+            for name, judge in ((name, judge) for name in layouts for judge in judges.get(name, ())):
+                outcome = outcomes[name, judge.name]
+                found[name, judge.name] = (
+                    outcome
+                    if isinstance(outcome, GlyphfoldError)
+                    else fitted_score(judge, name, outcome, rows[name][slots], workspace.whole)
+                )
+    return found
+
+
+def score_fairly(
+    workspace: Workspace,
+    subjects: Mapping[str, Subject],
+    wanted: Mapping[str, Sequence[Judge]],
+    seed: int,
+    exact: bool,
+) -> list[Score]:
+    """Scores for the table: with chance, and from held-out rows wherever a subject read the labels."""
+    holding = any_read_labels(workspace, subjects)
+    shuffles = 8 if len(workspace) <= 2000 else 3 if len(workspace) <= 20_000 else 1
+    bench = Bench(seed, exact, shuffles, "Scoring", label_shuffles=not holding)
+    scores: dict[Key, Score] = {}
+    found = score_as_given(workspace, subjects, wanted, bench)
+    for name, judge in ((name, judge) for name, judges in wanted.items() for judge in judges):
+        result = found[name, judge.name]
+        if isinstance(result, Score):
+            scores[name, judge.name] = replace(result, ranked=isinstance(subjects[name], Layout))
+        elif isinstance(subjects[name], Layout) or not isinstance(result, NotApplicableError):
+            scores[name, judge.name] = replace(judge.blank(name), error=str(result), ranked=False)
+    if holding:
+        sound = {key for key, score in scores.items() if score.reads_labels and not score.error}
+        again = {
+            name: [judge for judge in judges if (name, judge.name) in sound]
+            for name, judges in wanted.items()
+        }
+        scores |= _held_out(workspace, subjects, {n: j for n, j in again.items() if j}, scores, bench)
+    return list(scores.values())
+
+
+def any_read_labels(workspace: Workspace, subjects: Mapping[str, Subject]) -> bool:
+    return any(_read_labels(workspace, subject) for subject in subjects.values())
+
+
+def _held_out(
+    workspace: Workspace,
+    subjects: Mapping[str, Subject],
+    wanted: Mapping[str, Sequence[Judge]],
+    scores: Mapping[Key, Score],
+    bench: Bench,
+) -> dict[Key, Score]:
+    fixed, refitted, references, revised = {}, {}, {}, {}
+    for name, judges in wanted.items():
+        subject = subjects[name]
+        if isinstance(subject, Reading):
+            references[name] = subject
+        elif not subject.supervised:
+            fixed[name] = workspace.resident(subject.positions)[_rows(workspace, subject)]
+        else:
+            try:
+                refitted[name] = Recipe.behind(subject)
+            except GlyphfoldError as error:
+                revised |= {(name, j.name): not_ranked(scores[name, j.name], str(error)) for j in judges}
+    wanted = {name: wanted[name] for name in (*fixed, *refitted, *references)}
+    bench = replace(bench, label_shuffles=True)
+    splits = HoldOut(workspace, bench, fixed, refitted, references, wanted).run() if wanted else []
+    for name, judge in ((name, judge) for name, judges in wanted.items() for judge in judges):
+        key, flattered = (name, judge.name), _read_labels(workspace, subjects[name])
+        revised[key] = held_out_score(scores[key], judge, [split[key] for split in splits], flattered)
+    return revised
+
+
+def _read_labels(workspace: Workspace, subject: Subject) -> bool:
+    return workspace.reads_labels(subject) if isinstance(subject, Reading) else subject.supervised
+
+
+def _rows(workspace: Workspace, subject: Subject) -> Array:
+    if isinstance(subject, Reading):
+        return workspace.order.rows
+    return workspace.rows_for(workspace.resident(subject.positions))
+
+
+def _by_rows_seen(
+    workspace: Workspace, wanted: Mapping[str, Sequence[Judge]]
+) -> Iterator[tuple[Array | slice, Mapping[str, Sequence[Judge]]]]:
+    if len(workspace.labelled) in (0, len(workspace)):
+        yield slice(None), wanted
+        return
+    for slots, reads in ((slice(None), False), (workspace.labelled, True)):
+        yield (
+            slots,
+            {name: [j for j in js if j.criterion.reads_labels == reads] for name, js in wanted.items()},
+        )

@@ -1,0 +1,82 @@
+"""Any scikit-learn transformer as an embedder."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from glyphfold.contract import Embedder, Embedding
+from glyphfold.dataset import Array, dense, is_sparse
+from glyphfold.errors import InputError
+from glyphfold.space import Space
+
+
+class _LiveModel(dict[str, Array]):
+    """A model with nothing to save: the fitted object could only be pickled, and a study holds no pickle."""
+
+    estimator: Any
+
+
+def own_dims(transformer: Any) -> int | None:
+    """The number of components that the transformer was set to, if it can be drawn."""
+    components = getattr(_steps(transformer)[-1], "n_components", None)
+    return components if components in (2, 3) else None
+
+
+def adapt(transformer: Any) -> Embedder:
+    """It is given the coordinates, or the user's matrix, and the labels only if it cannot do without."""
+    from sklearn.base import clone
+    from sklearn.utils import get_tags
+
+    def tags(step: Any) -> Any:
+        return get_tags(step) if hasattr(step, "__sklearn_tags__") else None
+
+    name = type(_steps(transformer)[-1]).__name__
+    supervised = any(tags(step) and tags(step).target_tags.required for step in _steps(transformer))
+    first = tags(_steps(transformer)[0])
+    precomputed = bool(first and first.input_tags.pairwise)
+
+    def matrix(space: Space, fitted: Space) -> Any:
+        if space.distance is None and not precomputed:
+            raise InputError(f"The data is a matrix of rows against rows. Set {name} to 'precomputed'.")
+        if precomputed:
+            values = space.given(to=fitted) if space.distance is None else space.distances(to=fitted)
+        else:
+            values = space.coordinates
+        return (
+            dense(values).copy()
+            if not is_sparse(values) or not (first and first.input_tags.sparse)
+            else values
+        )
+
+    def fit(space: Space, dims: int, seed: int) -> Embedding:
+        model = _LiveModel()
+        model.estimator = clone(transformer, safe=False)
+        for step in _steps(model.estimator):
+            if getattr(step, "random_state", 0) is None:
+                step.random_state = seed
+        if hasattr(step, "n_components"):
+            bounded = supervised and hasattr(
+                step, "predict_proba"
+            )  # a discriminant has one axis less than classes
+            step.n_components = min(dims, space.width, len(set(space.labels)) - 1) if bounded else dims
+        arguments = (matrix(space, space), space.labels) if supervised else (matrix(space, space),)
+        if hasattr(model.estimator, "fit_transform"):
+            positions = model.estimator.fit_transform(*arguments)
+        else:
+            positions = model.estimator.fit(*arguments).transform(arguments[0])
+        return Embedding(_array(positions), model, notes=(" ".join(repr(transformer).split())[:500],))
+
+    def place(model: Any, fitted: Space, new: Space) -> Array:
+        return _array(model.estimator.transform(matrix(new, fitted)))
+
+    placing = place if hasattr(transformer, "transform") else None
+    return Embedder(name, fit, reads_labels=supervised, uses_metric=precomputed, place=placing)
+
+
+def _steps(transformer: Any) -> list[Any]:
+    nested = getattr(transformer, "steps", None)
+    return [inner for _, step in nested for inner in _steps(step)] if nested else [transformer]
+
+
+def _array(positions: Any) -> Array:
+    return dense(positions.to_numpy() if hasattr(positions, "to_numpy") else positions)

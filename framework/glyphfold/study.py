@@ -1,0 +1,120 @@
+"""A study, with everything that can be done to it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cache
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from glyphfold.contract import Criterion
+from glyphfold.dataset import Array
+from glyphfold.errors import InputError
+from glyphfold.pipeline.cluster import on_cluster
+from glyphfold.pipeline.comparing import add_scores
+from glyphfold.pipeline.judges import appoint
+from glyphfold.pipeline.placing import placeable
+from glyphfold.pipeline.workspace import Workspace
+from glyphfold.ranking import verdict
+from glyphfold.results import Results
+
+StrPath = str | PathLike[str]
+
+
+class Study(Results):
+    """Data, its layouts and their scores. `table` has the figures, and `verdict` what they come to."""
+
+    path: Path | None = None
+    """Where it was last opened or saved."""
+
+    def __repr__(self) -> str:
+        return f"<Study of {len(self.data):,} rows; layouts: {', '.join(self.layouts)}. {self.verdict}>"
+
+    def _repr_html_(self) -> str:
+        from glyphfold.report import ranking_html
+
+        return ranking_html(self)
+
+    @property
+    def verdict(self) -> str:
+        """One sentence: which layout to trust for what."""
+        return verdict(self)
+
+    def score(
+        self, criteria: Iterable[str | Criterion] | None = None, *, exact: bool = False, client: Any = None
+    ) -> int:
+        """Add the scores that are missing, by default of every criterion that applies. Returns how many."""
+        workspace, judges = Workspace(self.data), appoint(criteria, {})
+        workspace.require(workspace.reading)
+        with on_cluster(client, [judge.criterion for judge in judges]):
+            return add_scores(self, workspace, judges, named=criteria is not None, exact=exact)
+
+    def save(self, path: StrPath, *, overwrite: bool = False) -> Study:
+        """Write an HDF5 file atomically, and return the study that it now holds.
+
+        A study of the same data at `path` is added to. Any other file is kept, unless `overwrite`.
+        """
+        from glyphfold import store
+
+        written = _opened(store.save(self, Path(path), overwrite=overwrite), path)
+        self.path = written.path if list(written.layouts) == list(self.layouts) else None
+        return written
+
+    def render(
+        self, path: StrPath, *, layout: Any = None, size: tuple[int, int] | None = None, **choices: Any
+    ) -> None:
+        """Draw one layout, or a panel for each, to a picture file. It needs no display."""
+        from glyphfold.render import render
+
+        render(self, Path(path), layout=layout, size=size, **choices)
+
+    def view(self, **choices: Any) -> Any:
+        """Open the interactive viewer: a window, or a widget in a notebook."""
+        from glyphfold.viewer import view
+
+        workspace = cache(lambda: Workspace(self.data))
+        slots = cache(lambda: np.argsort(workspace().order.rows))
+        held = np.arange(len(self.data)) if self.data.sample is None else self.data.sample
+
+        def neighbors(row: int, k: int) -> Array:
+            at = np.flatnonzero(held == row)
+            try:
+                found = workspace().space(workspace().reading).neighbors(k, rows=slots()[at], exact=True)
+            except InputError:  # the study's metric is a plugin that is not here
+                return held[:0]
+            return np.asarray(held[workspace().order.rows[found.indices.ravel()]])
+
+        return view(self, neighbors=neighbors, study_path=self.path, **choices)
+
+    def report(self, path: StrPath) -> None:
+        """Write one HTML file that needs no network."""
+        from glyphfold.report import report
+
+        report(self, Path(path))
+
+    def export(self, path: StrPath, *, to: str, layout: str | None = None) -> None:
+        """Write the layouts as "csv", "parquet" or "partiview"."""
+        from glyphfold.export import export
+
+        export(self, Path(path), to=to, layout=layout)
+
+
+def open(path: StrPath) -> Study:
+    """Read a saved study. It runs no code and reads no other file."""
+    from glyphfold import store
+
+    return _opened(store.read(Path(path)), path)
+
+
+def _opened(results: Results, path: StrPath) -> Study:
+    fields = {name: getattr(results, name) for name in Results.__dataclass_fields__}
+    study = Study(**fields)
+    study.layouts = {
+        name: layout if layout.placer else placeable(layout, results.data)
+        for name, layout in results.layouts.items()
+    }
+    study.path = Path(path)
+    return study

@@ -1,0 +1,14 @@
+"""The local continuity meta-criterion (Chen and Buja, 2009)."""
+
+from glyphfold.api import Criterion, Measurement, Pair
+from glyphfold_plugins.criteria._neighbourhoods import K, fitting
+
+
+def lcmc(pair: Pair, *, k: K = 20) -> Measurement:
+    """The share of each row's neighbours that the layout keeps, less the share that chance would."""
+    k, note = fitting(k, len(pair) - 2)
+    kept = (pair.ranks(k).in_data <= k).mean(axis=1)
+    return Measurement.of_rows(pair, kept - k / (len(pair) - 1), chance=0, note=note)
+
+
+PLUGIN = Criterion("lcmc", lcmc, bounds=(-1, 1), aspect="neighbourhoods", priority=53, uses=("ranks",))

@@ -1,0 +1,17 @@
+"""Pearson's correlation of pairwise distances."""
+
+from glyphfold.api import Array, Criterion, Measurement, Pair
+from glyphfold_plugins.criteria._correlation import correlation
+
+
+def pearson(pair: Pair) -> Measurement:
+    """How closely the layout's distances follow the data's along a straight line."""
+    sums, others = pair.sums(), len(pair) - 1
+
+    def pooled(rows: Array) -> float:
+        return float(correlation(others * len(rows), *(side[rows].sum() for side in sums)))
+
+    return Measurement.of_rows(pair, correlation(others, *sums), figure=pooled, chance=0)
+
+
+PLUGIN = Criterion("pearson", pearson, bounds=(-1, 1), aspect="distances", priority=55, uses=("sums",))
