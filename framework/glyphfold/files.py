@@ -6,7 +6,7 @@ import errno
 import os
 import shutil
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeAlias
@@ -16,6 +16,7 @@ from glyphfold.errors import GlyphfoldError, InputError, StudyError
 PathLike: TypeAlias = str | os.PathLike[str]
 
 HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
+OVERWRITE = "Choose another name, or replace it with --overwrite (in Python, overwrite=True)."
 _NO_ROOM = "Free some space, or write elsewhere."
 _REMEDIES = {errno.ENOSPC: _NO_ROOM, errno.EDQUOT: _NO_ROOM}
 
@@ -63,6 +64,13 @@ def check_writable(path: PathLike, *, study: bool = False) -> Path:
         else:
             return target
     raise _failure(path, problem, study)
+
+
+def check_replaceable(path: PathLike, is_ours: Callable[[Path], bool], *, overwrite: bool) -> None:
+    """Refuse to replace anything but an earlier output of the same kind: it may be the user's data."""
+    target = check_writable(path)
+    if not overwrite and head(target, 1) and not is_ours(target):
+        raise InputError(f"{path} exists and holds something else, which would be lost. {OVERWRITE}")
 
 
 def head(path: PathLike, size: int) -> bytes:

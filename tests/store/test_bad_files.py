@@ -4,10 +4,10 @@ import zlib
 import h5py
 import numpy as np
 import pytest
+from tests.store.studies import assert_same, plain
 
 from glyphfold import store
 from glyphfold.errors import StudyError
-from tests.store.studies import assert_same, plain
 
 POSITIONS = "layouts/0/positions"
 

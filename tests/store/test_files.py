@@ -2,11 +2,11 @@ import os
 import stat
 
 import pytest
+from tests.store.studies import plain
 
 from glyphfold import store
 from glyphfold.errors import InputError
 from glyphfold.files import replacing
-from tests.store.studies import plain
 
 
 def write(path, text):
@@ -36,7 +36,7 @@ def test_ctrl_c_leaves_the_old_file_and_no_other(tmp_path):
     with pytest.raises(KeyboardInterrupt), replacing(path) as temporary:
         temporary.write_text("half")
         raise KeyboardInterrupt
-    assert path.read_text() == "old" and os.listdir(tmp_path) == ["a.txt"]
+    assert path.read_text() == "old" and list(tmp_path.iterdir()) == [path]
 
 
 def test_a_study_a_folder_and_a_missing_folder_are_refused(tmp_path):

@@ -12,12 +12,12 @@ import scipy.sparse
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from tests.store.studies import assert_same, full, plain
 
 from glyphfold import store
 from glyphfold.dataset import Categories, Column, Dataset
 from glyphfold.errors import StudyError
 from glyphfold.results import Layout, Results, Score
-from tests.store.studies import assert_same, full, plain
 
 
 def again(results, path):

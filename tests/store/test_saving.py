@@ -1,5 +1,4 @@
 import multiprocessing
-import os
 import resource
 import time
 from dataclasses import replace
@@ -8,13 +7,13 @@ import h5py
 import numpy as np
 import pytest
 import scipy.sparse
+from tests.store.studies import assert_same, plain
+from tests.store.writers import add_layouts, save_within
 
 from glyphfold import store
 from glyphfold.dataset import Column
 from glyphfold.errors import StudyError
 from glyphfold.results import Results
-from tests.store.studies import assert_same, plain
-from tests.store.writers import add_layouts, save_within
 
 # A fresh server, since the test process may hold threads and OpenGL; then each writer starts in milliseconds.
 processes = multiprocessing.get_context("forkserver")
@@ -33,7 +32,7 @@ def test_saving_the_same_data_adds_to_the_study(study):
     written = store.save(second, study)
     assert list(written.layouts) == ["pca", "isomap"]
     assert_same(written, store.read(study))
-    assert os.listdir(study.parent) == ["a.h5"]
+    assert list(study.parent.iterdir()) == [study]
 
 
 def test_sparse_and_dense_forms_of_one_table_are_the_same_data(study):
@@ -105,7 +104,7 @@ def test_writers_at_once_lose_nothing_and_readers_see_whole_studies(tmp_path):
             assert {score.layout for score in seen.scores} == set(seen.layouts)
     assert [writer.exitcode for writer in writers] == [0] * 4
     assert sorted(store.read(path).layouts) == sorted(name for names in batches for name in names)
-    assert os.listdir(tmp_path) == ["a.h5"]
+    assert list(tmp_path.iterdir()) == [path]
 
 
 def test_a_kill_at_any_moment_leaves_a_whole_study(tmp_path):
@@ -127,7 +126,7 @@ def test_a_kill_at_any_moment_leaves_a_whole_study(tmp_path):
     assert mid_write
 
     store.save(plain("last", rows=rows), path)
-    assert os.listdir(tmp_path) == ["a.h5"]
+    assert list(tmp_path.iterdir()) == [path]
 
 
 def test_running_out_of_room_at_any_point_keeps_the_old_study(study):
@@ -136,7 +135,7 @@ def test_running_out_of_room_at_any_point_keeps_the_old_study(study):
         for room in range(0, len(before) + 1200, 500):
             message = pool.apply_async(save_within, (study, room)).get(60)
             assert "File too large. Nothing there was changed." in message
-            assert study.read_bytes() == before and os.listdir(study.parent) == ["a.h5"]
+            assert study.read_bytes() == before and list(study.parent.iterdir()) == [study]
         assert pool.apply_async(save_within, (study, resource.RLIM_INFINITY)).get(60) == "saved"
 
 

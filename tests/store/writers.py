@@ -2,9 +2,10 @@
 
 import resource
 
+from tests.store.studies import plain
+
 from glyphfold import store
 from glyphfold.errors import StudyError
-from tests.store.studies import plain
 
 
 def add_layouts(path, names, rows, gate=None):

@@ -93,7 +93,7 @@ class ArrayWriter:
         text, flat = bytearray(), array.reshape(-1)
         for block in blocks(array.size, _STRINGS_PER_LINE):
             text += json.dumps(flat[block].tolist(), separators=(",", ":"), default=str).encode() + b"\n"
-        entry = {"form": "text", "shape": list(array.shape), "packed": array.dtype.kind == "T"}
+        entry = {"form": "text", "shape": list(array.shape)}
         return self._numbers(np.frombuffer(text, np.uint8), path) | entry
 
     def _numbers(self, array: Array, path: str) -> Entry:
@@ -103,12 +103,12 @@ class ArrayWriter:
         if array.nbytes <= _SLICE:
             array = np.asarray(array, order="C")
             dataset.write(h5s.ALL, h5s.ALL, array, kind)
-            checksum = zlib.crc32(array)
+            checksum = zlib.crc32(array.data)
         else:
             for block in blocks(len(array), _SLICE // array[:1].nbytes):
                 piece = np.ascontiguousarray(array[block])
                 h5py.Dataset(dataset)[block] = piece
-                checksum = zlib.crc32(piece, checksum)
+                checksum = zlib.crc32(piece.data, checksum)
         return {"form": "dense", "path": path, "crc32": checksum}
 
 
@@ -152,7 +152,7 @@ class ArrayReader:
         text, count = self._numbers(entry), prod(entry["shape"])
         if count > len(text):
             raise DamageError(f"{entry['path']} declares more strings than it holds")
-        strings, done = np.empty(count, "T" if entry["packed"] else object), 0
+        strings, done = np.empty(count, object), 0
         for line in text.tobytes().splitlines():
             batch = json.loads(line)
             strings[done : done + len(batch)] = batch
@@ -189,7 +189,7 @@ class ArrayReader:
             array = np.empty(shape, dtype)
             self._stream.seek(offset)
             self._stream.readinto(array)  # type: ignore[attr-defined]
-            found = zlib.crc32(array)
+            found = zlib.crc32(array.data)
         if found != checksum:
             raise DamageError(f"{path} does not match its checksum")
         return array

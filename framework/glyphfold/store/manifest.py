@@ -27,7 +27,7 @@ class Codec(NamedTuple):
 
 
 class SampledScore(Score):
-    """A score of a few rows. `per_point` is spread out on use, or 10,000,000 rows would fill memory with NaN."""
+    """A score of a few rows. `per_point` is spread out on use, lest a large study fill memory with NaN."""
 
     @property
     def per_point(self) -> Array | None:

@@ -19,7 +19,7 @@ import numpy as np
 
 from glyphfold.dataset import Dataset, Matrix, dense, is_sparse
 from glyphfold.errors import StudyError
-from glyphfold.files import PathLike, beside, check_writable, replacing, reporting_failure
+from glyphfold.files import OVERWRITE, PathLike, beside, check_writable, replacing, reporting_failure
 from glyphfold.merging import merged
 from glyphfold.parallel import blocks
 from glyphfold.results import Results
@@ -38,7 +38,6 @@ _LIBRARIES = (
     "openTSNE",
     "umap-learn",
 )
-_REMEDY = "Choose another name, or replace it with --overwrite (in Python, overwrite=True)."
 
 
 def save(results: Results, path: PathLike, *, overwrite: bool = False) -> Results:
@@ -79,13 +78,13 @@ def _stored(path: PathLike, data: Dataset, overwrite: bool) -> Results | None:
     except UnreadableError as error:
         if overwrite:
             return None
-        raise StudyError(f"{error.args[0]} It was left as it is. {_REMEDY}") from error
+        raise StudyError(f"{error.args[0]} It was left as it is. {OVERWRITE}") from error
     if not (difference := _difference(stored.data, data)):
         return stored
     if overwrite:
         return None
     source = f" ({stored.data.source})" if stored.data.source else ""
-    raise StudyError(f"{path} holds a study of other data{source}: {difference}. {_REMEDY}")
+    raise StudyError(f"{path} holds a study of other data{source}: {difference}. {OVERWRITE}")
 
 
 def _difference(old: Dataset, new: Dataset) -> str:

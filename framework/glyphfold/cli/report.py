@@ -1,0 +1,30 @@
+"""`glyphfold report`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def report(
+    study: Annotated[Path, typer.Argument(help="A study file.")],
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="The HTML file. Default: beside the study.")
+    ] = None,
+    glyph: Annotated[
+        str, typer.Option(help="shape; or picture or text, which show the rows themselves.")
+    ] = "shape",
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace a file that is not an earlier report.")
+    ] = False,
+) -> None:
+    """Write a study as one HTML page to send on. It needs no network."""
+    from glyphfold import store
+    from glyphfold.report import report as write
+
+    results = store.read(study)
+    output = output or study.with_suffix(".html")
+    if reason := write(results, output, glyph=glyph, overwrite=overwrite):
+        print(f"The report has no pictures. {reason}", file=sys.stderr)
+    print(f"Wrote {output}", file=sys.stderr)

@@ -1,0 +1,40 @@
+"""Writing a study's layouts in other programs' formats."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from glyphfold.errors import InputError, unknown_name
+from glyphfold.export.partiview import to_partiview
+from glyphfold.export.tabular import to_csv, to_parquet
+from glyphfold.files import PathLike
+from glyphfold.results import Results
+
+_FORMATS = {"csv": to_csv, "parquet": to_parquet, "partiview": to_partiview}
+_SUFFIXES = {".csv": "csv", ".parquet": "parquet", ".cf": "partiview", ".speck": "partiview"}
+
+
+def export(
+    results: Results,
+    path: PathLike,
+    *,
+    to: str | None = None,
+    layout: str | None = None,
+    overwrite: bool = False,
+) -> Path:
+    """Write `csv`, `parquet` or `partiview` files, and return the one to open.
+
+    `to` defaults to what the suffix implies. With no `layout`, a table holds every layout and
+    Partiview gets the best. Only an earlier export is replaced, unless `overwrite`; a study never is.
+    """
+    target = Path(path).expanduser()
+    to = to or _SUFFIXES.get(target.suffix.lower())
+    if to is None:
+        raise InputError(f"The name {path} implies no format. Give one with --to: {', '.join(_FORMATS)}.")
+    if to.lower() not in _FORMATS:
+        raise unknown_name("export format", to, _FORMATS)
+    if not results.layouts:
+        raise InputError("The study has no layout to export. Add one with: glyphfold embed")
+    return _FORMATS[to.lower()](
+        results, target, None if layout is None else results.layout(layout), overwrite
+    )

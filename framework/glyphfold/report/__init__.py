@@ -1,0 +1,88 @@
+"""A study as HTML: the report to send on, and the ranking that a notebook shows."""
+
+from __future__ import annotations
+
+import base64
+import io
+import re
+from dataclasses import replace
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+import jinja2
+
+from glyphfold import ranking, render, wording
+from glyphfold.errors import DisplayError
+from glyphfold.files import PathLike, check_replaceable, head, replacing
+from glyphfold.progress import stage
+from glyphfold.report import charts
+from glyphfold.results import Results
+
+_PICTURE_SIZE = (960, 720)
+_MARK = b'<meta name="generator" content="Glyphfold'
+# The folders of an absolute path, which name people and projects.
+_FOLDERS = re.compile(r"""(?<![^\s'"(=])(?:(?:~|[A-Za-z]:)?[/\\]+)(?:[^\s/\\'"][^\n/\\'",;:]*[/\\]+)+""")
+
+
+def report(results: Results, path: PathLike, *, glyph: str = "shape", overwrite: bool = False) -> str:
+    """Write one HTML file that needs no network. Returns why it has no pictures, or an empty string.
+
+    Rows' own pictures or names are drawn only if `glyph` is "picture" or "text". Only an earlier
+    report is replaced, unless `overwrite`; a study never is.
+    """
+    check_replaceable(path, lambda old: _MARK in head(old, 512), overwrite=overwrite)
+    order = ranking.best_first(results)
+    try:
+        pictures, no_pictures = _pictures(results, order, glyph), ""
+    except DisplayError as error:
+        pictures, no_pictures = {}, str(error)
+    data = replace(results.data, source=Path(results.data.source).name, notes=())
+    page = _templates().get_template("report.html")
+    text = page.render(
+        results=results,
+        data=data,
+        layouts=[results.layouts[name] for name in order],
+        pictures=pictures,
+        no_pictures=no_pictures,
+        size=_PICTURE_SIZE,
+        curves=charts.curve_charts(results, order),
+        shepards=charts.shepard_charts(results, order),
+        classes=charts.class_tables(results, order),
+        version=version("glyphfold"),
+    )
+    with replacing(path) as temporary:
+        temporary.write_text(text, encoding="utf-8", errors="replace")
+    return no_pictures
+
+
+def ranking_html(results: Results) -> str:
+    """The verdict and the ranking as a fragment that carries its own styles."""
+    return _templates().get_template("notebook.html").render(results=results)
+
+
+def _pictures(results: Results, names: list[str], glyph: str) -> dict[str, str]:
+    pictures = {}
+    with stage("Drawing the layouts", len(names)) as advance:
+        for name in names:
+            picture = render.image(
+                results, layout=name, size=_PICTURE_SIZE, glyph=glyph, title="", captions=False
+            )
+            picture.save(png := io.BytesIO(), "PNG")
+            pictures[name] = base64.b64encode(png.getvalue()).decode()
+            advance()
+    return pictures
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader(__name__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.globals.update(charts=charts, wording=wording, verdict=ranking.verdict)
+    templates.filters.update(unfiled=lambda text: _FOLDERS.sub("", str(text)), grouped="{:,}".format)
+    return templates
