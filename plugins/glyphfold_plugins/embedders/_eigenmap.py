@@ -36,12 +36,16 @@ def eigenmap(weights: Matrix, dims: int, *, normalised: bool = True) -> Eigenmap
     size = weights.shape[0]
     pending = [(rows, 0) for rows in _connected(weights)]
     solved: list[tuple[Array, Eigen]] = []
+    squeezed = False
     while pending:
         rows, splits = pending.pop()
         found = _solve(_among(weights, rows), dims, normalised)
         clumps = _clumps(found.vectors, _CLUMPED) or _clumps(found.vectors[:1], _STEPPED)
-        if not clumps or splits == _MOST_SPLITS:
+        # Setting lone rows aside would not help the plain Laplacian: it only singles out the next ones.
+        futile = not normalised and sum(len(clump) > dims for clump in clumps) < 2
+        if not clumps or futile or splits == _MOST_SPLITS:
             solved.append((rows, found))
+            squeezed |= bool(clumps)
             continue
         for clump in clumps:
             pending += [(rows[clump][part], splits + 1) for part in _connected(_among(weights, rows[clump]))]
@@ -57,14 +61,16 @@ def eigenmap(weights: Matrix, dims: int, *, normalised: bool = True) -> Eigenmap
             found.values,
             piece,
         )
-    notes = tuple({note for _, found in solved for note in found.notes})
-    apart = (
-        f"The rows fall into {len(solved):,} pieces with little or nothing between them. "
-        "Each is laid out alone, so the gaps between pieces mean nothing."
-    )
-    return Eigenmap(
-        positions + centres[pieces], pieces, centres, values, not notes, notes + (apart,) * (len(solved) > 1)
-    )
+    doubts = notes = tuple({note for _, found in solved for note in found.notes})
+    if len(solved) > 1:
+        notes += (
+            f"The rows fall into {len(solved):,} pieces with little or nothing between them. "
+            "Each is laid out alone, so the gaps between pieces mean nothing.",
+        )
+    if squeezed:
+        remedy = "Take more neighbours or a wider kernel." if normalised else "Use the normalised Laplacian."
+        notes += (f"The axes single out a few loosely joined rows, and squeeze the rest together. {remedy}",)
+    return Eigenmap(positions + centres[pieces], pieces, centres, values, not doubts, notes)
 
 
 def _solve(weights: Matrix, dims: int, normalised: bool) -> Eigen:

@@ -17,7 +17,7 @@ from glyphfold_plugins.embedders._landmarks import (
 )
 from glyphfold_plugins.embedders._scaling import classical_scaling, products_of, triangulate
 
-_SOURCES = 32
+_SOURCES = 128
 _BRIDGES = 12
 _SHORTEST = np.finfo(float).tiny  # a sparse matrix would drop an edge of length 0
 

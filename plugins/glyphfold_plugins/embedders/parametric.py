@@ -11,8 +11,11 @@ from glyphfold.api import Array, Embedder, Embedding, InputError, Model, Space, 
 from glyphfold_plugins.embedders._eigen import leading_of, signs
 from glyphfold_plugins.embedders._graph import grouped
 
+Objective = Callable[[Array], tuple[float, Array]]
+
 _AXES = 3  # the compiled solver's; an axis on which all centres are 0 stays 0
 _SAMPLE = 2000
+_TRIALS, _TRIAL_SAMPLE = 8, 500
 _CLASS_SAMPLE = 30
 _STEPS = 300
 _BLOCK_CELLS = 1 << 16
@@ -35,12 +38,17 @@ def parametric(
     present = np.flatnonzero(priors > 0)
     if len(present) < 2:
         raise InputError("Only one class has any probability, so there is nothing to place the rows between.")
-    rows, shares = _sample(p, len(p) if exact else _SAMPLE)
-    sample = np.ascontiguousarray(p[rows][:, present], float)
-    start = _first_centres(sample, shares, min(dims, _AXES, len(present) - 1), seed)
-    centres, converged = _minimise(
-        objective(sample, shares, priors[present], row_penalty, centre_penalty), start
-    )
+
+    def sampled(size: int) -> tuple[Array, Objective]:
+        rows, shares = _sample(p, size)
+        sample = np.ascontiguousarray(p[rows][:, present], float)
+        return sample, objective(sample, shares, priors[present], row_penalty, centre_penalty)
+
+    # The objective has many local minima, a percent or so apart: try several starts on a few rows.
+    (few, roughly), (rows, closely) = sampled(_TRIAL_SAMPLE), sampled(len(p) if exact else _SAMPLE)
+    starts = _first_centres(few, min(dims, _AXES, len(present) - 1), seed)
+    trials = [_minimise(roughly, start, 1e-4)[0] for start in starts]
+    centres, converged = _minimise(closely, min(trials, key=lambda trial: closely(trial)[0]), 1e-7)
     turn = np.linalg.svd(centres * np.sqrt(priors[present, None]), full_matrices=False).Vh
     centres = centres @ turn.T * signs(turn @ centres.T)
     model = {
@@ -71,9 +79,7 @@ def place(model: Model, fitted: Space, new: Space) -> Array:
     return positions[:, : centres.shape[1]]
 
 
-def objective(
-    p: Array, shares: Array, priors: Array, row_penalty: float, centre_penalty: float
-) -> Callable[[Array], tuple[float, Array]]:
+def objective(p: Array, shares: Array, priors: Array, row_penalty: float, centre_penalty: float) -> Objective:
     """From centres to the objective per row and its gradient, with each row at its best position.
 
     `shares` weights the rows and sums to 1. As the rows are at their best, their movement adds nothing
@@ -120,15 +126,18 @@ def _sample(p: Array, size: int) -> tuple[Array, Array]:
     return np.concatenate(taken), np.concatenate(shares)
 
 
-def _first_centres(p: Array, shares: Array, axes: int, seed: int) -> Array:
-    """An eigenmap of how often classes are confused, shaken so that no two centres coincide."""
-    confusion = (p.T * shares) @ p + 1e-3 / p.shape[1] ** 2
+def _first_centres(p: Array, axes: int, seed: int) -> Array:
+    """An eigenmap of how often classes are confused, shaken a little and then more and more."""
+    classes = p.shape[1]
+    confusion = p.T @ p / len(p) + 1e-3 / classes**2
     roots = np.sqrt(confusion.sum(axis=1))
     centres = leading_of(confusion / roots / roots[:, None], axes + 1).vectors[1:].T / roots[:, None]
-    return np.asarray(2 * centres + 0.1 * np.random.default_rng(seed).standard_normal(centres.shape))
+    shakes = np.linspace(0.1, 1.5, np.clip(100 // classes, 1, _TRIALS))[:, None, None]
+    noise = np.random.default_rng(seed).standard_normal((len(shakes), classes, axes))
+    return np.asarray(2 * centres + shakes * noise)
 
 
-def _minimise(function: Callable[[Array], tuple[float, Array]], start: Array) -> tuple[Array, bool]:
+def _minimise(function: Objective, start: Array, tolerance: float) -> tuple[Array, bool]:
     from scipy.optimize import minimize
 
     def flat(centres: Array) -> tuple[float, Array]:
@@ -137,7 +146,7 @@ def _minimise(function: Callable[[Array], tuple[float, Array]], start: Array) ->
         return value, gradient.ravel()
 
     with stage("Fitting class centres") as advance:
-        options = {"maxiter": _STEPS, "ftol": 1e-7, "gtol": 1e-6, "maxcor": 30}
+        options = {"maxiter": _STEPS, "ftol": tolerance, "gtol": 1e-6, "maxcor": 30}
         found = minimize(flat, start.ravel(), jac=True, method="L-BFGS-B", options=options)
     return found.x.reshape(start.shape), found.nit < _STEPS
 
