@@ -8,16 +8,17 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from glyphfold.dataset import Array, Column, Dataset, dense
+from glyphfold.dataset import Array, Column, Dataset
 from glyphfold.errors import InputError
-from glyphfold.inputs.categories import recode
-from glyphfold.inputs.features import read_features, read_like, texts
+from glyphfold.inputs.features import read_features, read_like
+from glyphfold.inputs.identifiers import called_identifier
 from glyphfold.inputs.kinds import check_rows
-from glyphfold.inputs.labels import class_stems, one_column, probability_columns
-from glyphfold.inputs.loading import read_probabilities
+from glyphfold.inputs.labels import one_column
 from glyphfold.inputs.options import Options, listed, option
+from glyphfold.inputs.probabilities import probabilities_like
+from glyphfold.inputs.sampling import all_values
 from glyphfold.inputs.sources import read_table
-from glyphfold.inputs.table import Table, numbered, of_columns, of_matrix
+from glyphfold.inputs.table import Cells, Table, numbered, of_columns, of_matrix, texts
 from glyphfold.inputs.words import fold
 
 
@@ -29,26 +30,23 @@ def conform(source: Any, like: Dataset, **reading: Any) -> Dataset:
     """
     options = Options.checked(reading)
     if isinstance(source, Dataset):
+        source = source if source.parts else source.resident()
         table = _as_table(source)
+        if source.probabilities is not None and options.probabilities is None:
+            given = dict(zip(source.probability_names, source.probabilities.T, strict=True))
+            options = replace(options, probabilities=given)
     else:
-        table = read_table(_as_rows(source, like), options)
-    if not len(table):
-        raise InputError(f"{table.source} has no rows.")
+        table = read_table(_as_rows(source, len(like.columns)), options)
     columns = like.columns
-    if like.kind == "probabilities" and len(columns) == 2 and columns[0].name == f"not {columns[1].name}":
-        columns = columns[len(table.names) != 2 or table.headed :]
-    names = _matching_columns(table, columns, like, options)
+    if like.kind == "probabilities" and columns[0].name == f"not {columns[-1].name}":
+        columns = columns[1:] if table.headed or len(table.names) == 1 else columns
+    names = _by_name(table, columns, like) or _by_position(table, columns, like, options)
     features = read_like(table, options, names, columns)
     values = check_rows(features.values, like.kind, table.where)
-    used = set(names)
-    rest = [name for name in table.names if name not in used]
-    probabilities = values if like.kind == "probabilities" else _probabilities(table, rest, like, options)
-    if (
-        probabilities is None
-        and isinstance(source, Dataset)
-        and source.probability_names == like.probability_names
-    ):
-        probabilities = source.probabilities
+    unused = sorted(set(table.names) - set(names))
+    probabilities = values if like.kind == "probabilities" else None
+    if like.probability_names and probabilities is None:
+        probabilities = probabilities_like(table, unused, like.probability_names, options)
     return Dataset(
         values,
         like.columns,
@@ -56,7 +54,7 @@ def conform(source: Any, like: Dataset, **reading: Any) -> Dataset:
         like.named,
         like.metric,
         like.space,
-        row_names=_row_names(table, rest, like, options),
+        row_names=_row_names(table, unused, like, options),
         probabilities=probabilities,
         probability_names=() if probabilities is None else like.probability_names,
         source=table.source,
@@ -64,130 +62,102 @@ def conform(source: Any, like: Dataset, **reading: Any) -> Dataset:
     )
 
 
-def _as_rows(source: Any, like: Dataset) -> Any:
-    """One row, given as a mapping, a series or a flat list, as a table of one row."""
-    if isinstance(source, dict) and all(np.ndim(value) == 0 for value in source.values()):
-        return [source]
-    flat = (
-        not np.iterable(source[0]) or isinstance(source[0], str)
-        if isinstance(source, list | tuple) and source
-        else False
-    )
-    if (flat and len(like.columns) > 1) or (getattr(source, "ndim", 0) == 1 and len(like.columns) > 1):
-        if hasattr(source, "to_frame"):
-            return source.to_frame().T.infer_objects()
-        if not getattr(getattr(source, "dtype", None), "names", None):
-            return [source] if flat else source.reshape(1, -1)
-    return source
+def _as_rows(source: Any, width: int) -> Any:
+    """One row, given as a mapping, a list, a series or a flat array, as a table of one row."""
+    if isinstance(source, dict | list | tuple):
+        items = source.values() if isinstance(source, dict) else source
+        flat = all(isinstance(item, str) or not np.iterable(item) for item in items)
+        return [source] if flat and source and (width > 1 or isinstance(source, dict)) else source
+    if width == 1 or getattr(source, "ndim", 0) != 1 or getattr(source.dtype, "names", None):
+        return source
+    return source.to_frame().T.infer_objects() if hasattr(source, "to_frame") else source.reshape(1, -1)
 
 
 def _as_table(data: Dataset) -> Table:
     """A data set with its codes spelt out again, since another's may differ."""
-    data = data.resident() if not data.parts else data
-    values = np.concatenate([dense(part()) for part in data.parts]) if data.parts else data.values
-    names = [column.name for column in data.columns]
-    row_names = None if data.row_names is None else pa.array(data.row_names)
-    if not any(column.nominal for column in data.columns):
-        table = of_matrix(data.source, values, names, row_names=row_names)
+
+    def spelt_out(column: Column, values: Array) -> Cells:
+        if column.gradations is None:
+            return pa.array(values)
+        words = np.array([*column.gradations, None, "(another category)"], object)
+        return pa.array(words[np.nan_to_num(values, nan=-2).astype(np.intp)], pa.string())
+
+    values, names = all_values(data), [column.name for column in data.columns]
+    if any(column.nominal for column in data.columns):
+        table = of_columns(data.source, names, list(map(spelt_out, data.columns, values.T)))
     else:
-        cells = [_spelt_out(column, codes) for column, codes in zip(data.columns, values.T, strict=True)]
-        table = of_columns(data.source, names, cells, row_names=row_names)
-    return replace(table, headed=names != numbered(len(names)))
+        table = of_matrix(data.source, values, names)
+    row_names = None if data.row_names is None else pa.array(data.row_names)
+    return replace(table, headed=names != numbered(len(names)), row_names=row_names)
 
 
-def _spelt_out(column: Column, values: Array) -> Any:
-    if column.gradations is None:
-        return pa.array(values)
-    words = np.array([*column.gradations, None, "(another category)"], object)
-    return pa.array(words[np.nan_to_num(values, nan=-2).astype(np.intp)], pa.string())
+def _has_no_names(columns: tuple[Column, ...]) -> bool:
+    """Whether the columns go by their positions, counted from 1, of which some may have been left out."""
+    return all(column.name.isdecimal() for column in columns) and 0 < int(columns[0].name) < 100
 
 
-def _matching_columns(
-    table: Table, columns: tuple[Column, ...], like: Dataset, options: Options
-) -> list[str]:
-    """The table's column for each of `columns`."""
-    wanted = [column.name for column in columns]
-    offered = list(table.matrix_names or table.cells)
-    nameless = all(map(str.isdecimal, wanted)) and "0" not in wanted and int(wanted[0]) < 100
-    if table.headed:
-        folded = {fold(name): name for name in offered} if offered != wanted else {}
-        exact = set(offered)
-        found = [name if name in exact else folded.get(fold(name), "") for name in wanted]
-        if all(found):
-            return found
-        if not nameless and (any(found) or not like.pairwise):
-            lacking = [name for name, match in zip(wanted, found, strict=True) if not match]
-            raise InputError(
-                f"{table.source} lacks the column{'s' * (len(lacking) > 1)} {listed(map(repr, lacking))} of the "
-                f"original data; it has {listed(offered, 12)}. Add what is missing, even if empty."
-            )
-    ignored = table.require_all(
-        [*options.ignore, *filter(_is_column, [options.label, options.names])], "ignore"
+def _by_name(table: Table, columns: tuple[Column, ...], like: Dataset) -> list[str]:
+    """The table's column for each of `columns`, or none where names cannot decide."""
+    offered, nameless = set(table.matrix_names or table.cells), _has_no_names(columns)
+    if not table.headed or (nameless and "0" in offered):
+        return []
+    folded = {fold(name): name for name in sorted(offered - {column.name for column in columns})}
+    found = [
+        column.name if column.name in offered else folded.get(fold(column.name), "") for column in columns
+    ]
+    if all(found):
+        return found
+    if nameless or (like.pairwise and not any(found)):
+        return []
+    lacking = [repr(column.name) for column, name in zip(columns, found, strict=True) if not name]
+    raise InputError(
+        f"{table.source} lacks the column{'s' * (len(lacking) > 1)} {listed(lacking)} of the original data; "
+        f"it has {listed(table.names, 12)}. Add what is missing, even if empty."
     )
-    kept = [name for name in offered if name not in ignored]
+
+
+def _by_position(table: Table, columns: tuple[Column, ...], like: Dataset, options: Options) -> list[str]:
+    offered, wanted = list(table.matrix_names or table.cells), [column.name for column in columns]
+    if len(offered) == len(wanted):
+        return offered
+    named = [table.find(given) for given in (options.label, options.names) if isinstance(given, str | int)]
+    aside = [*filter(None, named), *table.require_all(options.ignore, "ignore")]
+    kept = [name for name in offered if name not in aside]
     if len(kept) == len(wanted):
         return kept
-    original_width = len(wanted) + len(like.attributes) + (like.labels is not None)
-    if nameless and not table.headed and int(wanted[-1]) <= len(offered) and wanted != numbered(len(wanted)):
+    if _has_no_names(columns) and not table.headed and len(offered) == _original_width(like):
         return [offered[int(name) - 1] for name in wanted]
-    if table.matrix is None and (like.kind != "features" or nameless):
-        numeric = read_features(
-            table, Options(kind="kernel", decimal=options.decimal), ignored, len(table)
-        ).columns
-        if len(numeric) == len(wanted):
-            return [column.name for column in numeric]
-    if nameless and table.lines is not None and not table.headed and len(offered) == original_width:
-        return wanted
-    needs = (
-        f"one for each of the {len(wanted):,} original rows"
-        if like.pairwise
-        else f"{len(wanted):,}: {listed(wanted)}"
-    )
+    if table.matrix is None and (like.kind != "features" or _has_no_names(columns)):
+        as_numbers = replace(options, kind="kernel")  # which sets words and a leading counter aside
+        numbers = read_features(table, as_numbers, aside, len(table)).columns
+        if len(numbers) == len(wanted):
+            return [column.name for column in numbers]
+    needed = f"{len(wanted):,}: {listed(wanted)}"
+    needed = f"one for each of the {len(wanted):,} original rows" if like.pairwise else needed
     raise InputError(
-        f"The new rows have {len(kept):,} columns, and need {needs}. Give the columns their names, or leave "
-        f"the others out with {option('ignore')}."
+        f"The new rows have {len(kept):,} columns, and need {needed}. Give the columns their names, or "
+        f"leave the others out with {option('ignore')}."
     )
 
 
-def _is_column(given: Any) -> bool:
-    return isinstance(given, str | int)
+def _original_width(like: Dataset) -> int:
+    """Of data that had no header: the highest column number that it shows."""
+    names = [
+        *(column.name for column in like.columns),
+        *like.attributes,
+        like.labels.name if like.labels else "",
+    ]
+    return max(int(number) for name in names if (number := name.removeprefix("column ")).isdecimal())
 
 
-def _probabilities(table: Table, rest: list[str], like: Dataset, options: Options) -> Array | None:
-    """The probabilities that come with the new rows, in the order of `like`'s."""
-    classes = like.probability_names
-    if not classes:
-        return None
-    if options.probabilities is None:
-        found = probability_columns(rest, classes) if table.headed else None
-        if found is None:
-            return None
-        options = replace(options, probabilities=found)
-    values, columns, headed = read_probabilities(table, options)
-    for words in (columns, class_stems(columns)) if headed else ():
-        if len(words) == len(classes) and (order := recode(classes, words)).min() >= 0:
-            return values[:, order]
-    if len(columns) != len(classes) or (headed and not columns[0].startswith("not ")):
-        raise InputError(f"{option('probabilities')} must have a column for each of {listed(classes)}.")
-    return values
-
-
-def _row_names(table: Table, rest: list[str], like: Dataset, options: Options) -> Array | None:
-    """As given; or from the column that named `like`'s rows; or the index; or any column of identifiers."""
+def _row_names(table: Table, unused: list[str], like: Dataset, options: Options) -> Array | None:
+    """As given; or from the column that named `like`'s rows; or the index; or a column of identifiers."""
     if options.names is not None:
-        column = one_column(table, options.names, "names", options)
-        return texts(column.column(column.names[0]))
-    for name, values in like.attributes.items() if like.row_names is not None and table.headed else ():
-        if np.array_equal(values[:100], like.row_names[:100]) and (found := table.find(name)) in rest:  # type: ignore[index]
-            return texts(table.column(str(found)))
+        return texts(*one_column(table, options.names, "names", options).cells.values())
+    if like.row_names is not None:
+        for name, values in like.attributes.items():
+            if (found := table.find(name)) in unused and np.array_equal(values[:99], like.row_names[:99]):
+                return texts(table.column(str(found)))
     if table.row_names is not None:
         return texts(table.row_names)
-    for name in rest if like.row_names is not None and table.matrix is None else ():
-        is_label = like.labels is not None and fold(name) == fold(like.labels.name)
-        if (
-            not is_label
-            and name not in like.attributes
-            and len(set(words := texts(table.cells[name]))) == len(table)
-        ):
-            return words
-    return None
+    return next((texts(table.column(name)) for name in unused if called_identifier(name)), None)

@@ -17,10 +17,11 @@ import pyarrow.csv
 
 from glyphfold.dataset import Array
 from glyphfold.errors import InputError
-from glyphfold.inputs.framing import TOP_ROWS, find_header, framed
-from glyphfold.inputs.options import LONGEST_CELL, MOST_UNPACKED, Options, listed, option
+from glyphfold.inputs.framing import framed
+from glyphfold.inputs.header import TOP_ROWS, find_header
+from glyphfold.inputs.options import LONGEST_CELL, Options, check_unpacked, lines_named, listed, option
 from glyphfold.inputs.table import Cells, Table, check_width
-from glyphfold.memory import available_memory
+from glyphfold.memory import require_memory
 
 # Without Windows-1250 and its like, which chardet cannot tell from Windows-1252 by a few accents.
 _ENCODINGS = (
@@ -28,11 +29,13 @@ _ENCODINGS = (
     *("cp1252", "cp1251", "cp932", "cp949", "gb18030", "big5hkscs"),
 )
 _TOP_BYTES = 4 << 20
+_ROOM = 4
+"""Bytes of memory for each of text: for it, its cells and their numbers."""
 
 
-def read_delimited(source: str, stream: IO[bytes], options: Options) -> Table:
-    """The table in a stream of text."""
-    data, encoding = _as_utf8(source, _contents(source, stream), options.encoding)
+def read_delimited(source: str, stream: IO[bytes], packed: int, options: Options) -> Table:
+    """The table in a stream of text, which comes from a file of `packed` bytes."""
+    data, encoding = _as_utf8(source, _contents(source, stream, packed), options.encoding)
     hint = re.match(rb'"?sep=(.)"?[\r\n]', data)
     separator = options.separator or (hint[1].decode() if hint else _separator(_top_lines(data)))
     if separator == " ":  # columns aligned by runs of spaces
@@ -60,25 +63,23 @@ def read_delimited(source: str, stream: IO[bytes], options: Options) -> Table:
     notes = list(table.notes)
     for fault, at in faults.items():
         if kept := np.intersect1d(at, table.lines).tolist() if at else []:
-            notes.append(f"Malformed, with {fault}: line{'s' * (len(kept) > 1)} {listed(kept)}.")
+            notes.append(f"Malformed, with {fault}: {lines_named(kept)}.")
     if not encoding.lower().startswith(("utf", "ascii")) and not options.encoding:
         notes.append(f"The text is read as {encoding}; if letters look wrong, use --encoding.")
     return replace(table, separator=separator, notes=tuple(notes))
 
 
-def _contents(source: str, stream: IO[bytes]) -> bytes:
+def _contents(source: str, stream: IO[bytes], packed: int) -> bytes:
     """All of a stream, which may be unpacking a small file into more than memory holds."""
-    buffer, most = io.BytesIO(), MOST_UNPACKED
-    while piece := stream.read(16 << 20):
-        if buffer.tell() == 16 << 20:
-            most = min(most, available_memory() // 5)  # the text, its cells and their numbers
-        buffer.write(piece)
-        if buffer.tell() > most:
-            raise InputError(
-                f"{source} holds more than {most / 1e9:,.1f} GB of text, the most that can be read here. "
-                "Save it as Parquet, which is read a block at a time."
-            )
-    return buffer.getvalue()
+    pieces: list[bytes] = []
+    size = packed
+    while True:
+        check_unpacked(source, size, packed)
+        require_memory(_ROOM * size, f"Reading {source}", "Save it as Parquet, which is read in blocks.")
+        if not (piece := stream.read(max(packed, 64 << 20))):
+            return b"".join(pieces)
+        pieces.append(piece)
+        size = sum(map(len, pieces))
 
 
 def _as_utf8(source: str, data: bytes, encoding: str | None) -> tuple[bytes, str]:
@@ -91,6 +92,8 @@ def _as_utf8(source: str, data: bytes, encoding: str | None) -> tuple[bytes, str
         raise InputError(
             f"{source} is not text or any format that is read here. If it is text, give {option('encoding')}."
         )
+    if encoding == "ascii":
+        return data, encoding
     try:
         return data.decode(encoding).removeprefix("\ufeff").encode(), encoding
     except (UnicodeError, LookupError) as error:
@@ -158,8 +161,8 @@ def _fitted_header(source: str, names: list[str], rows: list[list[str]], width: 
     if len(names) + 1 == width and len({row[0] for row in rows if row}) == sum(map(bool, rows)):
         return ["", *names]  # R gives the column of row names no header
     raise InputError(
-        f"The header of {source} has {len(names)} cells and its rows have {width}. Put quotes round cells that "
-        f"hold the separator, or give {option('separator')} or {option('header')}."
+        f"The header of {source} has {len(names)} cells and its rows have {width}. Put quotes round cells "
+        f"that hold the separator, or give {option('separator')} or {option('header')}."
     )
 
 
@@ -212,6 +215,15 @@ def _parse(
     lines = first_line + np.arange(count)
     if quoted:
         lines += _breaks_before(source, body, table.columns, lines, separator)
+    for cells in table.columns:
+        if (
+            cells.nbytes > LONGEST_CELL
+            and (pc.max(sizes := pc.binary_length(cells)).as_py() or 0) > LONGEST_CELL
+        ):
+            raise InputError(
+                f"A cell on line {lines[pc.index(sizes, pc.max(sizes)).as_py()]} of {source} is longer than "
+                f"the limit of {LONGEST_CELL:,} bytes. Look for an unclosed quote, or shorten it."
+            )
     if len(long) > max(1, count // 20):
         raise InputError(
             f"Lines {listed(lines[long])} of {source} have more than the {width} cells of the others. "
@@ -235,7 +247,7 @@ def _breaks_before(
             rest = cells[row].as_py().splitlines()[1:]
             if sum(line.count(separator) == len(columns) - 1 > 0 for line in rest) > max(1, 0.8 * len(rest)):
                 raise InputError(
-                    f"A quote on line {lines[row] + breaks[:row].sum()} of {source} is not closed, and runs on "
-                    "over the rows below. Close it or remove it."
+                    f"A quote on line {lines[row] + breaks[:row].sum()} of {source} is not closed, and runs "
+                    "on over the rows below. Close it or remove it."
                 )
     return np.asarray(np.cumsum(breaks) - breaks)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
@@ -12,18 +11,22 @@ import pyarrow.compute as pc
 
 from glyphfold.dataset import Array, Column, Matrix, dense, is_sparse
 from glyphfold.errors import InputError
-from glyphfold.inputs.categories import categorise, recode
+from glyphfold.inputs.categories import categorise, identity, recode
+from glyphfold.inputs.identifiers import naming_rank, numbers_identify, words_identify
 from glyphfold.inputs.kinds import as_floats
 from glyphfold.inputs.options import MOST_CLASSES, Options, listed, option
-from glyphfold.inputs.quantities import Quantities, QuantityReader, as_text, distinct, is_text
-from glyphfold.inputs.table import Cells, Table
+from glyphfold.inputs.quantities import Quantities, QuantityReader
+from glyphfold.inputs.table import Cells, Table, distinct, is_text, texts
 from glyphfold.inputs.words import is_gap
 from glyphfold.memory import require_memory
 from glyphfold.parallel import blocks, in_threads
 
-_IDENTIFIER = re.compile(r"(?i:(.*[\W_])?(id|uuid|key)|id[\W_].*)|.*[a-z](Id|ID)")
-_SERIAL = re.compile(r"(.*[\W_])?(no|nr|num|number|code)\.?|index|idx|row(names?)?|#|№", re.IGNORECASE)
-_UNNAMED = re.compile(r"unnamed(: 0(\.\d)?| 1)", re.IGNORECASE)
+_IDENTIFIERS = "Identifiers or free text, shown but not features: {}; --keep makes one a feature."
+_WORDS = "Not numbers, so only shown: {}."
+_CONSTANT = "The same word in every row, so only shown: {}."
+_EMPTY = "Left out for having no values: {}."
+_UNITS = "Numbers written with a unit: {}."
+_SHIFTED = "Malformed, with cells in the wrong columns (all taken as gaps): {}."
 
 
 @dataclass
@@ -46,6 +49,9 @@ def read_features(table: Table, options: Options, taken: Collection[str], total_
     nominal, ignore, keep = (
         set(table.require_all(getattr(options, name), name)) for name in ("nominal", "ignore", "keep")
     )
+    axes = [table.find(axis) for axis in "xyz"] if options.kind == "positions" else []
+    if axes and all(axes[:2]):
+        ignore |= set(table.names) - set(axes)
     reader = QuantityReader(table, options)
     names = [name for name in table.names if name not in taken and name not in ignore]
     aside = [name for name in table.names if name in ignore and name not in taken]
@@ -67,14 +73,22 @@ def read_features(table: Table, options: Options, taken: Collection[str], total_
 def read_like(table: Table, options: Options, names: Sequence[str], columns: Sequence[Column]) -> Features:
     """The columns `names`, typed and coded as `columns` are."""
     reader = QuantityReader(table, options)
-    if table.matrix is not None and not any(column.nominal for column in columns):
-        values, notes = as_floats(table.numbers(names), table.where, reader.placeholders)
-        return Features(values, tuple(columns), notes=notes)
+    if (
+        table.matrix is not None
+        and table.cells.keys().isdisjoint(names)
+        and not any(map(_is_numbered, columns))
+    ):
+        values, notes = as_floats(table.numbers(names), table.where, options.placeholders)
+        return Features(values, tuple(columns), notes=notes)  # of a category with words for names, the codes
     arrays, notes = [], []
     for name, column in zip(names, columns, strict=True):
         if column.gradations is None:
             numbers = reader.read(name, insist=True)
             assert numbers is not None
+            if len(numbers.strays) > 1 and np.isnan(numbers.values).all():
+                raise InputError(
+                    f"Column {name!r} of {table.source} should hold numbers, and holds only words."
+                )
             arrays.append(numbers.values)
             notes += _stray_notes(table, name, numbers.strays)
             continue
@@ -90,14 +104,15 @@ def read_like(table: Table, options: Options, names: Sequence[str], columns: Seq
     return Features(_stacked(arrays, len(table)), tuple(columns), notes=notes)
 
 
-def texts(cells: Cells) -> Array:
-    """A string for each row, empty for a gap."""
-    return np.asarray(pc.utf8_trim_whitespace(as_text(cells).fill_null("")).to_numpy(zero_copy_only=False))
+def _is_numbered(column: Column) -> bool:
+    return bool(column.gradations) and all(
+        isinstance(identity(word), float) for word in column.gradations or ()
+    )
 
 
 def _of_matrix(reader: QuantityReader, names: list[str], nominal: set[str]) -> Features:
     table = reader.table
-    values, notes = as_floats(table.numbers(names), table.where, reader.placeholders)
+    values, notes = as_floats(table.numbers(names), table.where, reader.options.placeholders)
     columns = [Column(name) for name in names]
     if nominal.intersection(names):
         require_memory(
@@ -114,92 +129,58 @@ def _of_cells(
     reader: QuantityReader, names: list[str], nominal: set[str], keep: set[str], total: int
 ) -> Features:
     table, options = reader.table, reader.options
-    only_numbers = options.kind not in (None, "features")
 
     def sort_out(name: str) -> Quantities | tuple[Cells, Array]:
         numbers = None if name in nominal else reader.read(name)
-        if numbers is None or (name not in keep and _identifies(table, name, numbers, total, only_numbers)):
+        if numbers is None:
             return distinct(table.cells[name])
-        return numbers
+        if (
+            name in keep
+            or numbers.is_time
+            or not numbers_identify(table, name, numbers.values, total, options.kind)
+        ):
+            return numbers
+        return distinct(table.cells[name])
 
-    read = dict(
-        zip(names, in_threads(sort_out, names) if len(table) > 20_000 else map(sort_out, names), strict=True)
-    )
+    items = in_threads(sort_out, names) if len(table) > 20_000 else map(sort_out, names)
+    read = dict(zip(names, items, strict=True))
     quantities = {name: item for name, item in read.items() if isinstance(item, Quantities)}
-    found = Features(None, (), gap_words=frozenset().union(*(item.gap_words for item in quantities.values())))
-    found.shifted = _shifted_rows(table, quantities)
-    columns, arrays, empty, worded = [], [], [], []
+    gap_words = frozenset().union(*(item.gap_words for item in quantities.values()))
+    shifted = _shifted_rows(table, quantities)
+    arrays: dict[Column, Array] = {}
+    told: dict[str, list[str]] = {reason: [] for reason in (_IDENTIFIERS, _WORDS, _CONSTANT, _EMPTY, _UNITS)}
+    notes: list[str] = []
     for name, item in read.items():
         if isinstance(item, Quantities):
-            column, values = Column(name, is_time=item.is_time), item.values
-            notes = _stray_notes(table, name, item.strays)
-        elif only_numbers or (name not in nominal | keep and _names_rows(name, *item)):
-            (found.identifiers if _names_rows(name, *item) else worded).append(name)
-            found.attributes[name] = texts(table.cells[name])
-            continue
+            notes += _stray_notes(table, name, item.strays)
+            told[_UNITS] += [f"{name} ({item.unit})"] if item.unit else []
+            if np.isnan(item.values[0]) and np.isnan(item.values).all():
+                told[_EMPTY].append(name)
+            else:
+                arrays[Column(name, is_time=item.is_time)] = item.values
+        elif name not in nominal and name not in keep and words_identify(name, *item):
+            told[_IDENTIFIERS].append(name)
+        elif options.kind not in (None, "features"):
+            told[_WORDS].append(name)
         else:
-            column, values, notes = _nominal(name, *item, options, found.gap_words)
-        if np.isnan(values[0]) and np.isnan(values).all():
-            empty.append(name)
-        else:
-            columns.append(column)
-            arrays.append(values)
-            found.notes += notes
-    found.values, found.columns = _stacked(arrays, len(table)), tuple(columns)
-    found.values[found.shifted] = np.nan
-    units = [f"{name} ({item.unit})" for name, item in quantities.items() if item.unit]
-    for items, note in (
-        (
-            found.identifiers,
-            "Identifiers or free text, shown but not features: {}; --keep makes one a feature.",
-        ),
-        (worded, "Not numbers, so only shown: {}."),
-        (empty, "Left out for having no values: {}."),
-        (units, "Numbers written with a unit: {}."),
-        (
-            [*map(table.where, found.shifted)],
-            "Malformed, with cells in the wrong columns (all taken as gaps): {}.",
-        ),
-    ):
-        found.notes += [note.format(listed(items))] if items else []
-    found.identifiers = sorted(found.identifiers, key=lambda name: _naming_rank(found.attributes[name]))
-    return found
-
-
-def _identifies(table: Table, name: str, numbers: Quantities, total: int, only_numbers: bool) -> bool:
-    """Whether a column of numbers names or counts rows, rather than measures them."""
-    values = numbers.values
-    if numbers.is_time or (values[:20] % 1 > 0).any() or (values % 1 > 0).any() or np.isnan(values).all():
-        return False
-    if _IDENTIFIER.fullmatch(name) or _UNNAMED.fullmatch(name):
-        return True
-    span = np.ptp(values) + 1
-    if _SERIAL.fullmatch(name):
-        counter = len(values) >= 5
-    elif only_numbers and (name != table.names[0] or len(table.names) < 3):
-        counter = False
-    else:  # every whole number of a range once, in any order
-        enough = 8 if values.min() in (0, 1) else 30
-        counter = span <= total and len(values) >= enough and "year" not in name.casefold()
-    return bool(counter and span >= len(values) and len(np.unique(values)) == len(values))
-
-
-def _names_rows(name: str, words: Cells, rows: Array) -> bool:
-    """Whether nearly every row has a word of its own."""
-    counts = np.bincount(rows, minlength=len(words))
-    if len(words) < 1000:
-        counts = counts[[not is_gap(word) for word in words.to_pylist()]]
-    kinds, filled = np.count_nonzero(counts), counts.sum()
-    if _UNNAMED.fullmatch(name) or (_IDENTIFIER.fullmatch(name) and kinds == filled):
-        return True
-    nearly_unique = kinds >= (0.5 if kinds > 20 else 0.9) * filled > 0 and len(rows) >= 5
-    return bool(nearly_unique or kinds > MOST_CLASSES)
-
-
-def _naming_rank(words: Array) -> tuple[bool, bool]:
-    """Short tags name rows better than counters, and those better than free text."""
-    lengths = np.fromiter(map(len, words), np.int64, len(words))
-    return bool(lengths.min() == 0 or lengths.mean() > 40), all(map(str.isdecimal, words))
+            column, codes, merged = _nominal(name, *item, options, gap_words)
+            sound = np.delete(codes, shifted)
+            if not column.gradations:
+                told[_EMPTY].append(name)
+            elif quantities and name not in nominal and len(sound) > 4 and not sound.any():
+                told[_CONSTANT].append(name)
+            else:
+                arrays[column] = codes
+                notes += merged
+    values = _stacked(list(arrays.values()), len(table))
+    values[shifted] = np.nan
+    told[_SHIFTED] = [table.where(row) for row in shifted]
+    notes += [reason.format(listed(about)) for reason, about in told.items() if about]
+    shown = {
+        name: texts(table.cells[name]) for name in (*told[_IDENTIFIERS], *told[_WORDS], *told[_CONSTANT])
+    }
+    identifiers = sorted(told[_IDENTIFIERS], key=lambda name: naming_rank(table.cells[name]))
+    return Features(values, tuple(arrays), shown, identifiers, gap_words, notes, shifted)
 
 
 def _nominal(
@@ -264,6 +245,10 @@ def _stacked(arrays: Sequence[Array], rows: int) -> Array:
         rows * len(arrays) * dtype.itemsize, "The table", "Save it as Parquet, to be read in blocks."
     )
     values = np.empty((rows, len(arrays)), dtype)
-    for block in blocks(rows if arrays else 0, 4096):
-        values[block] = np.array([array[block] for array in arrays], dtype).T
+
+    def fill(part: slice) -> None:
+        for block in blocks(part.stop - part.start, 4096):
+            values[part][block] = np.array([array[part][block] for array in arrays], dtype).T
+
+    in_threads(fill, blocks(rows if arrays else 0, 1 << 17))
     return values

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from glyphfold.dataset import Array
 from glyphfold.errors import InputError, unknown_name
-from glyphfold.inputs.table import Table, of_columns, of_matrix, to_cells
+from glyphfold.inputs.table import Cells, Table, as_text, of_columns, of_matrix, to_cells, to_numpy
 
 
 def library(value: object) -> set[str]:
@@ -36,10 +37,16 @@ def read_object(data: Any, key: str | None = None, source: str = "") -> Table:
     if hasattr(data, "__arrow_c_stream__") or isinstance(data, pa.Array):
         name = getattr(data, "name", None)
         return of_columns(source or "a series", [name] if name else None, [pa.chunked_array(data)])
-    if isinstance(data, list | tuple) and data and isinstance(data[0], Mapping) or isinstance(data, Mapping):
+    if isinstance(data[0] if isinstance(data, list | tuple) and data else data, Mapping):
         import pandas as pd
 
-        return _of_pandas(pd.DataFrame(data), source or "a table")
+        try:
+            frame = pd.DataFrame(data)
+        except ValueError as error:
+            raise InputError(
+                f"Cannot make a table of this: {error}. Give each column a list of values."
+            ) from None
+        return _of_pandas(frame, source or "a table")
     return of_array(_as_array(data), source or "an array")
 
 
@@ -65,32 +72,34 @@ def of_arrow(table: Any, source: str) -> Table:
         for name in (table.schema.pandas_metadata or {}).get("index_columns", [])
         if isinstance(name, str)
     ]
-    names, columns = [], []
-    for name, cells in zip(table.column_names, table.columns, strict=True):
-        if name not in index:
-            parts = _spread(cells)
-            names += [name] if len(parts) == 1 else [f"{name} {at + 1}" for at in range(len(parts))]
-            columns += parts
-    result = of_columns(source, names, columns)
-    return _indexed(result, {name: table[name] for name in index})
+    own = [
+        (name, cells)
+        for name, cells in zip(table.column_names, table.columns, strict=True)
+        if name not in index
+    ]
+    return _indexed(_of_named(source, own), [table[name] for name in index])
 
 
-def _spread(cells: Any) -> list[Any]:
+def _of_named(source: str, named: Iterable[tuple[object, Cells]]) -> Table:
+    names: list[object] = []
+    columns: list[Cells] = []
+    for name, cells in named:
+        parts = _spread(cells)
+        names += [name] if len(parts) == 1 else [f"{name} {at + 1}" for at in range(len(parts))]
+        columns += parts
+    return of_columns(source, names, columns)
+
+
+def _spread(cells: Cells) -> list[Cells]:
+    """A column in types that Arrow can compute on, or the several columns of its vectors."""
     if pa.types.is_string_view(cells.type):
         return [cells.cast(pa.large_string())]
     if pa.types.is_dictionary(cells.type) and pa.types.is_string_view(cells.type.value_type):
-        chunks = [
-            pa.DictionaryArray.from_arrays(chunk.indices.cast(pa.int32()), chunk.dictionary.cast(pa.string()))
-            for chunk in cells.chunks
-        ]
-        return [pa.chunked_array(chunks)]
+        return [cells.cast(pa.dictionary(pa.int32(), pa.large_string()))]
     if pa.types.is_nested(cells.type) and pa.types.is_floating(getattr(cells.type, "value_type", pa.null())):
-        import pyarrow.compute as pc
-
-        lengths = pc.unique(pc.list_value_length(cells)).to_pylist()
+        lengths = pc.list_value_length(cells).unique().to_pylist()
         if len(lengths) == 1 and lengths[0]:
-            vectors = pc.list_flatten(cells).to_numpy().reshape(len(cells), -1)
-            return [pa.array(column) for column in vectors.T]
+            return [pa.array(column) for column in to_numpy(pc.list_flatten(cells)).reshape(len(cells), -1).T]
     return [cells]
 
 
@@ -105,7 +114,8 @@ def _as_array(data: Any) -> Array:
         lengths = [np.size(row) for row in data]
         row = next((at for at, length in enumerate(lengths) if length != lengths[0]), 0)
         raise InputError(
-            f"Row {row + 1} has {lengths[row]} values and row 1 has {lengths[0]}. Write None for a missing value."
+            f"Row {row + 1} has {lengths[row]} values and row 1 has {lengths[0]}. Write None for a missing "
+            "value."
         ) from None
     return array if array.dtype.kind in "biuf" else np.array(data, object)
 
@@ -124,24 +134,22 @@ def _of_pandas(frame: Any, source: str) -> Table:
         elif numbered and all(isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in types):
             table = of_matrix(source, frame.to_numpy(float if len(types) > 1 else None), names)
         else:
-            table = of_columns(source, names, [to_cells(series) for _, series in frame.items()])
+            table = _of_named(
+                source, zip(names, (to_cells(series) for _, series in frame.items()), strict=True)
+            )
         table = replace(table, headed=not numbered)
     index = frame.index
     if index.name is None and index.equals(pd.RangeIndex(len(index))):
         return table
-    return _indexed(
-        table, {name: to_cells(index.get_level_values(at)) for at, name in enumerate(index.names)}
-    )
+    return _indexed(table, [to_cells(index.get_level_values(level)) for level in range(index.nlevels)])
 
 
-def _indexed(table: Table, levels: Mapping[Any, Any]) -> Table:
+def _indexed(table: Table, levels: Sequence[Cells]) -> Table:
     """The table with its rows named by an index."""
-    import pyarrow.compute as pc
-
     if not levels:
         return table
-    texts = [cells.cast(pa.string()) for cells in levels.values()]
-    return replace(table, row_names=pc.binary_join_element_wise(*texts, " ", null_handling="skip"))
+    words = [as_text(cells).cast(pa.string()).fill_null("") for cells in levels]
+    return replace(table, row_names=pc.binary_join_element_wise(*words, " "))
 
 
 def _of_anndata(data: Any, key: str | None, source: str) -> Table:

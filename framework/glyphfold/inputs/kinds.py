@@ -45,8 +45,8 @@ def as_floats(matrix: Matrix, where: Where, placeholders: list[float]) -> tuple[
     return values, notes
 
 
-def check_kind(values: Matrix, kind: Kind | None, where: Where) -> tuple[Matrix, list[str]]:
-    """The values of a whole data set, checked against its kind, and notes."""
+def check_kind(values: Matrix, kind: Kind | None, where: Where) -> Matrix:
+    """The values of a whole data set, checked against its kind."""
     rows, width = values.shape
     if kind is None and rows == width > 1 and _asymmetry(values, quick=True) is None:
         likely = "kernel" if values.diagonal().any() else "distances"
@@ -55,11 +55,12 @@ def check_kind(values: Matrix, kind: Kind | None, where: Where) -> tuple[Matrix,
             f"{option('kind', likely)}, it seems; the choices are kernel, distances and features."
         )
     if kind not in ("kernel", "distances"):
-        return check_rows(values, kind or "features", where), []
+        return check_rows(values, kind or "features", where)
     if rows != width:
         raise InputError(
-            f"A matrix of the kind {kind!r} must be square, and this one is {rows:,}×{width:,}. Leave out other "
-            f"columns with {option('ignore')}, check {option('header')}, or use {option('kind', 'features')}."
+            f"A matrix of the kind {kind!r} must be square, and this one is {rows:,}×{width:,}. Leave out "
+            f"other columns with {option('ignore')}, check {option('header')}, or use "
+            f"{option('kind', 'features')}."
         )
     values = check_rows(values, kind, where)
     diagonal = values.diagonal()
@@ -67,24 +68,25 @@ def check_kind(values: Matrix, kind: Kind | None, where: Where) -> tuple[Matrix,
     if kind == "distances" and np.abs(diagonal).max() > 1e-2 * largest:
         row = int(np.abs(diagonal).argmax())
         raise InputError(
-            f"The distance from {where(row)} to itself is {diagonal[row]:g}, not 0. If these are similarities, "
-            f"use {option('kind', 'kernel')}."
+            f"The distance from {where(row)} to itself is {diagonal[row]:g}, not 0. If these are "
+            f"similarities, use {option('kind', 'kernel')}."
         )
     if is_sparse(values) and kind == "distances":
-        return values, []  # a graph of neighbours need not be mutual
+        return values  # a graph of neighbours need not be mutual
     if (pair := _asymmetry(values)) is not None:
         row, column = pair
         raise InputError(
             f"The matrix is not symmetric: {where(row)}, column {column + 1} is {values[row, column]:g}, but "
-            f"{where(column)}, column {row + 1} is {values[column, row]:g}. Average it with its transpose, or "
-            "mirror it if only one triangle is filled."
+            f"{where(column)}, column {row + 1} is {values[column, row]:g}. Average it with its transpose, "
+            "or mirror it if only one triangle is filled."
         )
     if kind == "kernel" and _looks_like_distances(values, diagonal, largest):
         raise InputError(
-            "This matrix is zero on the diagonal and larger elsewhere, so it holds distances, not similarities. "
-            f"Use {option('kind', 'distances')}; if they are similarities, put each row's own on the diagonal."
+            "This matrix is zero on the diagonal and larger elsewhere, so it holds distances, not "
+            f"similarities. Use {option('kind', 'distances')}; if they are similarities, put each row's own "
+            "on the diagonal."
         )
-    return values, []
+    return values
 
 
 def check_rows(values: Matrix, kind: Kind, where: Where) -> Matrix:
@@ -96,8 +98,8 @@ def check_rows(values: Matrix, kind: Kind, where: Where) -> Matrix:
     if len(unsound := _unsound_rows(values)):
         advice = " Give only the known pairs, as a sparse matrix." if kind == "distances" else ""
         raise InputError(
-            f"{where(unsound[0]).capitalize()} has a value that is missing, infinite or not a number, and data "
-            f"of the kind {kind!r} can have none. Fill it in, or remove the row.{advice}"
+            f"{where(unsound[0]).capitalize()} has a value that is missing, infinite or not a number, and "
+            f"data of the kind {kind!r} can have none. Fill it in, or remove the row.{advice}"
         )
     if kind == "positions" and values.shape[1] > 3:
         raise InputError(
@@ -166,11 +168,11 @@ def _asymmetry(values: Matrix, quick: bool = False) -> tuple[int, int] | None:
 
 def _looks_like_distances(values: Matrix, diagonal: Array, largest: float) -> bool:
     """A graph's adjacency has a zero diagonal too, but its zeros join rows that are not copies."""
-    if is_sparse(values) or largest <= 0 or np.abs(diagonal).max() > 1e-6 * largest:
+    if largest <= 0 or np.abs(diagonal).max() > 1e-6 * largest:
         return False
-    rows = values[:: max(1, len(values) // 64)]
-    for row in rows:
-        twins = np.flatnonzero(row == 0)[:8]
-        if row.min() < 0 or np.abs(values[twins] - row).max(initial=0) > 1e-2 * largest:
+    for at in range(0, values.shape[0], max(1, values.shape[0] // 64)):
+        row = dense(values[[at]])[0]
+        twins = dense(values[np.flatnonzero(row == 0)[:8]])
+        if row.min() < 0 or np.abs(twins - row).max(initial=0) > 1e-2 * largest:
             return False
     return True

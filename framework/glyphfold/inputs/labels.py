@@ -1,10 +1,10 @@
-"""What is known about each row besides its features: its class, and a classifier's opinion of it."""
+"""What is known about each row besides its features: its class, true or predicted."""
 
 from __future__ import annotations
 
 import os
-import re
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,94 +14,89 @@ import pyarrow as pa
 
 from glyphfold.dataset import Array, Categories
 from glyphfold.errors import InputError
-from glyphfold.inputs.categories import categorise, identity, recode
-from glyphfold.inputs.features import texts
+from glyphfold.inputs.categories import categorise, recode
+from glyphfold.inputs.header import shape
 from glyphfold.inputs.options import MOST_CLASSES, Options, listed, option
-from glyphfold.inputs.quantities import QuantityReader, distinct
+from glyphfold.inputs.quantities import QuantityReader
 from glyphfold.inputs.sources import is_path, read_table
-from glyphfold.inputs.table import Table
-from glyphfold.inputs.words import fold
+from glyphfold.inputs.table import Table, distinct, texts, to_cells
 
 
 def own_column(table: Table, given: Any, purpose: str) -> str | None:
     """The column of the table that an option names, or None if it gives values or a file."""
     if isinstance(given, int | np.integer):
         return table.require(int(given), purpose)
-    if isinstance(given, str) and (table.find(given) or not os.path.isfile(given)):  # noqa: PTH113
-        return table.require(given, purpose)
+    if isinstance(given, str):
+        is_file = not table.find(given) and os.path.exists(os.path.expanduser(given))  # noqa: PTH110, PTH111
+        return None if is_file else table.require(given, purpose)
+    # A series taken from the frame itself: left among the features, it would give the class away.
+    name = getattr(given, "name", None)
+    if isinstance(name, str) and name in table.cells and not is_path(given) and len(given) == len(table):
+        return name if np.array_equal(texts(to_cells(given)), texts(table.cells[name])) else None
     return None
 
 
 def one_column(table: Table, given: Any, purpose: str, options: Options) -> Table:
     """The values that an option gives for the table's rows, as a table of one column."""
     if (name := own_column(table, given, purpose)) is not None:
-        name = name if table.headed or name in table.cells and table.matrix is not None else f"column {name}"
-        cells = table.column(name.removeprefix("column ") if name not in table.names else name)
-        return Table(table.source, {name: cells}, lines=table.lines, separator=table.separator)
-    other = beside(table, given, purpose, options)
-    names = other.names
-    if len(names) == 2 and other.matrix is None:
-        names, other = names[1:], _joined(table, other, purpose)
-    if len(names) != 1:
-        raise InputError(
-            f"{option(purpose)} takes one value for each row, and {other.source} has {len(names):,} columns. "
-            "Keep only the one that is meant; for one-hot labels, take the argmax."
-        )
-    cells = other.column(names[0])
-    return Table(
-        other.source,
-        {names[0] if other.headed else purpose: cells},
-        lines=other.lines,
-        separator=other.separator,
-    )
+        title = f"column {name}" if name.isdecimal() and not table.headed else name
+    else:
+        table = beside(table, given, purpose, options)
+        if len(table.names) != 1:
+            raise InputError(
+                f"{option(purpose)} takes one value for each row, and {table.source} has "
+                f"{len(table.names):,} columns. Keep the one that is meant, after any that holds the rows' "
+                "names; of one-hot labels, take the argmax."
+            )
+        name = table.names[0]
+        title = name if table.headed and not name.isdecimal() else purpose
+    return Table(table.source, {title: table.column(name)}, lines=table.lines, separator=table.separator)
 
 
 def beside(table: Table, given: Any, purpose: str, options: Options) -> Table:
-    """A second source that has a row for each of the table's."""
+    """A second source that has a row for each of the table's: in the same order, or with the same names."""
     reading = Options(encoding=options.encoding)
-    if is_path(given):
-        for header in (None, 0, 1):  # the number of rows settles whether there is a header
-            try:
-                other = read_table(Path(given), replace(reading, header=header))
-            except InputError:
-                if header == 1:
-                    raise
-                continue
-            if len(other) == len(table) and not (header == 0 and _lone_first(other)):
-                return other
-        other = read_table(Path(given), reading)
-    else:
-        other = read_table(given, reading)
+    other = _read_to_fit(Path(given), reading, len(table)) if is_path(given) else read_table(given, reading)
     if len(other) != len(table):
         raise InputError(
             f"{option(purpose)} gives {len(other):,} rows and {table.source} has {len(table):,}. "
-            "Give one for each row, in the same order."
+            "Give one for each row, in the same order" + (", under a header." if is_path(given) else ".")
         )
-    return other
+    return _aligned(table, other)
 
 
-def _lone_first(table: Table) -> bool:
-    """Whether the first row is the only one of its kind, and so a header after all."""
-    _, rows = distinct(table.column(table.names[-1]))
-    counts = np.bincount(rows)
-    return bool(counts[rows[0]] == 1 == (counts == 1).sum())
+def _read_to_fit(path: Path, reading: Options, rows: int) -> Table:
+    """A file whose number of rows is known, which settles whether its first line is a header."""
+    bare = read_table(path, replace(reading, header=0))
+    if bare.lines is None or not len(bare):
+        return bare
+    words = texts(bare.column(bare.names[-1]))
+    uses = Counter(words)
+    if len(bare) == rows + 1 and (uses[words[0]] == 1 or words[0] == "0"):  # pandas calls a column 0
+        return read_table(path, replace(reading, header=int(bare.lines[0])))
+    ordinary = (
+        uses[words[0]] > 1 or sum(uses[word] == 1 and shape(word) == shape(words[0]) for word in uses) > 1
+    )
+    return bare if len(bare) == rows and ordinary else read_table(path, reading)
 
 
-def _joined(table: Table, other: Table, purpose: str) -> Table:
-    """A file of keys and values, in the order of the table's column with the same keys."""
-    keys = texts(other.column(other.names[0]))
-    row_of = {key: row for row, key in enumerate(keys)}
-    shared = table.find(other.names[0]) if other.headed else None
-    columns = [table.row_names, *(table.column(name) for name in (shared, table.names[0]) if name)]
-    for cells in columns if len(row_of) == len(keys) else ():
-        if cells is not None and set(own := texts(cells)) == row_of.keys():
-            return other.take(np.array([row_of[key] for key in own]))
-    counted = any(list(keys) == [str(row + start) for row in range(len(keys))] for start in (0, 1))
-    if not counted and not other.names[0].startswith("unnamed"):
-        raise InputError(
-            f"{option(purpose)}: the first column of {other.source} does not hold the names of the rows of "
-            f"{table.source}. Give one column, or two with each row's name first."
-        )
+def _aligned(table: Table, other: Table) -> Table:
+    """`other` in the table's order, where both name their rows alike, and without its column of names."""
+    first = other.names[0] if other.matrix is None and len(other.names) > 1 else None
+    rest = replace(other, cells={name: cells for name, cells in other.cells.items() if name != first})
+    shared = table.find(first) if first and other.headed else None
+    own = [
+        table.row_names,
+        *(table.cells.get(name or "") for name in (shared, next(iter(table.cells), None))),
+    ]
+    for keys, result in ((other.cells.get(first or ""), rest), (other.row_names, other)):
+        row_of = {} if keys is None else {key: row for row, key in enumerate(texts(keys))}
+        for cells in own[: 3 if result is rest else 1] if len(row_of) == len(other) else ():
+            if cells is not None and set(names := texts(cells)) == row_of.keys():
+                return result.take(np.array([row_of[name] for name in names]))
+        counts = (list(map(str, range(start, start + len(row_of)))) for start in (0, 1))
+        if result is rest and row_of and (first == "unnamed 1" or list(row_of) in counts) and len(row_of) > 2:
+            return rest
     return other
 
 
@@ -134,65 +129,6 @@ def _measures(values: Array) -> bool:
     numbered = count > 0 and different.min() in (0, 1) and different.max() <= 1.1 * count
     most = min(MOST_CLASSES, len(known) / 2) if numbered else min(100, len(known) / 4)
     return count > max(20, most)
-
-
-def probability_classes(
-    columns: Sequence[str], headed: bool, labels: Categories | None, as_text: bool
-) -> tuple[tuple[str, ...], list[str]]:
-    """The class of each column of probabilities, spelt as in `labels`, and notes.
-
-    `as_text` says that the labels were Python strings, which scikit-learn sorts as text even if they are digits.
-    """
-    count = len(columns)
-    stems = class_stems(columns)
-    if labels is None:
-        return tuple(stems if headed else map(str, range(count))), []
-    matches = [(recode(words, labels.names), words) for words in (columns, stems)]
-    codes, words = max(matches, key=lambda match: len(set(match[0]) - {-1}))
-    matched = len(set(codes) - {-1})
-    counted = list(stems) in ([str(at + start) for at in range(count)] for start in (0, 1))
-    complete = matched == min(count, len(labels.names))
-    if headed and matched == (codes >= 0).sum() and (complete or (matched and not counted)):
-        return tuple(labels.names[c] if c >= 0 else word for c, word in zip(codes, words, strict=True)), []
-    numeric = not any(isinstance(identity(name), str) for name in labels.names)
-    if count == len(labels.names) and (not headed or counted or numeric):
-        names = labels.names if numeric and not as_text else tuple(sorted(labels.names))
-        return names, [
-            f"The columns of probabilities are taken to be the classes in sorted order: {listed(names)}."
-        ]
-    indices = tuple(map(str, range(count)))
-    if set(labels.names) <= set(indices):
-        return indices, [f"The columns of probabilities are taken to be the classes 0 to {count - 1}."]
-    raise InputError(
-        f"The {count} columns of probabilities ({listed(columns)}) cannot be matched to the {len(labels.names)} "
-        f"classes of {labels.name} ({listed(labels.names)}). Name each column after its class."
-    )
-
-
-def class_stems(columns: Sequence[str]) -> list[str]:
-    """The names without what they all share: `p_oak`, `P(oak)` and `oak prob` are all `oak`."""
-    if len(columns) < 2:
-        return list(columns)
-    start = os.path.commonprefix(list(columns))
-    end = os.path.commonprefix([name[::-1] for name in columns])
-    numbered = all(name[len(start) :].isdecimal() for name in columns)
-    prefix = re.match(r"\D*" if numbered else r"(?s).*[\W_]|", start)
-    suffix = re.match(r"(?s).*[\W_]|", end)
-    assert prefix and suffix
-    stems = [name[prefix.end() : len(name) - suffix.end()] for name in columns]
-    return stems if all(stems) else list(columns)
-
-
-def probability_columns(names: Sequence[str], classes: Sequence[str]) -> list[str] | None:
-    """Among columns, those named after each of these classes in one way, such as `p_oak` and `p_pine`."""
-    folded = {fold(name): name for name in names}
-    first = fold(classes[0])
-    for name in folded:
-        for before, _, after in (name.partition(first), name.rpartition(first)) if first in name else ():
-            wanted = [before + fold(other) + after for other in classes]
-            if all(column in folded for column in wanted):
-                return [folded[column] for column in wanted]
-    return None
 
 
 def as_predictions(predicted: Categories, labels: Categories | None) -> Categories:

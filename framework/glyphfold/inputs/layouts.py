@@ -12,15 +12,13 @@ from glyphfold.dataset import Array
 from glyphfold.errors import unknown_name
 from glyphfold.inputs.frames import library
 from glyphfold.inputs.loading import load
+from glyphfold.inputs.sampling import all_values
 from glyphfold.inputs.sources import is_path
 
 
 def read_positions(source: Any, **reading: Any) -> Array:
     """A layout as a float64 array with a row for each point. Columns of names or counters are left out."""
-    data = load(source, kind="positions", **reading)
-    return np.asarray(
-        np.concatenate([part() for part in data.parts]) if data.parts else data.values, np.float64
-    )
+    return np.asarray(all_values(load(source, kind="positions", **reading)), np.float64)
 
 
 def stored_layouts(source: Any, wider: Collection[str] = ()) -> dict[str, Array]:

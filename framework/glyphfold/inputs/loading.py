@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -12,21 +12,16 @@ from glyphfold.dataset import Array, Categories, Column, Dataset, FeatureSpace, 
 from glyphfold.errors import InputError
 from glyphfold.inputs import sampling
 from glyphfold.inputs.binary import read_block
-from glyphfold.inputs.features import Features, read_features, read_like, texts
-from glyphfold.inputs.kinds import check_kind, check_rows
-from glyphfold.inputs.labels import (
-    as_predictions,
-    beside,
-    one_column,
-    own_column,
-    probability_classes,
-    read_label,
-)
+from glyphfold.inputs.features import Features, read_features
+from glyphfold.inputs.kinds import check_kind
+from glyphfold.inputs.labels import as_predictions, one_column, own_column, read_label
 from glyphfold.inputs.options import Options, option
 from glyphfold.inputs.pictures import read_pictures
-from glyphfold.inputs.quantities import is_text
-from glyphfold.inputs.sources import is_path, open_source, whole
-from glyphfold.inputs.table import Stored, Table, numbered
+from glyphfold.inputs.probabilities import own_probabilities, probability_classes, read_probabilities
+from glyphfold.inputs.sources import open_source, whole
+from glyphfold.inputs.table import Stored, Table, is_text, texts
+
+_ONE_COLUMN = ("label", "predictions", "names")
 
 
 def load(
@@ -98,13 +93,13 @@ def load(
             data = replace(data, values=data.values[rows], sample=rows, total_rows=len(data), parts=parts)
     if data.sample is not None:
         note = f"Methods are fitted on a sample of {len(data.sample):,} rows; every row is then placed."
-        data = replace(data, notes=(*data.notes, note))
+        data = _noted(data, [note])
     return replace(data, metric=metric or ("zhuravlev" if data.named else "euclidean"), space=space)
 
 
 def _as_loaded(data: Dataset, options: Options, metric: str | None, space: FeatureSpace) -> Dataset:
-    for name, value in vars(options).items():
-        if not (value is None or value is False or (isinstance(value, tuple) and not value)):
+    for name in (field.name for field in fields(options)):
+        if not isinstance(value := getattr(options, name), tuple | bool | None) or value:
             raise InputError(
                 f"This data is already loaded, so {option(name)} would do nothing. Load its source."
             )
@@ -114,148 +109,114 @@ def _as_loaded(data: Dataset, options: Options, metric: str | None, space: Featu
 
 
 def _load_table(table: Table, options: Options) -> Dataset:
-    if not len(table):
-        raise InputError(f"{table.source} has no rows.")
+    label, options, as_classes = _label_column(table, options)
     features = read_features(table, options, _taken(table, options), len(table))
-    data = _with_label(_of_features(table, features, options), table, options, features.gap_words)
-    if data.labels is not None and len(features.shifted):
-        data.labels.codes[features.shifted] = -1
     row_names = None if table.row_names is None else texts(table.row_names)
     if features.identifiers and (row_names is None or all(map(str.isdecimal, row_names))):
         row_names = features.attributes[features.identifiers[0]]
-    data = replace(data, row_names=row_names, attributes={**features.attributes, **data.attributes})
-    return _with_companions(data, table, options)
+    data = replace(
+        _of_features(table, features, options), row_names=row_names, attributes=features.attributes
+    )
+    if label is not None:
+        data = _with_label(data, label, *read_label(label, options, features.gap_words, as_classes))
+    if data.labels is not None:
+        data.labels.codes[list(features.shifted)] = -1
+    return _with_companions(data, table, options, label)
 
 
 def _load_sample(stored: Stored, options: Options, size: int) -> Dataset:
-    first = read_block(stored.source, stored.blocks[0])
+    """Reads the source twice: for the labels of every row, then for the rows that those choose."""
+    first = read_block(stored.source, stored.blocks[0]).take(np.arange(1))
     taken = _taken(first, options)
-    by_name = {
-        purpose: name
-        for purpose in ("label", "predictions", "names")
-        if (name := own_column(first, getattr(options, purpose), purpose))
-    }
+    by_name: dict[str, Any] = {name: own_column(first, getattr(options, name), name) for name in _ONE_COLUMN}
+    by_name["probabilities"] = own_probabilities(first, options.probabilities)
+    by_name["nominal"] = tuple(first.find(item) or item for item in options.nominal)
+    options = replace(options, **{name: value for name, value in by_name.items() if value})
     every = sampling.read_columns(stored, first, taken)
-    labelled = replace(
-        options,
-        **by_name,  # type: ignore[arg-type]
-        nominal=tuple(name for name in first.require_all(options.nominal, "nominal") if name in taken),
-        probabilities=own_probabilities(first, options.probabilities) or options.probabilities,
-    )
-    del first
-    known = _with_label(Dataset(every.matrix, ()), every, labelled, ())
-    rows = sampling.choose_rows(stored.rows, size, known.labels)
+    label, options, as_classes = _label_column(every, options, first)
+    meaning, notes = (None, []) if label is None else read_label(label, options, (), as_classes)
+    rows = sampling.choose_rows(stored.rows, size, meaning if isinstance(meaning, Categories) else None)
     table = sampling.read_rows(stored, rows)
-    features = read_features(table, options, taken, stored.rows)
-    data = _of_features(table, features, options)
-    data = replace(
-        known,
-        **{name: getattr(data, name) for name in ("values", "columns", "kind", "named", "source")},
-        notes=(*data.notes, *known.notes),
-        sample=rows,
-        total_rows=stored.rows,
-        parts=sampling.parts_on_disk(stored, options, data.columns),
-    )
-    return _with_companions(data, every, labelled)
+    data = _of_features(table, read_features(table, options, taken, stored.rows), options)
+    parts = sampling.parts_on_disk(stored, options, data.columns)
+    data = replace(data, sample=rows, total_rows=stored.rows, parts=parts)
+    if label is not None and meaning is not None:
+        data = _with_label(data, label, meaning, notes)
+    return _with_companions(data, every, options, label)
+
+
+def _label_column(
+    table: Table, options: Options, wider: Table | None = None
+) -> tuple[Table | None, Options, bool]:
+    """The label's cells; the options without `nominal`'s mention of it; and whether it must be classes."""
+    if options.label is None:
+        return None, options, False
+    label = one_column(table, options.label, "label", options)
+    own, columns = own_column(table, options.label, "label"), table if wider is None else wider
+    if own is None:
+        nominal = [item for item in options.nominal if columns.find(item) or not label.find(item)]
+        mentioned = len(nominal) < len(options.nominal)
+        options = replace(options, nominal=tuple(nominal))
+    else:
+        mentioned = own in columns.require_all(options.nominal, "nominal")
+    return label, options, mentioned or options.kind == "probabilities" or options.probabilities is not None
 
 
 def _taken(table: Table, options: Options) -> list[str]:
     """The columns that options claim for something other than features."""
-    single = [own_column(table, getattr(options, name), name) for name in ("label", "predictions", "names")]
+    single = [own_column(table, getattr(options, name), name) for name in _ONE_COLUMN]
     return [*filter(None, single), *own_probabilities(table, options.probabilities)]
 
 
-def own_probabilities(table: Table, given: Any) -> list[str]:
-    """The table's columns that the option `probabilities` names, if it names any."""
-    items = [given] if isinstance(given, str) else given if isinstance(given, list | tuple) else ()
-    if "Index" in type(given).__name__:
-        items = list(given)
-    if not all(isinstance(item, str | int) for item in items) or len(items) == len(table) > len(table.names):
-        return []
-    if isinstance(given, str) and "," not in given and own_column(table, given, "probabilities") is None:
-        return []
-    return table.require_all(items, "probabilities")
-
-
 def _of_features(table: Table, features: Features, options: Options) -> Dataset:
-    kind = options.kind or "features"
-    values, notes = check_kind(features.values, options.kind, table.where)
-    columns = features.columns
-    if values.shape[1] != len(columns):
+    kind, columns = options.kind or "features", features.columns
+    values = check_kind(features.values, options.kind, table.where)
+    if values.shape[1] > len(columns):  # one column of probabilities has become two
         columns = (Column(f"not {columns[0].name}"), *columns)
     named = kind == "features" and table.matrix is None
-    notes = [*table.notes, *features.notes, *notes]
-    return Dataset(values, columns, kind, named, source=table.source, notes=tuple(notes))
+    return Dataset(values, columns, kind, named, source=table.source, notes=(*table.notes, *features.notes))
 
 
-def _with_label(data: Dataset, table: Table, options: Options, gap_words: Collection[str]) -> Dataset:
-    if options.label is None:
-        return data
-    column = one_column(table, options.label, "label", options)
-    name = column.names[0]
-    as_classes = own_column(table, options.label, "label") in table.require_all(options.nominal, "nominal")
-    as_classes |= options.kind == "probabilities" or options.probabilities is not None
-    label, notes = read_label(column, options, gap_words, as_classes)
-    data = replace(data, notes=(*data.notes, *notes))
-    if not isinstance(label, Categories):
-        return replace(data, attributes={name: label}, color_scale=name)
-    if not label.names:
-        return replace(data, notes=(*data.notes, f"{name} is empty, so no row has a label."))
-    return replace(data, labels=label)
+def _with_label(data: Dataset, label: Table, meaning: Categories | Array, notes: list[str]) -> Dataset:
+    name, data = label.names[0], _noted(data, notes)
+    if not isinstance(meaning, Categories):
+        return replace(data, attributes={**data.attributes, name: meaning}, color_scale=name)
+    return (
+        replace(data, labels=meaning)
+        if meaning.names
+        else _noted(data, [f"{name} is empty: no row has a label."])
+    )
 
 
-def _with_companions(data: Dataset, table: Table, options: Options) -> Dataset:
+def _with_companions(data: Dataset, table: Table, options: Options, label: Table | None) -> Dataset:
     """The data with its rows' names, pictures, probabilities and predictions."""
     if options.names is not None:
-        column = one_column(table, options.names, "names", options)
-        data = replace(data, row_names=texts(column.column(column.names[0])))
+        data = replace(
+            data, row_names=texts(*one_column(table, options.names, "names", options).cells.values())
+        )
     if options.pictures is not None:
         pictures, notes = read_pictures(options.pictures, len(data), data.row_names)
-        data = replace(data, pictures=pictures, notes=(*data.notes, *notes))
-    predicted = None
+        data = _noted(replace(data, pictures=pictures), notes)
+    predicted: Categories | Array | None = None
     if data.kind == "probabilities" or options.probabilities is not None:
         if data.kind == "probabilities":
-            values, columns, headed = data.values, [column.name for column in data.columns], table.headed
+            given = [column.name for column in data.columns if column.name != f"not {data.columns[-1].name}"]
+            values, columns = data.values, given if table.headed else None
         else:
-            values, columns, headed = read_probabilities(table, options)
-        if len(columns) == 2 and columns[0] == f"not {columns[1]}":
-            columns, headed = _two_classes(columns[1], headed, data.labels)
-        classes, notes = probability_classes(
-            columns, headed, data.labels, _labelled_by_strings(table, options)
-        )
-        data = replace(data, probabilities=values, probability_names=classes, notes=(*data.notes, *notes))
+            values, columns = read_probabilities(table, options)
+        strings = label is not None and label.lines is None and is_text(*label.cells.values())
+        classes, notes = probability_classes(values.shape[1], columns, data.labels, strings)
+        data = _noted(replace(data, probabilities=values, probability_names=classes), notes)
         predicted = Categories("prediction", values.argmax(axis=1), classes)
     if options.predictions is not None:
-        given, _ = read_label(
-            one_column(table, options.predictions, "predictions", options), options, (), True
-        )
-        assert isinstance(given, Categories)
-        predicted = given
-    return replace(data, predictions=predicted and as_predictions(predicted, data.labels))
+        column = one_column(table, options.predictions, "predictions", options)
+        predicted, _ = read_label(column, options, (), as_classes=True)
+    return (
+        replace(data, predictions=as_predictions(predicted, data.labels))
+        if isinstance(predicted, Categories)
+        else data
+    )
 
 
-def read_probabilities(table: Table, options: Options) -> tuple[Array, list[str], bool]:
-    """The probabilities that accompany features, their columns' names, and whether those are the user's."""
-    if columns := own_probabilities(table, options.probabilities):
-        features = read_like(table, options, columns, [Column(name) for name in columns])
-    else:
-        table = beside(table, options.probabilities, "probabilities", options)
-        label = table.find(options.label) if isinstance(options.label, str) and table.headed else None
-        features = read_features(table, Options(kind="probabilities"), [label] if label else [], len(table))
-    columns = [column.name for column in features.columns]
-    values = check_rows(features.values, "probabilities", table.where)
-    return values, columns if len(columns) > 1 else [f"not {columns[0]}", *columns], table.headed
-
-
-def _two_classes(column: str, headed: bool, labels: Categories | None) -> tuple[list[str], bool]:
-    """A single column of probabilities is for the class that ends its name, or else for the second."""
-    names = list(labels.names) if labels and len(labels.names) == 2 and headed else []
-    meant = [name for name in names if column.casefold().replace("_", " ").split()[-1] == name.casefold()]
-    return (sorted(names, key=meant.count), True) if meant else (numbered(2), False)
-
-
-def _labelled_by_strings(table: Table, options: Options) -> bool:
-    if options.label is None or is_path(options.label) and table.find(options.label) is None:
-        return False
-    column = one_column(table, options.label, "label", options)
-    return column.lines is None and is_text(column.column(column.names[0]))
+def _noted(data: Dataset, notes: list[str]) -> Dataset:
+    return replace(data, notes=(*data.notes, *notes))

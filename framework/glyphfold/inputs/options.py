@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any, get_args
 
 from glyphfold.dataset import Kind
@@ -17,6 +19,8 @@ LONGEST_CELL = 1_000_000
 """In bytes."""
 MOST_UNPACKED = 16 << 30
 """Bytes of text, or of a workbook's or an archive's contents."""
+MOST_PACKED = 500
+"""How many times its packed size a file may unpack to, once that is over 256 MB."""
 
 _CHOICES = {"kind": get_args(Kind), "decimal": (".", ","), "dates": ("dmy", "mdy")}
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
@@ -45,6 +49,11 @@ class Options:
     keep_case: bool = False
     sample: int | None = None
 
+    @cached_property
+    def placeholders(self) -> list[float]:
+        """The numbers, such as −999, among `missing`."""
+        return [float(word) for word in map(str, self.missing) if re.fullmatch(r"-?\d+(\.\d*)?", word)]
+
     @classmethod
     def checked(cls, given: Mapping[str, Any]) -> Options:
         """The options that a caller gave. One column's name stands for a list of one."""
@@ -68,10 +77,25 @@ class Options:
         return cls(**values)
 
 
+def check_unpacked(source: str, size: int, packed: int) -> None:
+    """Refuse contents that are past the limits."""
+    if size > min(MOST_UNPACKED, max(256 << 20, MOST_PACKED * packed)):
+        raise InputError(
+            f"{source} holds over {size / 1e9:,.1f} GB. The limit is {MOST_UNPACKED >> 30} GB, and "
+            f"{MOST_PACKED} times the size of a packed file. Save it as Parquet, HDF5 or .npy, which are "
+            "read in blocks."
+        )
+
+
 def option(name: str, value: object = None) -> str:
     """An option as the command line and Python spell it, for a message."""
     flag = "--" + name.replace("_", "-")
     return f"{flag} ({name}=)" if value is None else f"{flag} {value} ({name}={value!r})"
+
+
+def lines_named(numbers: Sequence[object]) -> str:
+    """Line numbers, for a message."""
+    return f"line{'s' * (len(numbers) > 1)} {listed(numbers)}"
 
 
 def listed(items: Iterable[object], most: int = 6) -> str:

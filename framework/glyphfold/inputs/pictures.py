@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from math import isqrt
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ from glyphfold.errors import InputError
 from glyphfold.inputs.binary import damaged
 from glyphfold.inputs.options import listed, option
 from glyphfold.inputs.sources import is_path
-from glyphfold.inputs.words import fold
+from glyphfold.inputs.words import fold, natural
 from glyphfold.memory import require_memory
 from glyphfold.parallel import blocks, in_threads
 
@@ -43,8 +42,8 @@ def read_pictures(given: Any, rows: int, row_names: Array | None) -> tuple[Array
     shaped = array.ndim == 3 or (array.ndim == 4 and array.shape[3] in (1, 3, 4))
     if not shaped or len(array) != rows or array.dtype.kind not in "biuf" or not array.size:
         raise InputError(
-            f"{option('pictures')} must be numbers of shape ({rows}, height, width), with a last axis of 3 for "
-            f"colour, and these are {array.dtype} of shape {array.shape}."
+            f"{option('pictures')} must be numbers of shape ({rows}, height, width), with a last axis of 3 "
+            f"for colour, and these are {array.dtype} of shape {array.shape}."
         )
     if array.ndim == 4:
         array = array[..., 0] if array.shape[3] == 1 else array[..., :3]
@@ -106,12 +105,10 @@ def _files(folder: Path, rows: int, row_names: Array | None) -> tuple[list[Path]
         raise InputError(f"{folder.name} has no picture, or several, for the rows named {listed(lacking)}.")
     if len(found) != rows:
         raise InputError(
-            f"{folder.name} holds {len(found):,} images for {rows:,} rows. Give one for each row, or name the "
-            f"column that holds the files' names with {option('names')}."
+            f"{folder.name} holds {len(found):,} images for {rows:,} rows. Give one for each row, or name "
+            f"the column that holds the files' names with {option('names')}."
         )
-    order = sorted(
-        found, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold())
-    )
+    order = sorted(found, key=natural)
     return [found[name] for name in order], [f"Pictures are matched to rows in order: {listed(order, 3)}."]
 
 

@@ -9,13 +9,13 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from glyphfold.dataset import Array, Categories, Column, Matrix, is_sparse
+from glyphfold.dataset import Array, Categories, Column, Dataset, Matrix, is_sparse
 from glyphfold.inputs.binary import read_block
 from glyphfold.inputs.features import read_like
 from glyphfold.inputs.kinds import check_rows
 from glyphfold.inputs.options import Options
 from glyphfold.inputs.table import Cells, Stored, Table, block_rows
-from glyphfold.memory import available_memory
+from glyphfold.memory import available_memory, require_memory
 from glyphfold.parallel import blocks
 from glyphfold.progress import stage
 
@@ -86,6 +86,15 @@ def parts_in_memory(values: Matrix) -> tuple[Callable[[], Matrix], ...]:
     """The same for values that are at hand."""
     rows = values.shape[0]
     return tuple(partial(_itself, values[part]) for part in blocks(rows, block_rows(8 * values.size // rows)))
+
+
+def all_values(data: Dataset) -> Matrix:
+    """The values of every row at once."""
+    if not data.parts:
+        return data.values
+    size = data.values.size * data.values.dtype.itemsize * len(data) / data.values.shape[0]
+    require_memory(2 * size, f"Reading all of {data.source}", "Give fewer rows at a time.")
+    return _piled([part() for part in data.parts])
 
 
 def _read_part(

@@ -20,14 +20,15 @@ from glyphfold.errors import GlyphfoldError, InputError
 from glyphfold.inputs import binary
 from glyphfold.inputs.delimited import read_delimited
 from glyphfold.inputs.frames import library, read_object
-from glyphfold.inputs.options import MOST_UNPACKED, Options, listed, option
+from glyphfold.inputs.options import Options, check_unpacked, listed, option
 from glyphfold.inputs.table import Stored, Table
+from glyphfold.inputs.words import natural
 from glyphfold.inputs.workbook import read_workbook
 from glyphfold.memory import require_memory
 
 _UNPACKERS: dict[bytes, Callable[..., Any]] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh91AY": bz2.open,
+    b"BZh9": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
 _DAMAGE = (
@@ -63,10 +64,12 @@ def read_table(source: Any, options: Options) -> Table:
 
 def whole(opened: Table | Stored) -> Table:
     """All the rows, in memory."""
-    if isinstance(opened, Table):
-        return opened
-    require_memory(2 * opened.size, f"Reading all of {opened.source}", "Use fewer rows or columns.")
-    return binary.read_block(opened.source, opened.whole)
+    if isinstance(opened, Stored):
+        require_memory(2 * opened.size, f"Reading all of {opened.source}", "Use fewer rows or columns.")
+        opened = binary.read_block(opened.source, opened.whole)
+    if not len(opened):
+        raise InputError(f"{opened.source} has no rows.")
+    return opened
 
 
 def _open_file(source: Any, options: Options) -> Table | Stored:
@@ -76,7 +79,8 @@ def _open_file(source: Any, options: Options) -> Table | Stored:
         raise InputError(f"There is no file {str(source)!r}. Check its name and folder.")
     try:
         if path and path.is_dir():
-            return binary.open_parquet(name, sorted(p for p in path.rglob("*.parquet") if p.is_file()))
+            files = [file for file in path.resolve().rglob("*.parquet") if file.is_file()]
+            return binary.open_parquet(name, sorted(files, key=natural))
         if path and path.is_file():
             with path.open("rb") as file:
                 return _open_stream(name, file, path.resolve(), options)
@@ -93,9 +97,10 @@ def _open_file(source: Any, options: Options) -> Table | Stored:
 def _open_stream(name: str, stream: IO[bytes], path: Path | None, options: Options) -> Table | Stored:
     """The format is told by the first bytes, since names and extensions lie."""
     start = stream.read(520)
+    size = stream.seek(0, io.SEEK_END)
     stream.seek(0)
     if start.startswith(b"PK\x03\x04"):
-        return _open_archive(name, stream, options)
+        return _open_archive(name, stream, size, options)
     if start.startswith(b"\xd0\xcf\x11\xe0"):
         return read_workbook(name, stream, options)
     if start.startswith(b"PAR1"):
@@ -109,23 +114,20 @@ def _open_stream(name: str, stream: IO[bytes], path: Path | None, options: Optio
 
         return open_hdf5(name, path or stream, options.key)
     unpack = next((opener for magic, opener in _UNPACKERS.items() if start.startswith(magic)), None)
-    return read_delimited(name, unpack(stream) if unpack else stream, options)
+    return read_delimited(name, unpack(stream) if unpack else stream, size, options)
 
 
-def _open_archive(name: str, stream: IO[bytes], options: Options) -> Table | Stored:
+def _open_archive(name: str, stream: IO[bytes], packed: int, options: Options) -> Table | Stored:
     archive = zipfile.ZipFile(stream)
     members = [m.filename for m in archive.infolist() if not m.is_dir() and "__MACOSX" not in m.filename]
-    if (size := sum(member.file_size for member in archive.infolist())) > MOST_UNPACKED:
-        raise InputError(
-            f"{name} unpacks to {size / 1e9:,.0f} GB, and the limit is {MOST_UNPACKED >> 30} GB. "
-            "Save the data as Parquet, HDF5 or .npy, which are read a block at a time."
-        )
+    size = sum(member.file_size for member in archive.infolist())
+    check_unpacked(name, size, packed)
     require_memory(2 * size, f"Unpacking {name}", "Save the data as Parquet, HDF5 or .npy.")
     stream.seek(0)
     if "[Content_Types].xml" in members or "mimetype" in members:
-        return read_workbook(name, stream, options)
+        return read_workbook(name, stream, options, merges="mimetype" not in members)
     if all(member.endswith(".npy") for member in members):
         return binary.read_npz(name, stream, options.key)
     if len(members) > 1 and options.key not in members:
         raise InputError(f"{name} holds several files: {listed(members)}. Choose one with {option('key')}.")
-    return read_delimited(name, archive.open(options.key or members[0]), options)
+    return read_delimited(name, archive.open(options.key or members[0]), packed, options)

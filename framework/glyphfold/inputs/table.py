@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from glyphfold.dataset import Array, Matrix, dense
 from glyphfold.errors import InputError, unknown_name
@@ -138,7 +139,10 @@ def of_matrix(source: str, matrix: Matrix, names: Sequence[object] | None = None
     """A table that is one block of numbers."""
     check_width(source, matrix.shape[1], MOST_MATRIX_COLUMNS)
     titles = numbered(matrix.shape[1]) if names is None else distinct_names(names)
-    return Table(source, matrix=matrix, matrix_names=titles, headed=names is not None, **more)
+    cells = more.pop("cells", {})
+    if cells and not cells.keys().isdisjoint(titles):
+        titles = distinct_names([*cells, *titles])[len(cells) :]
+    return Table(source, cells, matrix, titles, headed=names is not None, **more)
 
 
 def check_width(source: str, width: int, most: int = MOST_COLUMNS) -> None:
@@ -180,3 +184,39 @@ def to_cells(values: Any) -> Cells:
         objects = pd.Series(list(values), dtype=object)
         cells = pa.array(objects.map(str), pa.string(), mask=objects.isna().to_numpy())
     return cells
+
+
+def to_numpy(cells: Cells) -> Array:
+    """A column as an array, which may be read-only."""
+    return np.asarray(cells.to_numpy(zero_copy_only=False))
+
+
+def is_text(cells: Cells) -> bool:
+    """Whether the cells are strings."""
+    return bool(pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type))
+
+
+def as_text(cells: Cells) -> Cells:
+    """Cells of any type as strings."""
+    if pa.types.is_boolean(cells.type):
+        return pc.if_else(cells, "True", "False")
+    try:
+        return cells if is_text(cells) else cells.cast(pa.large_string())
+    except pa.ArrowException:
+        return pa.array([None if item is None else str(item) for item in cells.to_pylist()], pa.string())
+
+
+def texts(cells: Cells) -> Array:
+    """A string for each row, empty for a gap."""
+    return to_numpy(pc.utf8_trim_whitespace(as_text(cells).fill_null("")))
+
+
+def distinct(cells: Cells) -> tuple[Cells, Array]:
+    """A column's different values as text, and each row's position among them. A null is empty text."""
+    hashable = pa.types.is_primitive(cells.type) or pa.types.is_dictionary(cells.type)
+    encoded = pc.dictionary_encode(cells if hashable and cells.type != pa.null() else as_text(cells))
+    encoded = encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
+    words = as_text(encoded.dictionary).fill_null("")
+    if encoded.null_count:
+        words = pa.concat_arrays([words, pa.array([""], words.type)])
+    return words, encoded.indices.cast(pa.int32()).fill_null(len(words) - 1).to_numpy()

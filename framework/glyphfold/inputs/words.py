@@ -34,3 +34,8 @@ def fold(text: str) -> str:
 def is_gap(text: str) -> bool:
     """Whether this text, among numbers, stands for a missing one."""
     return (folded := fold(text)) in GAPS or folded in DOUBTFUL
+
+
+def natural(name: object) -> str:
+    """A key by which "leaf2" sorts before "leaf10"."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(name).casefold())
