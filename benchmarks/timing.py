@@ -51,7 +51,7 @@ def timed_process(*arguments: object, repeats: int = 3, patience: float = 10.0, 
 def show(
     what: str, ours: Timed, peer_name: str = "", peer: Timed | None = None, goal: float = 2, note: str = ""
 ) -> None:
-    """Print one line. `goal` is the least wanted of the peer's time over ours: 1/1.5 for "at most 1.5 times"."""
+    """Print one line. `goal` is the least wanted of the peer's time over ours."""
     line = f"{what:<58} {ours.seconds:8.3f} s {ours.peak:5.2f} GB"
     if peer is not None:
         ratio = peer.seconds / ours.seconds

@@ -46,3 +46,12 @@ def cli():
         return subprocess.run(command, capture_output=True, text=True, timeout=240, check=False, **options)
 
     return run
+
+
+@pytest.fixture
+def own_registry(monkeypatch):
+    """A registry that is thrown away after the test, with whatever the test put in it."""
+    from glyphfold import registry
+
+    monkeypatch.setattr(registry, "_registry", None)
+    return registry.registry()

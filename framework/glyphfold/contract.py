@@ -81,7 +81,7 @@ class Criterion(Descriptor):
     priority: int = 100
     """Lower is shown first, and the lowest of an aspect decides its ranking."""
     uses: tuple[Literal["ranks", "sums", "curve"], ...] = ()
-    """What it will ask of the pair, so that one pass over the data's distances serves every criterion."""
+    """What it will ask of the pair, so that one pass over the distances serves every criterion."""
 
 
 @dataclass(frozen=True)

@@ -142,9 +142,7 @@ class Dataset:
         width = len(self.columns)
         if is_sparse(self.values):
             return np.bincount(self.values.indices[np.isnan(self.values.data)], minlength=width)
-        flat = self.values.ravel("K")
-        with np.errstate(over="ignore"):
-            whole = not np.isnan(flat @ flat)  # one pass at BLAS speed
+        whole = not np.isnan(self.values.max(initial=0))  # one quick pass, with no copy
         return np.zeros(width, np.int64) if whole else np.asarray(np.isnan(self.values).sum(axis=0))
 
     def summary(self) -> str:

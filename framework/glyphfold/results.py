@@ -67,7 +67,7 @@ class Layout:
         return int(self.positions.shape[1])
 
     def transform(self, new_rows: Any) -> Array:
-        """Positions for new rows, given as anything that `load` reads. Columns are matched by name."""
+        """Positions for new rows, in any form that `load` reads. Columns are matched by name."""
         if self.placer is None:
             raise InputError(
                 f"The layout {self.name!r} cannot place new rows. Embed the old and new rows together instead."

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -30,8 +29,7 @@ _COMMANDS = (
 
 app = typer.Typer(name="glyphfold", no_args_is_help=True, pretty_exceptions_enable=False)
 for _name in _COMMANDS:
-    if os.path.exists(f"{os.path.dirname(__file__)}/{_name}.py"):
-        app.command()(getattr(import_module(f"glyphfold.cli.{_name}"), _name))
+    app.command()(getattr(import_module(f"glyphfold.cli.{_name}"), _name))
 
 
 def _print_version(asked: bool) -> None:

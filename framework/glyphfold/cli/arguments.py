@@ -62,7 +62,7 @@ Metrics = Annotated[
     typer.Option(
         "--metric",
         metavar="NAME",
-        help="By default zhuravlev for named columns, else euclidean. Repeat it to run the methods under each.",
+        help="By default zhuravlev for named columns, else euclidean. May be repeated.",
     ),
 ]
 Spaces = Annotated[

@@ -9,6 +9,7 @@ from glyphfold.cli import arguments as a
 from glyphfold.cli.printing import print_scores, say
 from glyphfold.cli.reading import reads_data
 from glyphfold.cli.studies import make_study, save
+from glyphfold.files import check_writable
 
 
 @reads_data
@@ -40,6 +41,8 @@ def compare(
 
     With no --method, those that suit the data and its size are used.
     """
+    if picture is not None:
+        check_writable(picture)
     study = make_study(
         data,
         reading,

@@ -25,16 +25,18 @@ def plugins(
 ) -> None:
     """List the embedders, metrics and criteria, describe one, or check one."""
     from glyphfold.contract import Descriptor
+    from glyphfold.options import parse_spec
     from glyphfold.registry import registry
 
     report_faults()
     if (asked := check or name) is None:
         return _list()
+    asked, options = parse_spec(asked)
     found = registry().find(Descriptor, asked).name
     named = [descriptor for descriptor in registry().all(Descriptor) if descriptor.name == found]
     if check is None:
         print(plain("\n\n".join(map(_described, named))))
-    elif sum(map(_failed_checks, named)):
+    elif sum(_failed_checks(descriptor, options) for descriptor in named):
         raise typer.Exit(1)
     return None
 
@@ -86,11 +88,11 @@ def _described(descriptor: Descriptor) -> str:
     return "\n".join(filter(None, lines))
 
 
-def _failed_checks(descriptor: Descriptor) -> int:
+def _failed_checks(descriptor: Descriptor, options: dict[str, str]) -> int:
     from glyphfold.testing import checks_for
 
     failed = 0
-    for check in checks_for(descriptor):
+    for check in checks_for(descriptor, **options):
         try:
             interruptible(check)
             print(f"passed  {check}")

@@ -39,7 +39,11 @@ def brought_layout(workspace: Workspace, name: str | None, source: Any) -> Layou
 
     if not isinstance(source, Layout):
         own_name = Path(source).stem if isinstance(source, str | PathLike) else "layout"
-        source = Layout(own_name, read_positions(source))
+        wide = (
+            len(getattr(source, "shape", ())) == 2 and source.shape[1] > 3
+        )  # it can be scored, if not drawn
+        numeric = wide and np.asarray(source).dtype.kind in "iuf"
+        source = Layout(own_name, source if numeric else read_positions(source))
     positions = source.positions if source.method else np.asarray(source.positions, float)
     layout = replace(source, name=name or source.name, positions=positions)
     if positions.ndim != 2 or len(positions) != len(workspace.whole):

@@ -41,7 +41,7 @@ class Recipe:
             embedder, dims = adapt(method), dims or own_dims(method)
         else:
             raise InputError(
-                f"{method!r} is not a method. Give a plugin's name, or a scikit-learn transformer such as PCA()."
+                f"{method!r} is not a method. Give a plugin's name, or a transformer such as PCA()."
             )
         given = {**settings, **given}
         reading = Reading(given.pop("metric", usual.metric), given.pop("space", usual.space))

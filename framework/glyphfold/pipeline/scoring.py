@@ -38,7 +38,7 @@ def score_as_given(
             outcomes = bench.measure(
                 space if isinstance(slots, slice) else space.take(slots), layouts, judges
             )
-            for name, judge in ((name, judge) for name in layouts for judge in judges.get(name, ())):
+            for name, judge in [(n, j) for n in layouts for j in judges.get(n, ())]:
                 outcome = outcomes[name, judge.name]
                 found[name, judge.name] = (
                     outcome

@@ -104,7 +104,7 @@ class Workspace:
         )
 
     def require(self, reading: Reading) -> None:
-        """Look the metric up now: a misspelling is caught early, and a cluster's workers are sent the function."""
+        """Look the metric up now: a misspelling is caught early, and a cluster gets the function."""
         reading.check()
         self._metrics[reading.metric] = named_metric(reading.metric)
         if reading.space == "reduced" and self.reads_labels(reading):
@@ -116,9 +116,9 @@ class Workspace:
     def check_needs(self, descriptor: Descriptor) -> None:
         """Refuse a plugin that the data does not suit, with the reason."""
         labels, needs = self.data.labels, set(descriptor.needs)
-        if "labels" in needs or getattr(descriptor, "reads_labels", False):
-            if labels is None or np.count_nonzero(labels.counts) < 2:
-                raise NotApplicableError("It needs a label with two classes or more.")
+        classes = 0 if labels is None else np.count_nonzero(labels.counts)
+        if classes < 2 and ("labels" in needs or getattr(descriptor, "reads_labels", False)):
+            raise NotApplicableError("It needs a label with two classes or more.")
         if "features" in needs and self.data.pairwise:
             raise NotApplicableError("It needs features, and the data is a matrix of rows against rows.")
         if "probabilities" in needs and self.data.probabilities is None:

@@ -98,7 +98,7 @@ def minkowski(points: Array, targets: Array, norm: float, numeric: int, squared:
 
 @compiled(inline="always")
 def _term(gap: float, power: float) -> float:
-    return gap * gap if power == 2 else abs(gap) if power == 1 else float(gap != 0)
+    return gap * gap if power == 2 else abs(gap) if power == 1 else 1.0 * (gap != 0)
 
 
 @compiled()

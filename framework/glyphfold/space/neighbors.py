@@ -30,7 +30,7 @@ class Neighbors(NamedTuple):
 
 def block_rows(targets: int, cost: float = 1) -> int:
     """Query rows in a block of distances: enough to repay reading the targets, few enough to stay small."""
-    in_cache = max(64 if cost > 8 else 1, (1 << 16) // max(1, targets))
+    in_cache = max(64 if cost > 8 else 1, (1 << 18) // max(1, targets))
     return max(1, min(in_cache, (1 << 25) // max(1, targets)))
 
 

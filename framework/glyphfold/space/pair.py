@@ -169,7 +169,7 @@ class Pair:
         return self.shared("pairs", lambda: _every_pair(self.data)), _every_pair(self.layout)
 
     def _random(self, space: Space, side: int) -> Array:
-        """Small blocks of random rows by other random rows: nearly as good as single pairs, and far quicker."""
+        """Small blocks of random rows by random rows: nearly as good as single pairs, and quicker."""
         rng, found = self.random(), []
         side = min(side, len(self) // 2)
         for _ in range(BATCHES * min(side, 20)):

@@ -12,7 +12,6 @@ from glyphfold.dataset import Array
 
 _FAST = {"reassoc", "contract", "nsz", "nnan"}
 _LANES = 64
-_CHUNK = 4096  # distances that stay in the first cache while every threshold passes over them
 
 
 @compiled(inline="always")
@@ -79,49 +78,57 @@ def merge(block: Array, queries: Array, members: Array, own: Array, indices: Arr
 
 @compiled(fastmath=_FAST)
 def rank(
-    block: Array, own: Array, asked: Array, known: Array, relative: float, absolute: float, out: Array
+    block: Array,
+    own: Array,
+    asked: Array,
+    known: Array,
+    relative: float,
+    absolute: float,
+    keys: Array,
+    out: Array,
 ) -> None:
-    """The rank, from 1, of each `asked` column in its row, given the row's `known` nearest columns."""
-    k, size = asked.shape[1], block.shape[1]
-    slots, limits, counts = np.zeros(k + 3, np.int64), np.zeros(k + 3), np.zeros(k + 3, np.int64)
+    """The rank, from 1, of each `asked` column in its row, given the row's `known` nearest columns.
+
+    The row is counted a chunk at a time in `keys`, whose length suits the first cache and whose
+    precision is that of the counting.
+    """
+    k = asked.shape[1]
+    counting, limits = np.empty(k, np.bool_), np.empty((k, 2), keys.dtype)
     for i in range(len(block)):
-        row, pending = block[i], 0
+        row = block[i]
         for slot in range(k):
-            out[i, slot] = 0
-            for place in range(k):
-                if known[i, place] == asked[i, slot]:
-                    out[i, slot] = place + 1
-            if out[i, slot] == 0:
-                slots[pending], counts[pending] = slot, 0
-                pending += 1
-        for start in range(0, size if pending else 0, _CHUNK):
-            run = row[start : start + _CHUNK]
-            for p in range(pending):
-                column = asked[i, slots[p]]
-                slack = row[column] * relative + absolute + 1e-300
-                # Ties count before the asked column and not after it. In its own chunk, add them apart.
-                limits[p] = row[column] + slack if column >= start + len(run) else row[column] - slack
-                if start <= column < start + len(run):
-                    before, low, high, ties = run[: column - start], limits[p], row[column] + slack, 0
+            column, place = asked[i, slot], 0
+            for other in range(k):
+                place += (other + 1) * (known[i, other] == column)
+            slack = row[column] * relative + absolute
+            limits[slot, 0], limits[slot, 1] = row[column] + slack, row[column] - slack
+            counting[slot], out[i, slot] = place == 0, max(place, 1)
+        for start in range(0, len(row), len(keys)):
+            run = row[start : start + len(keys)]
+            for j in range(len(run)):
+                keys[j] = run[j]
+            if start <= own[i] < start + len(run):
+                keys[own[i] - start] = np.inf
+            for slot in range(k):
+                if counting[slot]:
+                    # Ties count before the asked column, and not after it.
+                    split = min(max(asked[i, slot] - start, 0), len(run))
+                    aligned = -(-split // _LANES) * _LANES  # a load across two cache lines costs double
+                    high, low, count = limits[slot, 0], limits[slot, 1], np.int32(0)
+                    before, between, after = (
+                        keys[:split],
+                        keys[split : min(aligned, len(run))],
+                        keys[aligned : len(run)],
+                    )
                     for j in range(len(before)):
-                        ties += (before[j] >= low) & (before[j] < high)
-                    counts[p] += ties
-                if start <= own[i] < start + len(run):
-                    counts[p] -= row[own[i]] < row[column] + (slack if own[i] < column else -slack)
-            for p in range(0, pending, 4):
-                a, b, c, d = limits[p], limits[p + 1], limits[p + 2], limits[p + 3]
-                below_a = below_b = below_c = below_d = 0
-                for j in range(len(run)):
-                    below_a += run[j] < a
-                    below_b += run[j] < b
-                    below_c += run[j] < c
-                    below_d += run[j] < d
-                counts[p] += below_a
-                counts[p + 1] += below_b
-                counts[p + 2] += below_c
-                counts[p + 3] += below_d
-        for p in range(pending):
-            out[i, slots[p]] = max(counts[p], k) + 1
+                        count = np.int32(count + (before[j] <= high))
+                    for j in range(len(between)):
+                        count = np.int32(count + (between[j] < low))
+                    for j in range(len(after)):
+                        count = np.int32(count + (after[j] < low))
+                    out[i, slot] += count
+        for slot in range(k):
+            out[i, slot] = max(out[i, slot], k + 1) if counting[slot] else out[i, slot]
 
 
 @compiled(fastmath=_FAST)

@@ -16,6 +16,9 @@ from glyphfold.space.neighbors import Neighbors, block_rows
 from glyphfold.space.space import Space
 
 _TASK_PAIRS = 1 << 22
+_DOUBLE_PRECISION_ROWS = 4000
+"""Beyond this, ranks past the k nearest are counted in single precision, which is twice as quick.
+Distances within 1e-7 of each other then tie, and that moves a score by about 1e-9."""
 
 
 class Ranks(NamedTuple):
@@ -82,7 +85,7 @@ class Sweep:
 
     @cached_property
     def _curve(self) -> tuple[Array, Array, float]:
-        """The k to show; and a weight for each k and an offset, which turn shared neighbours into the area."""
+        """The k to show; and the weights and offset that turn shared neighbours into the area."""
         others = len(self.data) - 1
         k = np.arange(1.0, others)
         share = 1 / k / (1 / k).sum() / (others - k)
@@ -111,7 +114,8 @@ class Sweep:
             | {"curve": np.empty((curved, len(self._curve[0]) + 1 if self.curve_rows else 0))}
             for _ in self.layouts
         ]
-        step, short = block_rows(size, self.data.cost), block_rows(size)
+        step = block_rows(size, self.data.cost)
+        short = min(step, max(1, (1 << 20) // size))
         if not hasattr(self._buffers, "blocks"):  # fresh pages for each block would cost a third more
             self._buffers.blocks = np.empty((step, size)), np.empty((short, size))
         for rows in blocks(count, step):
@@ -128,6 +132,7 @@ class Sweep:
 
         ties = RELATIVE_TIE, self.data.tie(0.0)
         nearest = np.empty((len(own), self.k), np.int64)
+        keys = _aligned(np.float32 if len(self.data) > _DOUBLE_PRECISION_ROWS else np.float64)
         if self.k:
             kernels.select(block, own, *ties, nearest, np.empty(nearest.shape))
         curved = len(found[0]["curve"])
@@ -137,8 +142,8 @@ class Sweep:
             if self.k:
                 layout_ties = RELATIVE_TIE, layout.tie(0.0)
                 kernels.select(mapped, own, *layout_ties, out["indices"], out["distances"])
-                kernels.rank(mapped, own, nearest, out["indices"], *layout_ties, out["in_layout"])
-                kernels.rank(block, own, out["indices"], nearest, *ties, out["in_data"])
+                kernels.rank(mapped, own, nearest, out["indices"], *layout_ties, keys, out["in_layout"])
+                kernels.rank(block, own, out["indices"], nearest, *ties, keys, out["in_data"])
             if self.sums:
                 kernels.sums(block, mapped, out["sums"])
             if curved:
@@ -159,3 +164,10 @@ class Sweep:
             sort_keys(block, own, self._shift, keys)
             keys.sort(axis=1)
         return keys
+
+
+def _aligned(dtype: Any) -> Array:
+    """A buffer that fills most of the first cache, and starts on a cache line."""
+    raw = np.empty(40_960 + 64, np.uint8)
+    start = -raw.ctypes.data % 64
+    return raw[start : start + 40_960].view(dtype)

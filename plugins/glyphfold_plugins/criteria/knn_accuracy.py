@@ -21,7 +21,7 @@ def knn_accuracy(pair: Pair, *, k: ClassK = None) -> Measurement:
     classes = len(pair.classes)
     runs = blocks(len(rows), (1 << 22) // classes)
     right = np.concatenate([_share_of_win(labels[voters[run]], labels[rows[run]], classes) for run in runs])
-    # Class by class, so that each batch of an estimate holds all classes; by first row, so names play no part.
+    # Class by class, so that every batch of an estimate holds them all. Their names play no part.
     first = np.full(len(pair.classes), len(pair))
     np.minimum.at(first, labels[rows], rows)
     order = np.argsort(first[labels[rows]], kind="stable")

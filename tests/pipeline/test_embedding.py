@@ -1,0 +1,112 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import glyphfold as gf
+from glyphfold.api import Embedder, Embedding
+
+OURS = ["pca", "linear", "nonlinear", "isomap", "laplacian", "kernel", "kernel-pca", "mds", "lda"]
+
+
+def first_columns(space, dims, seed):
+    return Embedding(space.coordinates[:, :dims], {"rows": np.array([len(space)])})
+
+
+def place_first_columns(model, fitted, new):
+    return new.coordinates[:, :2]
+
+
+@pytest.mark.parametrize("method", OURS)
+def test_a_reopened_study_places_rows_by_column_name(trees, frame, method, tmp_path):
+    study = gf.compare(trees, [method], criteria=[])
+    study.save(tmp_path / "study.h5")
+    layout, new = study.layouts[method], frame.iloc[5:9, ::-1]
+    reopened = gf.open(tmp_path / "study.h5").layouts[method].transform(new)
+    assert reopened == pytest.approx(layout.transform(new))
+    assert reopened == pytest.approx(layout.positions[5:9], abs=1e-4 * np.ptp(layout.positions))
+
+
+@pytest.mark.parametrize("method", OURS)
+def test_equal_rows_get_equal_positions(inputs, method):
+    frame = pd.read_csv(inputs / "survey.csv")
+    positions = pd.DataFrame(gf.embed(gf.load(frame, label="renewed"), method).positions)
+    assert (
+        positions.groupby([frame[name] for name in frame.columns.drop("renewed")]).nunique().max().max() == 1
+    )
+
+
+def test_an_unsupervised_layout_owes_nothing_to_the_labels(inputs):
+    frame = pd.read_csv(inputs / "survey.csv")
+    labelled, plain = gf.load(frame, label="renewed"), gf.load(frame.drop(columns="renewed"))
+    assert np.array_equal(gf.embed(labelled, "isomap").positions, gf.embed(plain, "isomap").positions)
+
+
+def test_beyond_its_limit_a_method_is_fitted_on_a_sample_and_says_so():
+    values = np.random.default_rng(0).random((500, 4))
+    layout = gf.embed(
+        values, Embedder("first", first_columns, place=place_first_columns, fit_rows=100), dims=2
+    )
+    assert np.array_equal(layout.positions, values[:, :2])
+    assert (layout.model["rows"][0], layout.exact) == (100, False)
+    assert "sample of 100 rows" in layout.notes[0]
+
+
+def test_a_missing_axis_is_exactly_zero_and_noted():
+    line = np.arange(20.0)[:, None] * [1, 2, 3]
+    layout = gf.embed(line, "pca")
+    assert not layout.positions[:, 1:].any()
+    assert not layout.transform(np.ones((2, 3)))[:, 1:].any()
+    assert "only 1 of 3 axes" in " ".join(layout.notes)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda data: gf.embed(data, "isomapp"), "Did you mean 'isomap'"),
+        (lambda data: gf.embed(data, "isomap", neighbours=5), "Did you mean 'neighbors'"),
+        (lambda data: gf.embed(data, "isomap:neighbors=many"), "must be a whole number"),
+        (lambda data: gf.embed(data, "pca", dims=4), "2 or 3"),
+        (lambda data: gf.embed(data, "pca", seed=-1), "seed"),
+        (lambda data: gf.embed(data, "pca", metric="cosin"), "Did you mean 'cosine'"),
+        (lambda data: gf.embed(data, "parametric"), "needs class probabilities"),
+        (lambda data: gf.embed(np.ones((9, 3)), "pca"), "All rows are equal"),
+        (lambda data: gf.embed(np.eye(2, 3), "pca"), "at least 3"),
+        (lambda data: gf.score(data, np.ones((7, 2))), "has 60 rows"),
+        (lambda data: gf.score(data, None, ["stress"]), "Give it a layout"),
+        (lambda data: gf.score(data, None, ["compactness"], kk=3), "no option"),
+    ],
+)
+def test_a_mistake_gets_its_cause_and_remedy(trees, call, message):
+    with pytest.raises(gf.GlyphfoldError, match=message):
+        call(trees)
+
+
+@pytest.mark.parametrize(
+    ("result", "message"),
+    [
+        (lambda space: None, "gave a NoneType"),
+        (lambda space: np.ones((3, 2)), "shape"),
+        (lambda space: np.full((len(space), 2), np.nan), "NaN"),
+        (lambda space: Embedding(np.ones((len(space), 2)), {"object": object()}), "arrays of numbers"),
+        (lambda space: space.labels, "reads_labels"),
+        (lambda space: exit(3), "SystemExit"),
+    ],
+)
+def test_a_faulty_result_is_refused_by_name(trees, result, message):
+    with pytest.raises(gf.GlyphfoldError, match=f"faulty.*{message}"):
+        gf.embed(trees, Embedder("faulty", lambda space, dims, seed: result(space)))
+
+
+def test_data_larger_than_memory_is_fitted_on_a_sample_and_placed_in_blocks(tmp_path):
+    rng = np.random.default_rng(0)
+    labels = rng.integers(2, size=6000)
+    values = rng.standard_normal((6000, 4)) * [9, 3, 1, 1] + 4 * labels[:, None]
+    pd.DataFrame(values, columns=list("abcd")).assign(kind=labels).to_parquet(tmp_path / "big.parquet")
+    data = gf.load(tmp_path / "big.parquet", label="kind", sample=500)
+    study = gf.compare(data, ["pca", "nonlinear", "isomap"], criteria=["stress", "knn-accuracy"], dims=2)
+    study = gf.open(study.save(tmp_path / "study.h5").path)
+    assert len(study.data.values) < 600
+    assert not any(item.exact for item in (*study.layouts.values(), *study.scores))
+    for layout in study.layouts.values():
+        assert layout.positions.shape == (6000, 2)
+        assert layout.positions[-50:] == pytest.approx(layout.transform(values[-50:]), abs=1e-4)

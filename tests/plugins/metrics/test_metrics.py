@@ -1,0 +1,62 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from scipy.spatial.distance import cdist
+
+import glyphfold as gf
+from glyphfold.pipeline.workspace import named_metric
+from glyphfold.space import Space
+
+PEERS = {
+    "euclidean": "euclidean",
+    "manhattan": "cityblock",
+    "chebyshev": "chebyshev",
+    "cosine": "cosine",
+    "correlation": "correlation",
+    "hamming": lambda a, b: (a != b).sum(),
+    "jensen-shannon": "jensenshannon",
+}
+
+
+def distances(data, metric):
+    return Space.fitted(gf.load(data), None, named_metric(metric)).distances()
+
+
+@pytest.mark.parametrize("metric", PEERS)
+@pytest.mark.parametrize("form", [np.asarray, np.float32, np.asfortranarray, sparse.csr_array])
+@pytest.mark.parametrize("columns", [3, 37])
+def test_metric_agrees_with_scipy(metric, form, columns):
+    values = np.random.default_rng(0).poisson(0.8, (40, columns)).astype(float)
+    values[:, 0] += values.max(axis=1) + 1
+    expected = np.nan_to_num(cdist(values, values, PEERS[metric]))
+    assert distances(form(values), metric) == pytest.approx(expected, abs=1e-7)
+
+
+def test_zhuravlev_adds_shares_of_ranges_and_unequal_categories():
+    frame = pd.DataFrame(
+        {"a": [0.0, 5.0, 10.0, 0.0], "hue": list("rgbg"), "same": 7.0, "b": [1.5, 1.5, 3.5, 2.0]}
+    )
+    assert distances(frame, "zhuravlev")[0] == pytest.approx([0, 1.5, 3, 1.25])
+
+
+@pytest.mark.parametrize(("metric", "expected"), [("euclidean", 1.25), ("manhattan", 1.75), ("chebyshev", 1)])
+def test_unequal_categories_differ_by_one(metric, expected):
+    frame = pd.DataFrame({"hue": list("bgrr"), "a": [0.0, 0.5, 0.75, 0.1]})
+    assert distances(frame, metric)[0, 2] == pytest.approx(expected)
+
+
+def test_far_clusters_and_offsets_cost_no_digits():
+    values = np.random.default_rng(0).standard_normal((60, 8)) + 1.7e9
+    values[30:] += 1e7
+    values[1] = values[0]
+    assert distances(values, "euclidean") == pytest.approx(cdist(values, values), rel=1e-7, abs=0)
+
+
+def test_a_row_of_zeros_has_cosine_distance_one():
+    assert distances(np.array([[0.0, 0], [1, 2], [0, 0], [2, 4]]), "cosine")[0] == pytest.approx([0, 1, 0, 1])
+
+
+def test_jensen_shannon_refuses_negative_values():
+    with pytest.raises(gf.GlyphfoldError, match="negative"):
+        distances(np.array([[1.0, -1], [1, 2], [3, 4]]), "jensen-shannon")
