@@ -54,22 +54,28 @@ def leading(
     count: int,
     *,
     precondition: Operator | None = None,
-    tolerance: float | None = None,
+    tolerance: float = 1e-6,
+    rounding: float = 1e-13,
 ) -> Eigen:
     """The `count` largest eigenpairs, by block Davidson iteration (Stathopoulos's GD+k restart).
 
     Without a preconditioner this is block Lanczos. Blocks read a large matrix far fewer times than
-    single vectors do, and they find repeated eigenvalues. `tolerance` applies to large matrices only.
+    single vectors do, and they find repeated eigenvalues. `tolerance` applies to large matrices only;
+    `rounding` is the products' own error, as a share of the matrix's norm.
     """
+    from threadpoolctl import threadpool_limits
+
     width = count + _SPARE
     if size <= max(_DIRECT_SIZE, _BLOCKS * width):
         return leading_of(product(np.eye(size)), count)
-    tolerance = 1e-10 if size <= _SMALL_SIZE else tolerance or 1e-6
+    tolerance = 1e-10 if size <= _SMALL_SIZE else tolerance
     basis, images = np.empty((2, _BLOCKS * width, size))
     projected = np.empty((len(basis), len(basis)))
     block = np.random.default_rng(0).standard_normal((width, size))
     used, previous, norm, converged = 0, np.empty((0, 0)), 0.0, False
-    with stage("Finding eigenvectors") as advance:
+    # BLAS's threads wait for each other at every call, which only products with a large dense matrix repay.
+    threads = 1 if size <= _SMALL_SIZE or precondition else None
+    with threadpool_limits(threads, "blas"), stage("Finding eigenvectors") as advance:
         for _ in range(_STEPS):
             block = _orthonormal(precondition(block) if precondition else block, basis[:used])
             new, used = slice(used, used + len(block)), used + len(block)
@@ -81,7 +87,7 @@ def leading(
             residuals = mixes[:width] @ images[:used] - values[:, None] * vectors
             errors, norm = np.sqrt(np.vecdot(residuals, residuals)), max(norm, np.abs(ritz).max())
             # An axis is judged by its own eigenvalue, down to what rounding in the products allows.
-            open_ = errors > np.maximum(tolerance * np.abs(values), 1e-13 * norm)
+            open_ = errors > np.maximum(tolerance * np.abs(values), rounding * norm)
             if (converged := not open_[:count].any()) or not len(block):
                 break
             block, best = residuals[open_], mixes[:width]

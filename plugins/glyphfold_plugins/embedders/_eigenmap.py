@@ -12,7 +12,8 @@ from glyphfold_plugins.embedders._graph import components, grouped
 from glyphfold_plugins.embedders._multigrid import rough_inverse
 
 _MOST_CLUMPS = 40
-_MOST_SPLITS = 4
+_SPLIT_ROWS = 40_000  # each split solves again, so a large piece is allowed fewer
+_LEAKY = 0.3
 _CLUMPED = 0.03  # of the whole layout's extent
 _STEPPED = 0.001  # of the first axis alone, along which clusters are tight even in a sound layout
 _FAINT = 1e-6
@@ -39,11 +40,14 @@ def eigenmap(weights: Matrix, dims: int, *, normalised: bool = True) -> Eigenmap
     squeezed = False
     while pending:
         rows, splits = pending.pop()
-        found = _solve(_among(weights, rows), dims, normalised)
+        among = _among(weights, rows)
+        found = _solve(among, dims, normalised)
         clumps = _clumps(found.vectors, _CLUMPED) or _clumps(found.vectors[:1], _STEPPED)
+        if clumps and is_sparse(among):
+            clumps = _without_leaks(among, clumps)
         # Setting lone rows aside would not help the plain Laplacian: it only singles out the next ones.
         futile = not normalised and sum(len(clump) > dims for clump in clumps) < 2
-        if not clumps or futile or splits == _MOST_SPLITS:
+        if not clumps or futile or splits >= np.clip(_SPLIT_ROWS // len(rows), 4, 30):
             solved.append((rows, found))
             squeezed |= bool(clumps)
             continue
@@ -78,7 +82,7 @@ def _solve(weights: Matrix, dims: int, normalised: bool) -> Eigen:
     size = weights.shape[0]
     if size == 1:
         return Eigen(np.empty(0), np.empty((0, 1)))
-    degrees = np.asarray(weights.sum(axis=1))
+    degrees = np.asarray(weights @ np.ones(size, weights.dtype), float)
     masses = degrees if normalised else np.full(size, degrees.max())
     roots = np.sqrt(masses)
     trivial = roots / np.linalg.norm(roots)
@@ -86,7 +90,7 @@ def _solve(weights: Matrix, dims: int, normalised: bool) -> Eigen:
     def product(vectors: Array) -> Array:
         """With minus the Laplacian, whose eigenvalues lie in [−2, 0], and the trivial one moved to −3."""
         scaled = vectors / roots
-        spread = (weights @ scaled.T).T if is_sparse(weights) else scaled @ weights
+        spread = (weights @ scaled.T).T if is_sparse(weights) else scaled.astype(weights.dtype) @ weights
         return np.asarray((spread - scaled * degrees) / roots - 3 * np.outer(vectors @ trivial, trivial))
 
     def precondition(vectors: Array) -> Array:
@@ -98,7 +102,7 @@ def _solve(weights: Matrix, dims: int, normalised: bool) -> Eigen:
         inverse = rough_inverse(weights)
         found = leading(product, size, count, precondition=precondition, tolerance=1e-2)
     else:
-        found = leading(product, size, count)
+        found = leading(product, size, count, rounding=max(1e-13, 25 * np.finfo(weights.dtype).eps))
     values, axes = -found.values, found.vectors
     if normalised:
         axes = axes / roots
@@ -148,6 +152,22 @@ def _clumps(axes: Array, share: float) -> list[Array]:
             return [] if chained else grouped(np.unique_inverse(near.argmax(axis=1)).inverse_indices[labels])
         picked.append(int(nearest.argmax()))
     return []
+
+
+def _without_leaks(graph: Matrix, clumps: list[Array]) -> list[Array]:
+    """Join each clump whose edges often leave it to the clump that most of them reach.
+
+    Rows with the same neighbours share a position, however firmly they belong with the rest.
+    """
+    from scipy.sparse import csr_array
+
+    sizes = [len(rows) for rows in clumps]
+    members = csr_array((np.ones(sum(sizes)), np.concatenate(clumps), np.cumsum([0, *sizes])))
+    flows = (members @ graph @ members.T).toarray()
+    leaving = flows - np.diag(flows.diagonal())
+    leaky = leaving.sum(axis=1, keepdims=True) > _LEAKY * flows.sum(axis=1, keepdims=True)
+    joined = components(csr_array(leaky & (leaving == leaving.max(axis=1, keepdims=True))))
+    return [np.sort(np.concatenate([clumps[i] for i in few])) for few in joined] if len(joined) > 1 else []
 
 
 def _side_by_side(radii: Array, dims: int) -> Array:

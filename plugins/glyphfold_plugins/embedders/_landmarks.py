@@ -41,7 +41,7 @@ def first_rows(space: Space, count: int) -> Space:
 
 def row_by_row(function: Callable[[slice], Array], rows: int, targets: int, title: str = "") -> Array:
     """`function` of small blocks of rows, stacked. Each row is measured against `targets` others."""
-    parts = blocks(rows, max(32, _BLOCK_CELLS // targets))
+    parts = blocks(rows, max(16, _BLOCK_CELLS // targets))
     first = function(parts[0])  # alone, so that the spaces prepare themselves once
     out = np.empty((rows, *first.shape[1:]), first.dtype)
     out[parts[0]] = first

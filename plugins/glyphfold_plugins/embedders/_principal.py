@@ -7,9 +7,6 @@ import numpy as np
 from glyphfold.api import Array, Matrix, Model, Space, blocks, dense, in_threads, is_sparse
 from glyphfold_plugins.embedders._eigen import Eigen, leading, leading_of, signs
 
-NEGLIGIBLE = 1e-14
-"""A variance below this share of the largest is rounding noise."""
-
 _BLOCK_CELLS = 1 << 20
 _SQUARE_SIDE = 2000  # beyond this, forming a square matrix costs more than iterating on the rows
 
@@ -18,11 +15,15 @@ def principal_axes(values: Matrix, count: int) -> tuple[Array, Eigen, float]:
     """The mean, at most `count` unit axes with their variances, and the total variance."""
     rows, width = values.shape
     if width <= (100 if is_sparse(values) else min(_SQUARE_SIDE, max(rows, 100))):
-        mean, scatter = _scatter(values)
-        found, total = leading_of(scatter, count), np.trace(scatter)
+        for dtype in dict.fromkeys([_working_type(values), np.float64]):
+            mean, scatter = _scatter(values, dtype)
+            found, total = leading_of(scatter, count), np.trace(scatter)
+            if found.values[-1] > 1e-4 * found.values[0]:  # or float32 has too few digits for the last axis
+                break
     else:
         mean, found, total = _through_products(values, count)
-    kept = found.values > NEGLIGIBLE * max(found.values[0], 0)
+    # Below this share of the largest, a variance is rounding noise.
+    kept = found.values > (1e-13 if values.dtype == np.float32 else 1e-14) * max(found.values[0], 0)
     degrees = max(1, rows - 1)
     return mean, Eigen(found.values[kept] / degrees, found.vectors[kept], found.converged), total / degrees
 
@@ -31,15 +32,16 @@ def project(values: Matrix, mean: Array, axes: Array) -> Array:
     """`(values − mean) · axis` for each row of `axes`."""
     if is_sparse(values):
         return np.asarray(values @ axes.T - axes @ mean)
-    out, axes = np.empty((len(values), len(axes))), np.ascontiguousarray(axes)
+    dtype = _working_type(values)
+    out, origin, columns = np.empty((len(values), len(axes))), mean.astype(dtype), axes.T.astype(dtype)
+    step = max(8, _BLOCK_CELLS // 16 // values.shape[1])
 
-    def fill(rows: slice) -> None:
-        centred = np.subtract(values[rows], mean, order="C")
-        # Unlike a matrix product, a dot product for each row rounds equal rows equally.
-        out[rows] = np.vecdot(centred[:, None], axes) if len(axes) <= 3 else centred @ axes.T
+    def fill(part: slice) -> None:
+        for rows in blocks(part.stop - part.start, step):
+            out[part][rows] = (values[part][rows] - origin) @ columns
 
-    in_threads(fill, blocks(len(values), _BLOCK_CELLS // 4 // values.shape[1]))
-    return out
+    in_threads(fill, blocks(len(values), 32 * step))
+    return np.add(out, axes @ (origin - mean), out=out)
 
 
 def place_linearly(model: Model, fitted: Space, new: Space) -> Array:
@@ -47,27 +49,35 @@ def place_linearly(model: Model, fitted: Space, new: Space) -> Array:
     return project(new.coordinates, model["mean"], model["axes"])
 
 
-def _scatter(values: Matrix) -> tuple[Array, Array]:
-    """The mean and the centred sums of products, in one pass."""
+def _working_type(values: Matrix) -> type[np.floating]:
+    """float32, which is twice as quick, for a large array of it whose squares stay in range."""
+    large = values.dtype == np.float32 and not is_sparse(values) and values.size > 16 * _BLOCK_CELLS
+    return np.float32 if large and 1e-9 < np.abs(values[:: len(values) // 64 + 1]).max() < 1e9 else np.float64
+
+
+def _scatter(values: Matrix, dtype: type[np.floating]) -> tuple[Array, Array]:
+    """The mean and the centred sums of products, in one pass. Blocks are added up in float64."""
     rows, width = values.shape
     # Any point amid the rows keeps an offset out of the squares, and the true mean is allowed for after.
-    sample = dense(values[:: max(1, rows // 512)]).astype(float)
-    origin = sample[0] + (sample - sample[0]).mean(axis=0)
-    if values.dtype == np.float32 and rows * width > 16 * _BLOCK_CELLS and 1e-9 < np.ptp(sample) < 1e9:
-        origin = origin.astype(np.float32)  # twice as quick, and the blocks still add up in float64
-    step = max(2048, _BLOCK_CELLS // 4 // width)
+    sample = dense(values[:: max(1, rows // 256)]).astype(float)
+    origin = (sample[0] + (sample - sample[0]).mean(axis=0)).astype(dtype)
+    if (np.abs(origin) <= 4 * sample.std(axis=0)).all():
+        origin[:] = 0
+    step = max(4096, _BLOCK_CELLS // 4 // width)
 
     def sums(part: slice) -> Array:
         total = np.zeros((width + 1, width))
-        for start in range(part.start, part.stop, step):
-            block = dense(values[start : min(start + step, part.stop)]) - origin
-            total[0] += np.ones(len(block), block.dtype) @ block
+        for run in blocks(part.stop - part.start, step):
+            block = dense(values[part.start + run.start : part.start + run.stop])
+            block = block - origin if origin.any() else block.astype(dtype, copy=False)
+            total[0] += np.ones(len(block), dtype) @ block
             total[1:] += block.T @ block
         return total
 
-    total = sum(in_threads(sums, blocks(rows, max(step, -(-rows // 16))), "Measuring covariances"))
-    shift = np.asarray(total)[0] / rows
-    return origin + shift, np.asarray(total)[1:] - rows * np.outer(shift, shift)
+    parts = blocks(rows, step * -(-rows // (32 * step)))
+    total = np.asarray(sum(in_threads(sums, parts, "Measuring covariances")))
+    shift = total[0] / rows
+    return origin + shift, total[1:] - rows * np.outer(shift, shift)
 
 
 def _through_products(values: Matrix, count: int) -> tuple[Array, Eigen, float]:

@@ -29,7 +29,7 @@ def classical_scaling(
     The landmarks are the first of `rows` rows; `to_landmarks` gives the products of a block with them.
     """
     count = products.shape[0]
-    means = np.asarray(products.sum(axis=1)) / count
+    means = np.asarray(products @ np.full(count, 1 / count))
 
     def centred_product(vectors: Array) -> Array:
         images = (vectors - vectors.mean(axis=1, keepdims=True)) @ products
@@ -42,7 +42,7 @@ def classical_scaling(
     axes = found.vectors[kept] / np.sqrt(found.values[kept, None])
     model = {"mean": means, "axes": axes - axes.mean(axis=1, keepdims=True)}
     if count == rows:
-        return Embedding(triangulate(model, products), model, found.converged, found.notes)
+        return Embedding(axes.T * found.values[kept], model, found.converged, found.notes)
     # Close axes swap from sample to sample, so all the rows choose among the landmarks' leading ones.
     spread = row_by_row(lambda part: triangulate(model, to_landmarks(part)), rows, count, "Placing rows")
     turn = principal_axes(spread, dims)[1].vectors

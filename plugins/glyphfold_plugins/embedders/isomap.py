@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import threading
 from typing import Annotated
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -20,6 +22,10 @@ from glyphfold_plugins.embedders._scaling import classical_scaling, products_of,
 _SOURCES = 128
 _BRIDGES = 12
 _SHORTEST = np.finfo(float).tiny  # a sparse matrix would drop an edge of length 0
+
+# The paths that place new rows, found once for all the blocks and kept while the fitted rows are.
+_KEPT: WeakKeyDictionary[Space, tuple[Model, Array]] = WeakKeyDictionary()
+_FINDING = threading.Lock()
 
 
 def isomap(
@@ -56,7 +62,10 @@ def isomap(
 def place(model: Model, fitted: Space, new: Space) -> Array:
     from glyphfold_plugins.embedders._path_kernels import extend
 
-    paths = _paths(model, len(model["mean"]))
+    with _FINDING:
+        if _KEPT.get(fitted, (None,))[0] is not model:
+            _KEPT[fitted] = model, _paths(model, len(model["mean"]))
+        paths = _KEPT[fitted][1]
     indices, distances, _ = new.neighbors(int(model["neighbors"][0]), among=fitted)
     # Rows with the same nearest row read the same paths, which are then still in the cache.
     order = np.argsort(indices[:, 0], kind="stable")

@@ -21,6 +21,7 @@ from glyphfold.api import (
 )
 from glyphfold_plugins.embedders._eigenmap import eigenmap
 from glyphfold_plugins.embedders._landmarks import (
+    SMALL,
     Exact,
     Landmarks,
     count_landmarks,
@@ -28,9 +29,17 @@ from glyphfold_plugins.embedders._landmarks import (
     landmark_notes,
     row_by_row,
 )
-from glyphfold_plugins.embedders._similarity import Shape, Width, fit_kernel, similarities, similarity_matrix
+from glyphfold_plugins.embedders._similarity import (
+    Shape,
+    Width,
+    fit_kernel,
+    similarities,
+    similarity_matrix,
+    unless_kernel,
+)
 
 _UNFELT = 1e-12  # beside a row's largest weight
+_UNDERFLOWING = 1e-150
 _SPARSE_SHARE = 0.1
 
 
@@ -48,9 +57,8 @@ def kernel_embedding(
     """Kernel embedding: keeps similar rows close, by the eigenvectors of the kernel's Laplacian."""
     count = count_landmarks(space, dims, landmarks, exact or (space.kind == "kernel" and landmarks is None))
     marks, model = first_rows(space, count), fit_kernel(space, kernel, width)
-    matrix = similarity_matrix(model, marks)
-    own, negative = np.maximum(matrix.diagonal(), 0), space.kind == "kernel" and matrix.min() < 0
-    drawn = eigenmap(_as_graph(matrix, negative), dims, normalised=laplacian == "normalised")
+    graph, own, negative = _graph(model, marks)
+    drawn = eigenmap(graph, dims, normalised=laplacian == "normalised")
     if len(drawn.centres) == count:
         raise NotApplicableError(
             "No two rows have a similarity above 0. Widen the kernel, or use kernel-pca."
@@ -63,9 +71,7 @@ def kernel_embedding(
     model |= {"positions": drawn.positions, "pieces": drawn.pieces, "centres": drawn.centres}
     model |= {"own": own, "gain": gain, "loss": loss}
     rest = [place(model, space, space.take(slice(count, None)))] if count < len(space) else []
-    notes = (
-        drawn.notes + landmark_notes(space, count) + ("Negative similarities count as 0.",) * bool(negative)
-    )
+    notes = drawn.notes + landmark_notes(space, count) + ("Negative similarities count as 0.",) * negative
     return Embedding(np.vstack([drawn.positions, *rest]), model, drawn.exact and not rest, notes)
 
 
@@ -97,38 +103,48 @@ def place(model: Model, fitted: Space, new: Space) -> Array:
     return row_by_row(placed, len(new), len(marks), "Placing rows")
 
 
-def _as_graph(matrix: Matrix, negative: bool) -> Matrix:
-    """The matrix without its diagonal and negative entries; sparse if few of the rest can be felt."""
-    from scipy.sparse import csr_array, diags_array, vstack
+def _graph(model: Model, space: Space) -> tuple[Matrix, Array, bool]:
+    """The similarities without diagonal or negatives; that diagonal; and whether any was negative."""
+    from scipy.sparse import csr_array, diags_array
 
+    # float32 halves the memory and the time, and has digits enough for a large kernel that is not narrow.
+    first = similarities(model, space, slice(16), space)
+    single = (
+        len(space) > SMALL and not is_sparse(first) and 1e-20 < 1e-3 * first.max() < np.median(first) < 1e20
+    )
+    leasts = []
+
+    def without_negatives(block: Matrix) -> Matrix:
+        block = block.astype(np.float32) if single else block
+        leasts.append(least := block.min())
+        return block if least >= 0 else block * (block > 0)
+
+    matrix = similarity_matrix(model, space, without_negatives)
+    own = matrix.diagonal().astype(float)
     if is_sparse(matrix):
-        graph = (matrix - diags_array(matrix.diagonal())).maximum(0)
-        return csr_array(graph.maximum(graph.T))
-    np.fill_diagonal(matrix, 0)
-    if negative:
-        np.maximum(matrix, 0, out=matrix)
+        matrix = csr_array(matrix - diags_array(own))
+    else:
+        np.fill_diagonal(matrix, 0)
+        matrix = _thinned(matrix)
+    if is_sparse(matrix):
+        matrix.data[matrix.data < _UNDERFLOWING] = 0
+        matrix = matrix.maximum(matrix.T)
+    return matrix, own, bool(min(leasts) < 0)
+
+
+def _thinned(matrix: Array) -> Matrix:
+    """As a sparse matrix, if few of its entries can be felt."""
+    from scipy.sparse import csr_array, vstack
 
     def felt(rows: slice) -> Array:
         return np.asarray(matrix[rows] * (matrix[rows] > _UNFELT * matrix[rows].max(axis=1, keepdims=True)))
 
     if np.mean(felt(slice(64)) > 0) > _SPARSE_SHARE:
         return matrix
-    graph = vstack(in_threads(lambda rows: csr_array(felt(rows)), blocks(len(matrix), 128)))
-    return csr_array(graph.maximum(graph.T))
+    return vstack(in_threads(lambda rows: csr_array(felt(rows)), blocks(len(matrix), 128)))
 
 
-def unsuited(space: Space) -> str | None:
-    return (
-        None if space.kind == "kernel" else "It is meant for a kernel matrix; name it to use an RBF kernel."
-    )
-
-
+# No fit_rows: features are sampled as landmarks, and a sample would tear a sparse kernel's graph apart.
 PLUGIN = Embedder(
-    "kernel",
-    kernel_embedding,
-    uses_metric=True,
-    place=place,
-    distinct_rows=True,
-    fit_rows=100_000,
-    unsuited=unsuited,
+    "kernel", kernel_embedding, uses_metric=True, place=place, distinct_rows=True, unsuited=unless_kernel
 )

@@ -14,7 +14,14 @@ from glyphfold_plugins.embedders._landmarks import (
     row_by_row,
 )
 from glyphfold_plugins.embedders._scaling import classical_scaling, triangulate
-from glyphfold_plugins.embedders._similarity import Shape, Width, fit_kernel, similarities, similarity_matrix
+from glyphfold_plugins.embedders._similarity import (
+    Shape,
+    Width,
+    fit_kernel,
+    similarities,
+    similarity_matrix,
+    unless_kernel,
+)
 
 
 def kernel_pca(
@@ -46,12 +53,6 @@ def place(model: Model, fitted: Space, new: Space) -> Array:
     )
 
 
-def unsuited(space: Space) -> str | None:
-    return (
-        None if space.kind == "kernel" else "It is meant for a kernel matrix; name it to use an RBF kernel."
-    )
-
-
 PLUGIN = Embedder(
-    "kernel-pca", kernel_pca, uses_metric=True, place=place, fit_rows=100_000, unsuited=unsuited
+    "kernel-pca", kernel_pca, uses_metric=True, place=place, fit_rows=100_000, unsuited=unless_kernel
 )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from typing import Annotated
 
 import numpy as np
@@ -57,11 +58,13 @@ def lda(
     kept = min(dims, classes - 1, len(whitening))
     try:
         fitted = LinearDiscriminantAnalysis(solver="eigen", shrinkage=_SHRINKAGE)
-        axes = fitted.fit(project(values, mean, whitening), labels).scalings_[:, :kept].T @ whitening * scale
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # of a class with one row
+            fitted.fit(project(values, mean, whitening), labels)
     except np.linalg.LinAlgError:
         raise NotApplicableError(
             "The rows of each class are all alike, so it has no spread to go by."
         ) from None
+    axes = fitted.scalings_[:, :kept].T @ whitening * scale
     axes *= signs(axes)[:, None]
     model = {"mean": np.asarray(space.coordinates.mean(axis=0, dtype=float)), "axes": axes}
     notes = (f"It worked in the {count:,} leading principal components of {width:,} columns.",) * (

@@ -46,8 +46,9 @@ def place(model: Model, fitted: Space, new: Space) -> Array:
 def unsuited(space: Space) -> str | None:
     if space.kind == "kernel":
         return "On a kernel matrix it gives the same layout as kernel-pca."
-    plain = space.kind != "distances" and space.take(slice(1)).data.metric == "euclidean"
-    if plain and _is_euclidean(space) and not (space.kind == "features" and space.take(slice(1)).data.named):
+    data = space.take(slice(1)).data
+    standardised = data.named and data.kind == "features"  # by pca, but not by the metric
+    if _is_euclidean(space) and data.metric == "euclidean" and not standardised:
         return "Under the Euclidean metric it gives the same layout as pca."
     return None
 
