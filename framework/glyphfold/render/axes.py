@@ -76,7 +76,7 @@ def _ticks(projection: Projection, side: int, scale: float) -> list[tuple[float,
     axis = frame.axes[side]
     slope, origin = projection.matrix[side, side] * frame.basis[axis, side], projection.matrix[side, 3]
     low, high = np.sort((np.array([0, projection.size[side]]) - origin) / slope + frame.centre[axis])
-    values, step = _round_numbers(low, high, projection.size[side] / (_TICK_SPACING * scale) * 1.3)
+    values, step = _round_numbers(low, high, 3.2 * np.sqrt(projection.size[side] / (_TICK_SPACING * scale)))
     return [((value - frame.centre[axis]) * slope + origin, spell_number(value, step)) for value in values]
 
 

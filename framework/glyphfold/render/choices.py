@@ -58,10 +58,11 @@ def _points(given: Any) -> tuple[tuple[float, ...], ...]:
     return tuple(map(point, listed if all(isinstance(one, Iterable) for one in listed) else [listed]))
 
 
-def _rows(given: Any) -> tuple[range, ...]:
+def row_spans(given: Any) -> tuple[range, ...]:
+    """Text counts from 1, as an export does. Indices and masks count as Python does."""
     if isinstance(given, str):
         spans = [part.split("-", 1) for part in given.split(",")]
-        return tuple(range(int(span[0]), int(span[-1]) + 1) for span in spans)
+        return tuple(range(int(span[0]) - 1, int(span[-1])) for span in spans)
     if getattr(given, "dtype", None) == "bool":
         given = [row for row, chosen in enumerate(given) if chosen]
     runs = groupby(enumerate(sorted(set(_several(int)(given)))), lambda pair: pair[1] - pair[0])
@@ -92,7 +93,7 @@ def _per_panel(summary: str, *bounds: float) -> Any:
 
 
 def _spell_rows(spans: tuple[range, ...]) -> str:
-    return ",".join(f"{span[0]}-{span[-1]}" if len(span) > 1 else f"{span[0]}" for span in spans)
+    return ",".join(f"{span.start + 1}-{span.stop}" if len(span) > 1 else f"{span.stop}" for span in spans)
 
 
 @dataclass(frozen=True)
@@ -122,7 +123,7 @@ class Choices:
         "Select a cell of the confusion matrix: give the true, then the predicted class."
     )
     select: tuple[range, ...] = _choice(
-        (), _rows, str, "Rows to select, counted from 0: 3,10-20.", _spell_rows
+        (), row_spans, str, "Rows to select, counted from 1: 3,10-20.", _spell_rows
     )
     links: bool = _switch(False, "Join the rows that compactness found related.")
     shell: bool = _switch(False, "Outline the shell rows: those that face another class.")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise, product
 from math import ceil
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from vispy import gloo
@@ -17,14 +17,19 @@ from glyphfold.render import order
 from glyphfold.render.atlas import Atlas, shape_atlas
 from glyphfold.render.context import opengl
 from glyphfold.render.framing import Frame, Projection
-from glyphfold.render.glyphs import Chunk, Source, visual
+from glyphfold.render.glyphs import SHELL_GROWTH, Chunk, Source, visual
+from glyphfold.render.palette import CIRCLE_RADIUS
 from glyphfold.render.style import SIZES, Style
 from glyphfold.render.surface import Surface
 
 _TABLE_WIDTH = 1024
 _TABLE_ROLES = ("color", "shape", "class", "mistake")
+_COVERING_LAYERS = 6
 _SMALLEST_SHAPE = 3.5
-"""Below this many pixels no shape can be made out, and a plain dot is much quicker."""
+
+
+Part: TypeAlias = tuple[Chunk, int, int, int]
+"""A chunk, a place in the order, and the span of the chunk that begins there."""
 
 
 @dataclass(frozen=True)
@@ -42,10 +47,41 @@ class Look:
     moved: float = 1.0
 
     @property
+    def layers(self) -> float:
+        """How many glyphs lie on top of each other at a typical row."""
+        frame = self.projection.frame
+        return len(frame.positions) * (self.widths[0] / self.projection.pixels) ** 2 / frame.area
+
+    @property
+    def dots(self) -> bool:
+        """No shape could be made out, and a plain dot is much quicker."""
+        return self.pictures is None and self.widest < _SMALLEST_SHAPE
+
+    @property
     def widest(self) -> float:
         """No glyph is wider."""
         roles = self.style.channels
-        return max(self.widths) * (SIZES[1] if "size" in roles else 1) * (1.2 if "shell" in roles else 1)
+        return (
+            max(self.widths)
+            * (SIZES[1] if "size" in roles else 1)
+            * (SHELL_GROWTH if "shell" in roles else 1)
+        )
+
+    def footprints(self, rows: Array) -> tuple[Array, Array]:
+        """Each row's width and layer, the lowest on top, as the vertex shader works them out."""
+        channels = self.style.channels
+        widths, layers = np.full(len(rows), self.widths[0]), np.full(len(rows), 2)
+        if "shell" in channels:
+            shell = channels["shell"].codes(rows) > 0
+            widths[shell], layers[shell] = SHELL_GROWTH * self.widths[0], 1
+        if self.style.ringed:
+            wrong = channels["mistake"].codes(rows) >= 0
+            widths[wrong], layers[wrong] = self.widths[1], 1
+        if size := channels.get("size"):
+            widths *= np.interp(size.codes(rows), (0, max(1, size.levels - 1)), SIZES)
+        if "selected" in channels:
+            layers = np.where(channels["selected"].codes(rows) > 0, layers - 1, 3)
+        return widths, layers
 
 
 class Cloud:
@@ -72,15 +108,20 @@ class Cloud:
             gloo.set_line_width(max(1, min(look.scale, look.widths[0] / 6) * surface.samples))
             count = len(self._links)
             span = ceil(start * count / self.total), ceil(stop * count / self.total)
-            for chunk, first, last in self._parts(order.chunk_ends(count), *span, self._link_chunk):
+            for chunk, _, first, last in self._parts(order.chunk_ends(count), *span, self._link_chunk):
                 lines.draw_part(chunk.attributes(sources), 2 * first, 2 * last)
         if look.pictures:
             sources["row"] = np.asarray
         glyphs = visual(frozenset(common | _features(look)), frozenset(sources))
         glyphs.set_uniforms(uniforms)
+        sprite = max(1, look.widest * surface.samples / (CIRCLE_RADIUS if "SHAPES" in _features(look) else 1))
         with opengl() as context:
-            pieces = ceil(look.widest * surface.samples * 1.4 / min(context.largest_point, 255))
-        for chunk, first, last in self._row_parts(start, stop):
+            pieces = ceil(sprite / (min(context.largest_point, 255) - 2))
+        checkpoints = self._checkpoints(surface, look)
+        for chunk, place, first, last in self._row_parts(start, stop):
+            if place in checkpoints:
+                surface.note_cover(ceil(sprite) / 2 + (pieces > 1) * pieces)
+                glyphs.set_uniforms(surface.uniforms())
             attributes = chunk.attributes(sources)
             for across, down in product(range(1 - pieces, pieces, 2), repeat=2):
                 glyphs.set_uniforms({"piece": (across, down, pieces)})
@@ -90,19 +131,30 @@ class Cloud:
         """Give back the memory of a layout that is no longer shown."""
         self._chunks.clear()
 
-    def _row_parts(self, start: int, stop: int) -> Iterator[tuple[Chunk, int, int]]:
+    def _checkpoints(self, surface: Surface, look: Look) -> set[int]:
+        """The places at which enough rows are hidden behind those drawn to repay finding out which."""
+        saving = 40 + (look.widths[0] * surface.samples) ** 2  # for a row, in samples drawn
+        cost = 3 * np.prod(surface.size) * surface.samples**2
+        checkpoints, due = set(), _COVERING_LAYERS * self.total / max(look.layers, 1e-9)
+        for place in self.ends:
+            if place >= due and (self.total - 2 * place) * saving > 2 * cost:
+                checkpoints.add(place)
+                due = 4 * place
+        return checkpoints
+
+    def _row_parts(self, start: int, stop: int) -> Iterator[Part]:
         if start == 0 and len(self._early):
-            yield self._early_chunk, 0, len(self._early)
+            yield self._early_chunk, 0, 0, len(self._early)
         yield from self._parts(self.ends, start, stop, self._row_chunk)
 
     def _parts(
         self, ends: list[int], start: int, stop: int, make: Callable[[int, int], Chunk]
-    ) -> Iterator[tuple[Chunk, int, int]]:
+    ) -> Iterator[Part]:
         for first, last in pairwise(ends):
             if max(first, start) < min(last, stop):
                 if (key := (make.__name__, first)) not in self._chunks:
                     self._chunks[key] = make(first, last)
-                yield self._chunks[key], max(first, start) - first, min(last, stop) - first
+                yield self._chunks[key], max(first, start), max(first, start) - first, min(last, stop) - first
 
     @cached_property
     def _early_chunk(self) -> Chunk:
@@ -121,15 +173,16 @@ class Cloud:
         if style is not self._style:
             self._style, self._tables = style, _tables(style)
         atlas = look.pictures or (shape_atlas() if "SHAPES" in _features(look) else None)
+        widths = np.multiply(look.widths, surface.samples)
         last_size = style.channels["size"].levels - 1 if "size" in style.channels else 0
         return {
             **self._tables,
             **({"sprites": atlas.texture, "atlas": atlas.grid} if atlas else {}),
             "view": surface.to_clip(look.projection.matrix).T,
-            "viewport": surface.viewport,
+            **surface.uniforms(),
             "paper": np.divide(style.theme.paper, 255),
             "ink": np.divide(style.theme.ink, 255),
-            "widths": np.maximum(np.multiply(look.widths, surface.samples), 1),
+            "widths": np.maximum(widths.round() if look.dots else widths, 1),
             "sizing": (*SIZES, max(1, last_size)),
             "line": look.scale * surface.samples,
             "fog": 0.4 * style.shading,
@@ -141,7 +194,7 @@ def _features(look: Look) -> set[str]:
     rings = {"RINGS"} if look.style.ringed else set()
     if look.pictures:
         return rings | ({"PICTURES", "FRAMES"} if look.style.channels["color"].title else {"PICTURES"})
-    return rings | ({"SHAPES"} if look.widest >= _SMALLEST_SHAPE else set())
+    return rings | (set() if look.dots else {"SHAPES"})
 
 
 def _tables(style: Style) -> dict[str, Any]:

@@ -107,8 +107,14 @@ class Figure:
         bare = choices.title == "" and not choices.legend and not choices.captions
         margin = min((4 if bare else _MARGIN) * scale, min(self.size) / 10)
         top, right, bottom = self._write_title(pen, margin), width - margin, height - 0.7 * margin
+        centres = any(panel.layout.centres for panel in self.panels)
         self.legend = Legend(
-            self.panels[0].style, self.stock.errors, count, (bottom - top) / scale - 40, self.first_listed
+            self.panels[0].style,
+            self.stock.errors,
+            centres,
+            count,
+            (bottom - top) / scale - 40,
+            self.first_listed,
         )
         legend_width = min(self.legend.width(pen), 0.26 * width, 260 * scale) * choices.legend
         right -= legend_width + _GAP * scale * bool(legend_width)
@@ -152,7 +158,9 @@ class Figure:
         chosen = self.cell_rows(*choices.cell) if choices.cell else np.zeros(total, bool)
         for span in choices.select:
             if not 0 <= span.start < span.stop <= total:
-                raise InputError(f"The rows to select are numbered from 0 to {total - 1:,}, in rising spans.")
+                raise InputError(
+                    f"Cannot select rows {span.start + 1} to {span.stop}: the study has rows 1 to {total}."
+                )
             chosen[span.start : span.stop] = True
         return chosen
 

@@ -56,6 +56,8 @@ class Frame:
             low = np.fmin(low, np.min(positions, axis=0, where=known, initial=np.inf))
             high = np.fmax(high, np.max(positions, axis=0, where=known, initial=-np.inf))
         reach = (high - low) / 2
+        self._margin = 1 + 0.04 * np.log10(max(1, len(positions) / _SAMPLE)) * (not outliers)
+        """The further that the rows outnumber the sample, the further they stray beyond it."""
         noise = 0 if layout.supervised or stretch else reach.max() * 1e-6
         self.axes = np.flatnonzero(reach > noise)[:3]
         """The layout's axes that are drawn."""
@@ -74,13 +76,20 @@ class Frame:
         points = self.place(sample)
         inside = (np.abs(points) <= self.half + 1e-6).all(axis=1)
         self.sample = points[inside]
+        self._beyond = self.half * _CORNERS[: 8 * outliers]
         self._classes = None if classes is None else classes[rows[inside]]
 
     def place(self, positions: Array) -> Array:
         """Positions in the frame's units, centred in float64. One that is not finite goes far away."""
-        with np.errstate(all="ignore"):
-            placed = self.basis.T @ (np.array(positions.T, float, order="C") - self.centre[:, None])
-        return np.asarray(np.fmax(np.fmin(placed, _FAR, out=placed), -_FAR, out=placed).T)
+        placed = np.zeros((3, len(positions)))
+        with np.errstate(
+            all="ignore"
+        ):  # no BLAS here: its idle threads spin, and starve a software rasteriser
+            for axis, side in np.argwhere(self.basis):
+                along = np.subtract(positions[:, axis], self.centre[axis], out=placed[side])
+                along *= self.basis[axis, side]
+                np.fmax(np.fmin(along, _FAR, out=along), -_FAR, out=along)
+        return placed.T
 
     def unplace(self, point: Array) -> Array:
         """A point of the frame in the layout's own coordinates."""
@@ -115,12 +124,14 @@ class Frame:
     def extent(self, camera: Camera, boxed: bool) -> Array:
         """Half the width and height that the layout takes up from this direction."""
         points = self.half * _CORNERS if boxed or self.flat else self._outermost
-        return np.asarray(np.abs(points @ camera.rotation[:2].T).max(axis=0, initial=1e-3))
+        return np.asarray(np.abs(points @ camera.rotation[:2].T).max(axis=0, initial=1e-3) * self._margin)
 
     @cached_property
     def _outermost(self) -> Array:
+        along = np.ascontiguousarray(self.sample.T)
         directions = np.random.default_rng(0).normal(size=(60, 3))
-        return np.asarray(self.sample[np.abs(directions @ self.sample.T).argmax(axis=1)])
+        furthest = self.sample[[np.abs(direction @ along).argmax() for direction in directions]]
+        return np.vstack([furthest, np.diag(self.half), self._beyond])
 
 
 @dataclass(frozen=True)
@@ -156,7 +167,7 @@ class Projection:
         """The rows in a rectangle, a block at a time."""
         weights = self.matrix[:2, :3] @ self.frame.basis.T
         shift = self.matrix[:2, 3] - weights @ self.frame.centre
-        for block in blocks(len(self.frame.positions), 1 << 15):
+        for block in blocks(len(self.frame.positions), 1 << 14):
             with np.errstate(all="ignore"):
                 x, y = weights @ np.asarray(self.frame.positions[block], float).T
             across = (x >= left - shift[0]) & (x <= right - shift[0])

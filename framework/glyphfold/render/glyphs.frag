@@ -1,16 +1,23 @@
-// Glyphs are opaque, so any order of drawing gives the same picture. Supersampling smooths their edges.
+// Glyphs are opaque, so the picture is the same however many instalments drew it.
 uniform sampler2D u_sprites;  // the shapes' distance fields, or the pictures
-uniform vec4 u_atlas;
-uniform vec3 u_piece;
+uniform vec4 u_atlas;         // columns, rows, and a tile's width and height in texels
 uniform vec3 u_paper;
 
 varying vec4 v_color;
 #if defined(SHAPES) || defined(PICTURES)
 varying vec4 v_rim;
-varying vec4 v_glyph;
+varying vec4 v_place;
+varying vec3 v_tile;
 #endif
 #ifdef LINKS
 varying float v_shown;
+#endif
+
+#if defined(SHAPES) || defined(PICTURES)
+vec4 sprite(vec2 at) {
+    vec2 within = clamp(0.5 + 0.5 * at, 0.5 / u_atlas.zw, 1.0 - 0.5 / u_atlas.zw);
+    return texture2D(u_sprites, (v_tile.xy + within) / u_atlas.xy);
+}
 #endif
 
 void main() {
@@ -19,21 +26,28 @@ void main() {
     if (v_shown < 0.999) discard;
 #endif
 #if defined(SHAPES) || defined(PICTURES)
-    vec2 at = (vec2(2.0, -2.0) * (gl_PointCoord - 0.5) + u_piece.xy) / u_piece.z;  // from -1 to 1, y downwards
+    vec2 offset = gl_FragCoord.xy - v_place.xy;
+    float radius = v_place.z, gap = v_place.w;
 #ifdef PICTURES
-    vec2 sides = u_atlas.zw / max(u_atlas.z, u_atlas.w) * v_glyph.z, room = sides - abs(at) * v_glyph.z;
-    float inside = min(room.x, room.y);
-    float border = v_rim.a + v_glyph.w + (v_glyph.z - v_rim.a) * FRAME_WIDTH;
-    vec2 within = clamp(0.5 + 0.5 * at * v_glyph.z / (sides - border), 0.5 / u_atlas.zw, 1.0 - 0.5 / u_atlas.zw);
-    vec2 tile = floor(v_glyph.xy + 0.05);
-    vec3 picture = texture2D(u_sprites, (tile + within) / u_atlas.xy).rgb;
-    if (inside > border) color = mix(picture, u_paper, (v_glyph.x - tile.x) / 0.9);
+    vec2 sides = u_atlas.zw / max(u_atlas.z, u_atlas.w) * radius, room = sides - abs(offset);
+    float inside = min(room.x, room.y), border = v_rim.a + gap + (radius - v_rim.a) * FRAME_WIDTH;
+    vec3 picture = mix(sprite(offset / (sides - border)).rgb, u_paper, v_tile.z);
+    if (inside > border) color = picture;
+    if (inside < v_rim.a + gap) color = u_paper;
 #else
-    vec2 within = clamp(0.5 + 0.5 * at, 0.5 / u_atlas.zw, 1.0 - 0.5 / u_atlas.zw);
-    float inside = (texture2D(u_sprites, (v_glyph.xy + within) / u_atlas.xy).r - 0.25) * v_glyph.z;
+#ifdef RINGS
+    float inner = gap > 0.0 ? 1.05 * (radius - v_rim.a - gap) : radius;
+    float inside = (sprite(offset / inner).r - 0.25) * inner;
+    if (gap > 0.0) {
+        if (inside < 0.0) color = u_paper;
+        inside = radius - length(offset);
+    }
+#else
+    float inside = (sprite(offset / radius).r - 0.25) * radius;
+#endif
 #endif
     if (inside < 0.0) discard;
-    if (inside < v_rim.a + v_glyph.w) color = inside < v_rim.a ? v_rim.rgb : u_paper;
+    if (inside < v_rim.a) color = v_rim.rgb;
 #endif
     gl_FragColor = vec4(color, v_color.a);
 }

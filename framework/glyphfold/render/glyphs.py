@@ -19,7 +19,8 @@ from glyphfold.render.palette import CIRCLE_RADIUS
 Source: TypeAlias = Callable[[Array], Array]
 """From row numbers to an attribute's values."""
 
-RING_WIDTH = {"SHAPES": 0.17, "PICTURES": 0.1}
+SHELL_GROWTH = 1.2
+RING_WIDTH = {"SHAPES": 0.15, "PICTURES": 0.1}
 """Against the width of the glyph."""
 
 
@@ -59,6 +60,7 @@ class GlyphVisual(Visual):  # type: ignore[misc]
         kind = "PICTURES" if "PICTURES" in features else "SHAPES"
         constants = {
             "CIRCLE_RADIUS": CIRCLE_RADIUS,
+            "SHELL_GROWTH": SHELL_GROWTH,
             "RING_WIDTH": RING_WIDTH[kind],
             "FRAME_WIDTH": 0.15 if "FRAMES" in features else 0.0,
         }

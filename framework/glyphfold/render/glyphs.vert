@@ -12,13 +12,16 @@ uniform float u_line;         // samples to a thin line
 uniform float u_fog;
 uniform float u_moved;
 uniform vec3 u_piece;         // which piece of a sprite too large for the driver, and the pieces to a side
-uniform vec2 u_viewport;
-uniform vec4 u_atlas;         // columns, rows, and a picture's width and height in texels
+uniform vec4 u_viewport;      // its size, then the framebuffer's
+uniform sampler2D u_cover;    // a glyph deeper than this is wholly hidden already
+uniform vec2 u_cover_size;
+uniform vec4 u_atlas;         
 
 varying vec4 v_color;
 #if defined(SHAPES) || defined(PICTURES)
 varying vec4 v_rim;    // colour and width
-varying vec4 v_glyph;  // its cell of the atlas, the sprite's radius, and the gap within a ring
+varying vec4 v_place;  // centre, radius, and the gap within a ring
+varying vec3 v_tile;   // column and row of the atlas, and how far a picture has faded
 #endif
 #ifdef LINKS
 varying float v_shown;
@@ -56,7 +59,7 @@ void main() {
 #ifdef HAS_SHELL
     if (a_shell > 0.5) {
         rim = vec4(u_ink, max(1.5 * rim.a, 0.17 * width));
-        width *= 1.2;
+        width *= SHELL_GROWTH;
         layer = 1.0;
     }
 #endif
@@ -67,7 +70,7 @@ void main() {
     if (a_mistake >= 0.0) {
         width = u_widths.y;
         rim = vec4(guess.rgb, RING_WIDTH * width);
-        gap = 0.3 * rim.a;
+        gap = 0.25 * rim.a;
         layer = 1.0;
     }
 #endif
@@ -93,7 +96,8 @@ void main() {
 #endif
     if (layer != 2.0) relief = 0.0;
 #ifdef LINKS
-    fog = mix(fog, 1.0, 0.45);
+    fog = mix(fog, 1.0, 0.2);
+    color *= 0.85;
     relief = 0.0;
     layer = 3.6;
     v_shown = float(shown > 0.0);
@@ -101,19 +105,25 @@ void main() {
 #endif
     v_color = vec4(mix(color, u_paper, fog), relief);
 
-#if defined(SHAPES) || defined(PICTURES)
-    v_rim = vec4(mix(rim.rgb, u_paper, fog), rim.a);
-#ifdef PICTURES
-    v_glyph = vec4(cell(a_row, u_atlas.x) + vec2(0.9 * fog, 0.0), 0.5 * width, gap);
-#else
-    width /= CIRCLE_RADIUS;
-    v_glyph = vec4(floor(shape * 255.0 - 0.5), 0.0, 0.5 * width, gap);
+    depth = (layer + 0.99 * depth) / 5.0;
+    vec2 centre = 0.5 * (seen.xy * u_viewport.xy + u_viewport.zw);
+#ifndef LINKS
+    if (depth > texture2DLod(u_cover, centre / u_cover_size, 0.0).r) shown = 0.0;
 #endif
-    if (u_piece.z > 1.0) {
-        width = ceil(width / u_piece.z);
-        seen.xy += u_piece.xy * width / u_viewport;
-    }
+
+#if defined(SHAPES) || defined(PICTURES)
+#ifdef PICTURES
+    v_tile = vec3(cell(a_row, u_atlas.x), fog);
+#else
+    v_tile = vec3(floor(shape * 255.0 - 0.5), 0.0, 0.0);
+    if (gap == 0.0) width /= CIRCLE_RADIUS;
+#endif
+    v_rim = vec4(mix(rim.rgb, u_paper, fog), rim.a);
+    v_place = vec4(centre, 0.5 * width, gap);
+    width = ceil(width / u_piece.z);
+    seen.xy += u_piece.xy * width / u_viewport.xy;
+    if (u_piece.z > 1.0) width += 1.0;
 #endif
     gl_PointSize = width;
-    gl_Position = shown > 0.0 ? vec4(seen.xy, (layer + 0.99 * depth) * 0.4 - 0.99, 1.0) : vec4(2.0, 2.0, 2.0, 1.0);
+    gl_Position = shown > 0.0 ? vec4(seen.xy, 2.0 * depth - 1.0, 1.0) : vec4(2.0, 2.0, 2.0, 1.0);
 }

@@ -8,12 +8,19 @@ import numpy as np
 
 from glyphfold.dataset import Array
 from glyphfold.render.cloud import Look
-from glyphfold.render.palette import SHAPES
+from glyphfold.render.palette import COMPASS, SHAPES, Color, Theme
 from glyphfold.render.pen import Pen
 
 _NAME_TYPE = 11.5
 _CELL = 3
 _LONGEST = 160
+
+
+def mark_centre(pen: Pen, point: Array, color: Color, theme: Theme, size: float = 12) -> None:
+    """A four-pointed star, which no class has."""
+    for radius, fill in ((size * 1.35, theme.paper), (size, theme.ink)):
+        pen.polygon(point + COMPASS * radius * pen.scale, fill)
+    pen.polygon(point + SHAPES["circle"] * 0.3 * size * pen.scale, color)
 
 
 class Labels:
@@ -24,7 +31,7 @@ class Labels:
         self._taken = np.zeros((int(pen.image.height / self._cell), int(pen.image.width / self._cell)), bool)
 
     def centres(self, centres: Mapping[str, Array]) -> None:
-        """A target for each named point, in the colour of the class of that name."""
+        """A mark for each named point, in the colour of the class of that name."""
         pen, style, projection = self._pen, self._look.style, self._look.projection
         key = style.keys["color"]
         codes = {token: code + 1 for code, token in enumerate(key.tokens)}
@@ -38,13 +45,7 @@ class Labels:
         ]
         for name, point in shown:
             color = tuple(key.colors[codes[name]].tolist()) if name in codes else style.theme.ink
-            for radius, fill in (
-                (12, style.theme.paper),
-                (10.3, style.theme.ink),
-                (8, style.theme.paper),
-                (6, color),
-            ):
-                pen.polygon(point + SHAPES["circle"] * radius * pen.scale, fill)
+            mark_centre(pen, point, color, style.theme)
             self._claim(*point, 14 * pen.scale, 14 * pen.scale)
         for name, point in shown:
             self._write(point, name, 13, style.theme.ink, 12 * pen.scale, bold=True)

@@ -11,6 +11,7 @@ from PIL import Image
 
 from glyphfold.dataset import Array
 from glyphfold.render.channels import GROUP, Channel
+from glyphfold.render.labels import mark_centre
 from glyphfold.render.palette import CIRCLE_RADIUS, SHAPES, Color
 from glyphfold.render.pen import Pen
 from glyphfold.render.style import SIZES, Key, Style
@@ -37,13 +38,18 @@ class Line:
 class Legend:
     """`first` is the first category listed, where there are more than fit."""
 
-    def __init__(self, style: Style, errors: int, panels: int, room: float, first: int = 0) -> None:
+    def __init__(
+        self, style: Style, errors: int, centres: bool, panels: int, room: float, first: int = 0
+    ) -> None:
         self._style, self._theme, self._panels = style, style.theme, panels
         keys = [style.keys[role] for role in ("color", "shape") if role in style.keys]
         keys = [key for key in keys if key.channel.title and (style.glyph != "picture" or key is keys[0])]
         listed = [key for key in keys if key.channel.categories]
         bars = [line for key in keys if key not in listed for line in self._bar(key)]
         rest = [*self._sizes(style.channels.get("size")), *self._marks(errors)]
+        if centres and style.choices.centres:
+            mark = partial(mark_centre, color=self._theme.rule, theme=self._theme, size=8)
+            rest.append(Line("class centre", mark=mark, height=_LINE * 1.6))
         spare = int((room - sum(line.height for line in (*bars, *rest))) / _LINE) - 2 * len(listed)
         self.lines, self.last_first = bars, 0
         for key in listed:
@@ -140,8 +146,8 @@ class Legend:
     def _marks(self, errors: int) -> list[Line]:
         style, theme, lines = self._style, self._theme, []
         if style.ringed:
-            shape = _SQUARE if style.glyph == "picture" else 0
-            ring = partial(self._layers, shape, [(15, theme.ink), (10, theme.paper), (8, theme.rule)])
+            shape = _SQUARE * (style.glyph == "picture")
+            ring = partial(self._layers, shape, [(16, theme.ink), (11.5, theme.paper), (8, theme.rule)])
             lines += [_heading("predictions"), Line("wrong", f"{errors:,}", ring)]
             if style.channels["color"] is style.classes:
                 lines += [Line("inside: true class", height=17), Line("ring: predicted", height=17)]

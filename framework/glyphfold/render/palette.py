@@ -78,6 +78,9 @@ SHAPES = {
 """Outlines of about equal weight within ±1, y upwards. Class `i` takes shape `i`, round and round."""
 
 
+COMPASS = _polygon(8, [1, 0.4])
+
+
 def class_shapes(n: int) -> list[str]:
     """The name of each class's shape."""
     names = list(SHAPES)

@@ -23,6 +23,7 @@ from glyphfold.results import Layout
 
 _TILE = 4096
 _BOXED_ROWS = 20_000
+_DUST_ROWS = 500_000
 _NAMES_TRIED = 2500
 
 
@@ -48,7 +49,7 @@ class Panel:
     def fit(self, camera: Camera) -> float:
         """Pixels to the frame's unit at which the layout fills the panel from this direction."""
         margin = (14 if self.style.glyph == "shape" else 26) * self.scale
-        across = margin + 26 * self.scale * (self.gridded and not self.frame.flat)
+        across = margin + 22 * self.scale * (self.gridded and not self.frame.flat)
         room = np.maximum(np.divide(self.size, 2) * 0.98 - (across, margin), np.divide(self.size, 4))
         return float((room / np.maximum(self.frame.extent(camera, self.gridded), 0.05)).min())
 
@@ -68,9 +69,9 @@ class Panel:
         width = self._width(room / np.sqrt(errors if style.choices.errors_only else self.cloud.total))
         ringed = width
         if style.ringed:
-            ringed = 1.35 * width if style.glyph == "picture" else 1.6 * width
+            ringed = 1.35 * width if style.glyph == "picture" else 2.1 * width
             if style.glyph != "picture" and not style.choices.glyph_size:
-                ringed = min(ringed, 16) if width > 5 else max(width, min(8, room / np.sqrt(errors)))
+                ringed = min(ringed, 19) if width > 4.5 else max(width, min(9.5, room / np.sqrt(errors)))
         pictures = self.stock.pictures if style.glyph == "picture" else None
         return Look(projection, style, (width * self.scale, ringed * self.scale), self.scale, pictures)
 
@@ -79,11 +80,13 @@ class Panel:
         if self.style.choices.glyph_size:
             return self.style.choices.glyph_size
         if self.style.glyph == "picture":
-            return float(np.clip(9 * spacing**0.45, 16, 96))
+            return float(np.clip(7 * spacing**0.5, 15, 96))
         return float(np.clip(2.5 * spacing**0.5, 1, 6 if self.style.glyph == "text" else 11))
 
     def samples(self, look: Look) -> int:
         """Samples to a pixel's side in a finished picture."""
+        if look.dots and self.cloud.total >= _DUST_ROWS:
+            return 1  # dots of whole pixels have no edges to smooth
         return (
             3
             if self.cloud.total <= 5000 and self.size[0] * self.size[1] <= 1_000_000 and self.scale < 1.4
@@ -116,16 +119,14 @@ class Panel:
 
     def finished(self, picture: Image.Image, relief: Image.Image | None, look: Look) -> Image.Image:
         """What was read from a surface, with its shading and words. A draft has no `relief`."""
-        crowding = self.cloud.total * look.widths[0] ** 2 / (self.frame.area * look.projection.pixels**2)
-        strength = look.style.shading * float(np.clip(crowding - 0.5, 0, 1))
+
+        strength = look.style.shading * float(np.clip(look.layers - 0.5, 0, 1))
         if (
             relief
             and strength
             and not (self.frame.flat and (look.pictures or look.widths[0] > 5 * self.scale))
         ):
-            picture = shaded(
-                picture, relief, self.frame.flat, strength, 4 * self.scale + 1.2 * look.widths[0]
-            )
+            picture = shaded(picture, relief, self.frame.flat, strength, 6 * self.scale + look.widths[0])
         if look.former is not None:
             return picture
         pen = Pen(picture, self.scale)

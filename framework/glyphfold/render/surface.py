@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from math import ceil
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image
 from vispy import gloo
 
@@ -16,6 +18,8 @@ from glyphfold.render.context import opengl
 from glyphfold.render.palette import Color
 
 _DEPTH_24 = 0x81A6
+_POINT_SPRITE = 0x8861
+"""Mesa's software rasteriser has a quicker path for plain points, so the shaders do without sprites."""
 _GUARD = 256
 """OpenGL drops a point whose centre is outside the viewport, so that reaches this far beyond the pixels."""
 
@@ -39,6 +43,7 @@ class Surface:
         self.size, self.samples, self.corner = size, samples, (0, 0)
         self._width, self._height = size[0] * samples, size[1] * samples
         self.viewport = (self._width + 2 * _GUARD, self._height + 2 * _GUARD)
+        self._cover = _cover_texture(np.ones((1, 1))), (1, 1)
         shape = (self._height, self._width)
         depth = gloo.RenderBuffer(shape, "depth")
         depth.glir.command("SIZE", depth.id, shape, _DEPTH_24)  # VisPy's own has 16 bits
@@ -46,9 +51,10 @@ class Surface:
 
     @contextmanager
     def drawing(self) -> Iterator[None]:
-        with opengl(), self._buffer:
+        with opengl() as context, self._buffer:
             gloo.set_viewport(-_GUARD, -_GUARD, *self.viewport)
             gloo.set_state(depth_test=True, blend=False, dither=False)
+            context.context.glir.command("FUNC", "glDisable", _POINT_SPRITE)
             yield
 
     def to_clip(self, matrix: Array) -> Array:
@@ -58,7 +64,31 @@ class Surface:
         clip[:2] *= 2 * self.samples / np.array(self.viewport)[:, None]
         return clip
 
+    def uniforms(self) -> dict[str, Any]:
+        """What the glyphs' shader needs to know of the surface."""
+        texture, size = self._cover
+        return {"viewport": (*self.viewport, self._width, self._height), "cover": texture, "cover_size": size}
+
+    def note_cover(self, radius: float) -> None:
+        """Note the greatest depth drawn within `radius` samples of each place (a hierarchical Z-buffer).
+
+        A glyph behind that would change no sample, and dropping it costs a tenth of drawing it.
+        """
+        depth = gloo.read_pixels((0, 0, self._width, self._height), mode="depth", out_type="float")[
+            ::-1, :, 0
+        ]
+        cell = max(2, round(radius / 2))
+        reach = ceil((radius + 0.01) / cell)
+        for _ in range(2):
+            pooled = np.zeros((ceil(len(depth) / cell) + 2 * reach, depth.shape[1]), np.float32)
+            for offset in range(cell):
+                into = pooled[reach : reach + len(lines := depth[offset::cell])]
+                np.maximum(into, lines, out=into)
+            depth = sliding_window_view(pooled, 2 * reach + 1, axis=0).transpose(2, 0, 1).max(axis=0).T.copy()
+        self._cover = _cover_texture(depth), (depth.shape[1] * cell, depth.shape[0] * cell)
+
     def clear(self, paper: Color) -> None:
+        self._cover = _cover_texture(np.ones((1, 1))), (1, 1)
         gloo.clear(color=(*np.divide(paper, 255), 0), depth=True)
 
     def rule(self, segments: Array, color: Color, width: float) -> None:
@@ -86,6 +116,11 @@ class Surface:
             return every.convert("RGB"), every.getchannel(3)
         relief = every.resize(self.size, Image.Resampling.NEAREST).getchannel(3)
         return every.reduce(self.samples).convert("RGB"), relief
+
+
+def _cover_texture(depth: Array) -> Any:
+    rounded_up = np.minimum(depth * 65535 + 2, 65535).astype(np.uint16)
+    return gloo.Texture2D(rounded_up, format="red", internalformat="r16")
 
 
 @cache
