@@ -8,13 +8,16 @@ import numpy as np
 
 
 def array(file, entry):
-    """The array that an entry of the manifest stands for. docs/file-format.md describes the four forms."""
+    """The array that an entry of the manifest stands for. docs/file-format.md describes the forms."""
     match entry["form"]:
         case "dense":
             return file[entry["path"]][()]
         case "text":
             lines = file[entry["path"]][()].tobytes().splitlines()
             return np.array([string for line in lines for string in json.loads(line)], dtype=object)
+        case "letters":
+            letters = file[entry["path"]][()]
+            return letters.view(f"<U{letters.shape[1]}")[:, 0]
         case "scattered":
             whole = np.full(entry["length"], np.nan)
             whole[array(file, entry["rows"])] = array(file, entry["values"])

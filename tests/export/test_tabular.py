@@ -16,7 +16,7 @@ each_format = pytest.mark.parametrize("to", READERS)
 def test_a_table_holds_every_layout_exactly(results, tmp_path, to):
     table = READERS[to](export(results, tmp_path / f"a.{to}"))
     assert list(table.columns[:5]) == ["row", "name", "species", "predicted", "row-2"]
-    assert table["row"].tolist() == [1, 2, 3, 4, 5, 6]
+    assert table["row"].tolist() == [0, 1, 2, 3, 4, 5]
     assert table["species"][0] == {"csv": "'=1+1", "parquet": "=1+1"}[to]
     assert table["species"].isna().tolist() == [False] * 5 + [True]
     assert table["name"][2] == 'say "é"'

@@ -111,6 +111,15 @@ def test_large_arrays_are_mapped_and_outlive_their_file(tmp_path, small_is_large
     assert_same(results, again(opened, tmp_path / "b.h5"))
 
 
+@pytest.mark.parametrize(("last", "mapped"), [("木🌲", True), ("ends\0", False), ("long" * 99, False)])
+def test_many_short_names_are_mapped_and_others_still_come_back(tmp_path, small_is_large, last, mapped):
+    results = plain(rows=100_000)
+    results.data = replace(results.data, row_names=np.array([*map(str, range(99_999)), last], dtype=object))
+    opened = again(results, tmp_path / "a.h5")
+    assert opened.data.row_names.flags.writeable != mapped
+    assert_same(results, again(opened, tmp_path / "b.h5"))
+
+
 def test_damage_in_a_mapped_array_is_not_saved_again_as_sound(tmp_path, small_is_large):
     store.save(plain("pca", rows=50_000), tmp_path / "a.h5")
     with h5py.File(tmp_path / "a.h5", "r+") as file:

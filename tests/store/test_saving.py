@@ -1,5 +1,7 @@
 import multiprocessing
+import os
 import resource
+import signal
 import time
 from dataclasses import replace
 
@@ -107,7 +109,8 @@ def test_writers_at_once_lose_nothing_and_readers_see_whole_studies(tmp_path):
     assert list(tmp_path.iterdir()) == [path]
 
 
-def test_a_kill_at_any_moment_leaves_a_whole_study(tmp_path):
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
+def test_a_kill_or_ctrl_c_at_any_moment_leaves_a_whole_study(tmp_path, ending):
     path, rows, mid_write = tmp_path / "a.h5", 50_000, 0
     store.save(plain("first", rows=rows), path)
     for delay in np.linspace(0, 0.03, 12):
@@ -117,13 +120,15 @@ def test_a_kill_at_any_moment_leaves_a_whole_study(tmp_path):
         while writer.is_alive() and not set(tmp_path.glob(".*.tmp*")) - before:
             time.sleep(0.0005)
         time.sleep(delay)
-        writer.kill()
+        os.kill(writer.pid, ending)
+        writer.join(1)
+        writer.kill()  # Python drops a Ctrl-C that lands in a finaliser
         writer.join()
         mid_write += any(tmp_path.glob(".*.tmp*"))
         seen = store.read(path)
         assert "first" in seen.layouts
         assert_same(plain(*seen.layouts, rows=rows).layouts, seen.layouts)
-    assert mid_write
+    assert mid_write or ending == signal.SIGINT
 
     store.save(plain("last", rows=rows), path)
     assert list(tmp_path.iterdir()) == [path]

@@ -120,12 +120,13 @@ class _Scene:
     def _points(self) -> Iterator[Any]:
         data, fields = self.data, dict[str, Array]()
         for name, values in islice(self._fields(), _MOST_FIELDS):
-            fields[free_name(_word(name)[:16], fields)] = values  # Partiview reads 19 letters
+            word = _word(name)[:19]  # all that Partiview reads
+            fields[free_name(word[:16] if word in fields else word, fields)] = values
         yield from (f"datavar {index} {name}" for index, name in enumerate(fields))
         if classes := data.predictions or data.labels:
             yield from (f"# class {code} is {_plain(name)}" for code, name in enumerate(classes.names, 1))
         if data.pictures is not None:
-            yield f"texturevar {list(fields).index('row')}"
+            yield f"texturevar {list(fields).index('picture')}"
             blend = "-M" if data.pictures.ndim == 3 else "-D"  # grey pictures take their class's colour
             for row in range(1, len(data) + 1):
                 yield f"texture {blend} -O {row} {self.stem}-pictures/{_picture_name(data.pictures, row)}"
@@ -138,8 +139,10 @@ class _Scene:
     def _fields(self) -> Iterator[tuple[str, Array]]:
         data = self.data
         yield "class", self.codes + 1
-        yield "row", np.arange(1, len(data) + 1)
+        yield "row", np.arange(len(data))
         yield "size", np.ones(len(data), np.int8)
+        if data.pictures is not None:
+            yield "picture", np.arange(1, len(data) + 1)
         if data.predictions is not None:
             guessed = data.predictions.codes
             yield "predicted", guessed + 1

@@ -38,8 +38,8 @@ def to_parquet(results: Results, path: Path, layout: Layout | None, overwrite: b
         path, _earlier_export(results, frame, lambda p: parquet.read_schema(p).names), overwrite=overwrite
     )
     schema = pa.Schema.from_pandas(frame.iloc[:0], preserve_index=False)
-    # Measured numbers neither repeat nor compress, and trying takes most of the time.
-    repeating = [field.name for field in schema if not pa.types.is_floating(field.type)]
+    # Row numbers and measurements neither repeat nor compress, and trying takes most of the time.
+    repeating = [field.name for field in schema if not pa.types.is_floating(field.type)][1:]
     compression = {name: "snappy" if name in repeating else "none" for name in schema.names}
     with (
         replacing(path) as temporary,
@@ -71,7 +71,7 @@ def _table(results: Results, only: Layout | None) -> pd.DataFrame:
         ours += [(f"{layout.name}_{axis}", layout.positions[:, i]) for i, axis in enumerate(axes)]
     if only:
         ours += [(f"{only.name}_{name}", values) for name, values in per_row_scores(results, only)]
-    columns: dict[str, Any] = {"row": np.arange(1, len(results.data) + 1)}
+    columns: dict[str, Any] = {"row": np.arange(len(results.data))}
     for name, values in (*theirs, *ours):
         is_text = isinstance(values, np.ndarray) and values.dtype.kind in "OUT"
         columns[free_name(name, columns)] = (
@@ -83,7 +83,7 @@ def _table(results: Results, only: Layout | None) -> pd.DataFrame:
 def _row_details(data: Dataset) -> Iterator[tuple[str, Any]]:
     import pandas as pd
 
-    if data.row_names is not None:
+    if data.row_names is not None and not any(data.row_names is shown for shown in data.attributes.values()):
         yield "name", data.row_names
     for classes, fallback in ((data.labels, "label"), (data.predictions, "predicted")):
         if classes is not None:

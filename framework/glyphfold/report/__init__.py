@@ -8,7 +8,7 @@ import re
 from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
-from pathlib import Path
+from typing import Any
 
 import jinja2
 
@@ -19,10 +19,13 @@ from glyphfold.progress import stage
 from glyphfold.report import charts
 from glyphfold.results import Results
 
-_PICTURE_SIZE = (960, 720)
+_PICTURE_SIZE = (1080, 810)
+_LOOK: dict[str, Any] = {"scale": 1.7, "title": "", "captions": False}  # the page shows it at half size
 _MARK = b'<meta name="generator" content="Glyphfold'
-# The folders of an absolute path, which name people and projects.
-_FOLDERS = re.compile(r"""(?<![^\s'"(=])(?:(?:~|[A-Za-z]:)?[/\\]+)(?:[^\s/\\'"][^\n/\\'",;:]*[/\\]+)+""")
+# The folders of an absolute path, which name people and projects. A suffix and a space end the path.
+_FOLDERS = re.compile(
+    r"""(?<![^\s'"(=])(?:~|[A-Za-z]:)?[/\\]+(?:(?!\s)(?:(?!\.\w+\s)[^\n/\\'",;:])+[/\\]+)+"""
+)
 
 
 def report(results: Results, path: PathLike, *, glyph: str = "shape", overwrite: bool = False) -> str:
@@ -37,7 +40,7 @@ def report(results: Results, path: PathLike, *, glyph: str = "shape", overwrite:
         pictures, no_pictures = _pictures(results, order, glyph), ""
     except DisplayError as error:
         pictures, no_pictures = {}, str(error)
-    data = replace(results.data, source=Path(results.data.source).name, notes=())
+    data = replace(results.data, source=_without_folders(results.data.source), notes=())
     page = _templates().get_template("report.html")
     text = page.render(
         results=results,
@@ -65,13 +68,15 @@ def _pictures(results: Results, names: list[str], glyph: str) -> dict[str, str]:
     pictures = {}
     with stage("Drawing the layouts", len(names)) as advance:
         for name in names:
-            picture = render.image(
-                results, layout=name, size=_PICTURE_SIZE, glyph=glyph, title="", captions=False
-            )
+            picture = render.image(results, layout=name, size=_PICTURE_SIZE, glyph=glyph, **_LOOK)
             picture.save(png := io.BytesIO(), "PNG")
             pictures[name] = base64.b64encode(png.getvalue()).decode()
             advance()
     return pictures
+
+
+def _without_folders(text: object) -> str:
+    return _FOLDERS.sub("", str(text))
 
 
 @cache
@@ -84,5 +89,5 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     templates.globals.update(charts=charts, wording=wording, verdict=ranking.verdict)
-    templates.filters.update(unfiled=lambda text: _FOLDERS.sub("", str(text)), grouped="{:,}".format)
+    templates.filters.update(without_folders=_without_folders, grouped="{:,}".format)
     return templates

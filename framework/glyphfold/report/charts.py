@@ -17,7 +17,7 @@ from glyphfold.wording import Table, ranking_tables
 SHEPARD_BINS = 60
 _SHEPARD_SHADES = 7
 _MOST_WEIGHTS = 12
-_MOST_CLASSES = 30
+_MOST_CLASSES = 100
 _DASHES = ("none", "7 3", "2 3")
 
 
@@ -135,7 +135,7 @@ def shepard_charts(results: Results, order: list[str]) -> list[Shepard]:
     for score in (score for scores in _having(results, order, "shepard").values() for score in scores):
         pairs = _finite(score.details["shepard"])
         x, y = (Axis.around([0, side.max(initial=0)]) for side in pairs.T)
-        counts = np.histogram2d(*pairs.T, SHEPARD_BINS, [(x.low, x.high), (y.low, y.high)])[0]
+        counts = np.histogramdd(pairs, SHEPARD_BINS, [(x.low, x.high), (y.low, y.high)])[0]
         levels = np.ceil(_SHEPARD_SHADES * np.sqrt(counts / max(1, counts.max())))
         shades = [
             (

@@ -12,6 +12,7 @@ import zlib
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from math import prod
+from threading import Event
 from typing import Any, BinaryIO
 
 import h5py
@@ -27,6 +28,7 @@ LARGE_FILE = 128 << 20
 LARGE_ARRAY = 1 << 20
 _SLICE = 8 << 20
 _STRINGS_PER_LINE = 1 << 16
+_MANY_STRINGS, _SHORT_STRING = 100_000, 40
 _CSR_PARTS = ("data", "indices", "indptr")
 _CAN_MAP = os.name == "posix"  # on Windows a mapped file cannot be replaced
 
@@ -62,10 +64,10 @@ def compacted(per_row: Array | Scattered) -> Array | Scattered:
 
 
 class ArrayWriter:
-    """Puts arrays in an open file and returns their entries."""
+    """Puts arrays in an open file and returns their entries. It gives up soon after `stop` is set."""
 
-    def __init__(self, file: h5py.File) -> None:
-        self._file = file.id
+    def __init__(self, file: h5py.File, stop: Event) -> None:
+        self._file, self._stop = file.id, stop
         self._links = h5p.create(h5p.LINK_CREATE)
         self._links.set_create_intermediate_group(True)
         self._layout = h5p.create(h5p.DATASET_CREATE)
@@ -90,6 +92,8 @@ class ArrayWriter:
         array = np.asarray(array)
         if array.dtype.kind not in "OUT":
             return self._numbers(array, path)
+        if (letters := _letters(array)) is not None:
+            return self._numbers(letters, path) | {"form": "letters"}
         text, flat = bytearray(), array.reshape(-1)
         for block in blocks(array.size, _STRINGS_PER_LINE):
             text += json.dumps(flat[block].tolist(), separators=(",", ":"), default=str).encode() + b"\n"
@@ -100,15 +104,15 @@ class ArrayWriter:
         space, kind = h5s.create_simple(array.shape), _hdf5_type(array.dtype)
         dataset = h5d.create(self._file, path.encode(), kind, space, self._layout, self._links)
         checksum = 0
-        if array.nbytes <= _SLICE:
-            array = np.asarray(array, order="C")
-            dataset.write(h5s.ALL, h5s.ALL, array, kind)
-            checksum = zlib.crc32(array.data)
-        else:
-            for block in blocks(len(array), _SLICE // array[:1].nbytes):
-                piece = np.ascontiguousarray(array[block])
-                h5py.Dataset(dataset)[block] = piece
-                checksum = zlib.crc32(piece.data, checksum)
+        for rows in [None] if array.nbytes <= _SLICE else blocks(len(array), _SLICE // array[:1].nbytes):
+            if self._stop.is_set():
+                raise InterruptedError
+            piece = np.asarray(array if rows is None else array[rows], order="C")
+            if rows is None:
+                dataset.write(h5s.ALL, h5s.ALL, piece, kind)
+            else:
+                h5py.Dataset(dataset)[rows] = piece
+            checksum = zlib.crc32(piece.data, checksum)
         return {"form": "dense", "path": path, "crc32": checksum}
 
 
@@ -121,7 +125,7 @@ class ArrayReader:
     def __init__(self, file: h5py.File, stream: BinaryIO, *, verify: bool) -> None:
         self._file, self._stream, self._verify = file.id, stream, verify
         self._size = self._unclaimed = os.fstat(stream.fileno()).st_size
-        self._read: dict[str, Array] = {}
+        self._read: dict[str, Matrix | Scattered] = {}
         self._map = None
         if _CAN_MAP and self._size > LARGE_FILE:
             self._map = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
@@ -130,11 +134,20 @@ class ArrayReader:
 
     def read(self, entry: Entry) -> Matrix | Scattered:
         """The array of an entry, in any form."""
+        key = repr(entry)  # an array that serves twice is one object again
+        if key not in self._read:
+            self._read[key] = self._build(entry)
+        return self._read[key]
+
+    def _build(self, entry: Entry) -> Matrix | Scattered:
         match entry["form"]:
             case "dense":
                 return self._numbers(entry)
             case "text":
                 return self._strings(entry)
+            case "letters":
+                letters = self._numbers(entry)
+                return letters.view(f"<U{letters.shape[1]}").reshape(len(letters))
             case "scattered":
                 rows, values = self._numbers(entry["rows"]), self._numbers(entry["values"])
                 if rows.shape != values.shape or not within(rows, 0, entry["length"]):
@@ -162,10 +175,7 @@ class ArrayReader:
         return strings.reshape(entry["shape"])
 
     def _numbers(self, entry: Entry) -> Array:
-        path = entry["path"]
-        if path not in self._read:
-            self._read[path] = self.fetch(path, entry["crc32"], "biufc")
-        return self._read[path]
+        return self.fetch(entry["path"], entry["crc32"], "biufc")
 
     def fetch(self, path: str, checksum: int, kinds: str) -> Array:
         """The dataset at `path`, whose type must be of one of NumPy's `kinds`."""
@@ -205,6 +215,19 @@ class ArrayReader:
 def within(indices: Array, least: int, stop: int) -> bool:
     """Whether an array holds only integers from `least` to just before `stop`."""
     return not indices.size or (indices.dtype.kind in "iu" and least <= indices.min() <= indices.max() < stop)
+
+
+def _letters(strings: Array) -> Array | None:
+    """Many short strings as code points, which can be mapped. As Python objects they would open slowly."""
+    if strings.ndim != 1 or len(strings) < _MANY_STRINGS:
+        return None
+    plain = strings.dtype.kind == "U"
+    lengths = np.strings.str_len(strings) if plain else np.fromiter(map(len, map(str, strings)), np.int32)
+    if (width := max(1, lengths.max())) > _SHORT_STRING:
+        return None
+    padded = np.ascontiguousarray(strings, f"<U{width}")
+    whole = plain or np.array_equal(np.strings.str_len(padded), lengths)  # padding swallows a final NUL
+    return padded.view("<u4").reshape(-1, width) if whole else None
 
 
 @cache

@@ -8,10 +8,12 @@ import platform
 import sys
 import zlib
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
 from importlib import metadata
 from pathlib import Path
+from threading import Event
 from typing import Any
 
 import h5py
@@ -49,23 +51,27 @@ def save(results: Results, path: PathLike, *, overwrite: bool = False) -> Result
         raise StudyError(
             f"Cannot save the study: {problem}. Give each layout and score a value for every row."
         )
-    target = check_writable(path, study=True)
-    with reporting_failure(path, study=True), _locked(beside(target, "lock")):
+    with _locked(path) as target:
         for leftover in target.parent.glob(beside(target, "*.tmp*").name):  # of a writer that was killed
             with suppress(OSError):
                 leftover.unlink()
         if (stored := _stored(path, results.data, overwrite)) is not None:
             results = merged(stored, results)
-        with replacing(path, study=True) as temporary:
-            _write(results, temporary)
+        # On a thread of its own, since Ctrl-C inside one of HDF5's calls leaves the library in disarray.
+        with replacing(path, study=True) as temporary, ThreadPoolExecutor(1) as thread:
+            stop = Event()
+            try:
+                thread.submit(_write, results, temporary, stop).result()
+            finally:
+                stop.set()
     return results
 
 
 def check_target(path: PathLike, data: Dataset, *, overwrite: bool = False) -> None:
     """Raise now what saving a study of `data` at `path` would raise after the work."""
-    check_writable(path, study=True)
-    if not overwrite:
-        _stored(path, data, overwrite)
+    with _locked(path):  # some network file systems have no locks
+        if not overwrite:
+            _stored(path, data, overwrite)
 
 
 def _stored(path: PathLike, data: Dataset, overwrite: bool) -> Results | None:
@@ -111,11 +117,12 @@ def _same_values(a: Matrix, b: Matrix) -> bool:
     return all(np.array_equal(x, y) or np.array_equal(x, y, equal_nan=True) for x, y in pairs)
 
 
-def _write(results: Results, path: Path) -> None:
+def _write(results: Results, path: Path, stop: Event) -> None:
     # The 1.8 format has checksums on its own structures, and every HDF5 tool in use can read it.
     settings = {"libver": ("v108", "v108"), "alignment_threshold": LARGE_ARRAY, "alignment_interval": 4096}
+    # HDF5's own file driver crashes the process when the disk fills; a buffered stream raises an error.
     with path.open("r+b") as stream, h5py.File(stream, "w", **settings) as file:
-        contents = {"versions": _versions(), **manifest.encode(results, ArrayWriter(file))}
+        contents = {"versions": _versions(), **manifest.encode(results, ArrayWriter(file, stop))}
         text = json.dumps(contents, separators=(",", ":"), default=_plain).encode()
         file["manifest"] = np.bytes_(text)
         file.attrs.update(
@@ -137,7 +144,14 @@ def _versions() -> dict[str, str]:
 
 
 @contextmanager
-def _locked(lock: Path) -> Iterator[None]:
+def _locked(path: PathLike) -> Iterator[Path]:
+    target = check_writable(path, study=True)
+    with reporting_failure(path, study=True), _holding(beside(target, "lock")):
+        yield target
+
+
+@contextmanager
+def _holding(lock: Path) -> Iterator[None]:
     """Wait for the lock. The system releases it if the process dies, and its file is removed after use."""
     if sys.platform == "win32":
         from filelock import FileLock

@@ -1,0 +1,80 @@
+"""Each format version has a study here, made by the command that it records. Never make one again."""
+
+import json
+import re
+import runpy
+from dataclasses import replace
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+import scipy.sparse
+from tests.store.studies import full, plain
+
+import glyphfold as gf
+from glyphfold import store
+
+HERE = Path(__file__).parent
+ROOT = HERE.parents[1]
+EXAMPLE = runpy.run_path(ROOT / "examples" / "read_with_h5py.py")
+
+
+def test_every_format_version_has_a_study():
+    for version in range(1, store.FORMAT_VERSION + 1):
+        with h5py.File(HERE / f"format-{version}.h5") as file:
+            assert file.attrs["format_version"] == version
+
+
+def test_a_study_of_format_1_opens_as_it_was_saved(inputs):
+    study = gf.open(HERE / "format-1.h5")
+    assert [column.name for column in study.data.columns] == ["height m", "girth cm/2", "seeds", "région"]
+    assert study.data.labels.names == ("birch", "oak", "pine") and study.data.row_names[0] == "T-000"
+    assert study.data.values[0, :3].tolist() == [12.0, 40.6, 2422]
+    assert study.layouts["pca"].positions[0] == pytest.approx([-2.30684083, -0.1495815])
+    assert study.layouts["linear"].supervised and "seeds" in study.layouts["linear"].explanation.weights
+    assert study.scores_of("original")["compactness"].fitted == pytest.approx(0.558333, abs=1e-6)
+    assert study.scores_of("pca")["trustworthiness"].per_point.mean() == pytest.approx(0.9939548)
+    assert study.commands[0].startswith("glyphfold compare trees-with-ids.csv --label species")
+    for layout in study.layouts.values():
+        assert layout.transform(inputs / "trees.csv") == pytest.approx(layout.positions)
+
+
+def test_the_example_prints_a_study(capsys):
+    EXAMPLE["main"](HERE / "format-1.h5")
+    printed = capsys.readouterr().out
+    assert "{'birch': 20, 'oak': 20, 'pine': 20}" in printed and "'pca' 'trustworthiness': 0.99395" in printed
+
+
+def test_the_example_reads_every_form_of_array(tmp_path):
+    results = plain("pca", rows=100_000)
+    values, names = scipy.sparse.csr_array(results.data.values), np.arange(100_000).astype(str)
+    texts, few = np.full(100_000, "é", object), np.where(names == "7", 1.0, np.nan)
+    texts[0] = "long" * 99
+    results.data = replace(results.data, values=values, row_names=names, attributes={"text": texts})
+    results.scores = [replace(results.scores[0], per_point=few)]
+    store.save(results, tmp_path / "a.h5")
+    with h5py.File(tmp_path / "a.h5") as file:
+        manifest = json.loads(file["manifest"][()])
+        data = manifest["data"]
+        entries = (
+            data["values"],
+            data["row_names"],
+            data["attributes"]["text"],
+            manifest["scores"][0]["per_point"],
+        )
+        found = {entry["form"]: EXAMPLE["array"](file, entry) for entry in entries}
+    assert (found["csr"] != values).nnz == 0
+    assert np.array_equal(found["letters"], names) and np.array_equal(found["text"], texts)
+    assert np.array_equal(found["scattered"], few, equal_nan=True)
+
+
+def test_the_docs_describe_every_key_of_the_manifest(tmp_path):
+    store.save(full(), tmp_path / "a.h5")
+    with h5py.File(tmp_path / "a.h5") as file:
+        manifest = json.loads(file["manifest"][()])
+    (layout,) = manifest["layouts"].values()
+    data = manifest["data"]
+    keys = {*manifest, *data, *data["columns"][0], *data["labels"], *layout, *manifest["scores"][0]}
+    described = re.findall(r"`(\w+)`", (ROOT / "docs" / "file-format.md").read_text(encoding="utf-8"))
+    assert keys - set(described) == set()
