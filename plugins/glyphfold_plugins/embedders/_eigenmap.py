@@ -16,6 +16,7 @@ _SPLIT_ROWS = 40_000  # each split solves again, so a large piece is allowed few
 _LEAKY = 0.3
 _CLUMPED = 0.03  # of the whole layout's extent
 _STEPPED = 0.001  # of the first axis alone, along which clusters are tight even in a sound layout
+_CORE = 0.9
 _FAINT = 1e-6
 _MARGIN = 1.35
 
@@ -42,11 +43,15 @@ def eigenmap(weights: Matrix, dims: int, *, normalised: bool = True) -> Eigenmap
         rows, splits = pending.pop()
         among = _among(weights, rows)
         found = _solve(among, dims, normalised)
-        clumps = _clumps(found.vectors, _CLUMPED) or _clumps(found.vectors[:1], _STEPPED)
+        clumps = (
+            _clumps(found.vectors, _CLUMPED)
+            or _clumps(found.vectors[:1], _CLUMPED if splits else _STEPPED)
+            or _core_and_rest(found.vectors)
+        )
         if clumps and is_sparse(among):
             clumps = _without_leaks(among, clumps)
         # Setting lone rows aside would not help the plain Laplacian: it only singles out the next ones.
-        futile = not normalised and sum(len(clump) > dims for clump in clumps) < 2
+        futile = not normalised and max(map(len, clumps), default=0) >= _CORE * len(rows)
         if not clumps or futile or splits >= np.clip(_SPLIT_ROWS // len(rows), 4, 30):
             solved.append((rows, found))
             squeezed |= bool(clumps)
@@ -152,6 +157,13 @@ def _clumps(axes: Array, share: float) -> list[Array]:
             return [] if chained else grouped(np.unique_inverse(near.argmax(axis=1)).inverse_indices[labels])
         picked.append(int(nearest.argmax()))
     return []
+
+
+def _core_and_rest(axes: Array) -> list[Array]:
+    """Those two sets of rows, if a few stragglers squeeze nearly all the others into one clump."""
+    spread = np.linalg.norm(axes.T - np.median(axes, axis=1), axis=1)
+    outside = spread > _CLUMPED * spread.max()
+    return grouped(outside) if 0 < outside.mean() < 1 - _CORE else []
 
 
 def _without_leaks(graph: Matrix, clumps: list[Array]) -> list[Array]:
