@@ -68,7 +68,7 @@ class Metric(Descriptor):
 
 @dataclass(frozen=True, kw_only=True)
 class Criterion(Descriptor):
-    """`function(pair, **options)` returns a number, a value for each of `pair.queries`, or a `Measurement`."""
+    """`function(pair, **options)` returns a number, one for each of `pair.queries`, or a `Measurement`."""
 
     higher_is_better: bool = True
     reads_labels: bool = False

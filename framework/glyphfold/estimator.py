@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from glyphfold.calls import embed
 from glyphfold.contract import Embedder
-from glyphfold.dataset import Array
+from glyphfold.dataset import Array, Kind
 from glyphfold.inputs import load
 from glyphfold.options import parse_spec
 from glyphfold.pipeline.workspace import FEWEST_ROWS
@@ -31,7 +31,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         n_components: int = 2,
         options: dict[str, Any] | None = None,
         metric: str | None = None,
-        kind: str = "features",
+        kind: Kind = "features",
         random_state: int | None = 0,
     ) -> None:
         self.method, self.n_components, self.options = method, n_components, options

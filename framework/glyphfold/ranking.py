@@ -11,14 +11,11 @@ import numpy as np
 from glyphfold.results import Aspect, Results, Score
 
 _ROUNDING = 1e-9
+_MOST_NAMED = 3
 _CLAIMS = {
-    "neighbourhoods": (
-        "best keeps the neighbourhoods",
-        "keep the neighbourhoods",
-        "keeps the neighbourhoods",
-    ),
-    "distances": ("best keeps the distances", "keep the distances", "keeps the distances"),
-    "classes": ("best separates the classes", "separate the classes", "separates the classes"),
+    "neighbourhoods": ("keep", "the neighbourhoods"),
+    "distances": ("keep", "the distances"),
+    "classes": ("separate", "the classes"),
 }
 
 
@@ -110,7 +107,9 @@ def best_first(results: Results) -> list[str]:
         for standing in section.standings:
             if standing.score.layout in ranks:
                 ranks[standing.score.layout].append(standing.rank or len(ranks))
-    return sorted(ranks, key=lambda name: (results.layouts[name].collapsed, np.mean(ranks[name] or [np.inf])))
+    return sorted(
+        ranks, key=lambda name: (results.layouts[name].collapsed, np.mean(ranks[name] or [len(ranks)]))
+    )
 
 
 def verdict(results: Results) -> str:
@@ -125,16 +124,15 @@ def verdict(results: Results) -> str:
 
 
 def _clause(section: Section) -> str:
-    name = section.criteria[0].criterion
-    best, plural, singular = _CLAIMS.get(
-        section.aspect, (f"does best on {name}", f"do on {name}", f"does on {name}")
-    )
+    verb, what = _CLAIMS.get(section.aspect, ("meet", section.criteria[0].criterion))
     leaders = section.leaders
     if not leaders:
-        return f"no layout {singular} better than chance"
+        return f"no layout {verb}s {what} better than chance"
     if len(leaders) == 1:
-        return f"{leaders[0]} {best}"
-    return f"{', '.join(leaders[:-1])} and {leaders[-1]} {plural} about equally well"
+        return f"{leaders[0]} best {verb}s {what}"
+    if len(leaders) > _MOST_NAMED:
+        return f"{leaders[0]} best {verb}s {what}, but {len(leaders) - 1} others cannot be told apart from it"
+    return f"{', '.join(leaders[:-1])} and {leaders[-1]} {verb} {what} about equally well"
 
 
 def _merit(score: Score, figure: float) -> float:

@@ -70,7 +70,7 @@ class Layout:
         """Positions for new rows, in any form that `load` reads. Columns are matched by name."""
         if self.placer is None:
             raise InputError(
-                f"The layout {self.name!r} cannot place new rows. Embed the old and new rows together instead."
+                f"The layout {self.name!r} cannot place new rows. Embed old and new rows together."
             )
         return self.placer(new_rows)
 

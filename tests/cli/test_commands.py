@@ -64,7 +64,8 @@ def test_help_and_the_plugin_list_import_nothing_heavy(command):
 
 def test_a_plugin_file_is_a_full_citizen_and_its_study_opens_without_it(cli, inputs, tmp_path):
     (tmp_path / "mine.py").write_text(PLUGINS)
-    arguments = "--plugin mine.py --metric canberra -m corner:first=1 -m isomap -m linear -c nearest-agrees -c compactness"
+    arguments = "--plugin mine.py --metric canberra -m corner:first=1 -m isomap -m linear "
+        "-c nearest-agrees -c compactness"
     run = cli(
         "compare",
         inputs / "trees.csv",
@@ -153,7 +154,7 @@ def test_a_mistake_is_one_message_and_status_2(cli, inputs, tmp_path, arguments,
 def test_long_work_shows_a_bar_and_ctrl_c_leaves_no_file(inputs, tmp_path):
     (tmp_path / "slow.py").write_text(
         "import glyphfold as gf, hashlib\n"
-        "gf.embedder(lambda space, dims, seed: hashlib.pbkdf2_hmac('sha512', b'', b'', 2**31 - 1), name='slow')"
+        "gf.embedder(lambda *_: hashlib.pbkdf2_hmac('sha512', b'', b'', 2**31 - 1), name='slow')"
     )
     terminal, theirs = pty.openpty()
     command = ["compare", inputs / "trees.csv", "--plugin", "slow.py", "-m", "slow", "-o", "s.h5"]

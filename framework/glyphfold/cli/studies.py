@@ -32,7 +32,9 @@ def make_study(
         from glyphfold import calls, inputs
 
         report_faults()
-        first = {name: given[0] for name, given in (("metric", metrics), ("space", spaces)) if given}
+        first: dict[str, Any] = {
+            name: given[0] for name, given in (("metric", metrics), ("space", spaces)) if given
+        }
         data = inputs.load(source, **reading, **first)
         say(data.summary())
         if output is not None:

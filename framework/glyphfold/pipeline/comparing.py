@@ -45,7 +45,7 @@ def brought_layout(workspace: Workspace, name: str | None, source: Any) -> Layou
         numeric = wide and np.asarray(source).dtype.kind in "iuf"
         source = Layout(own_name, source if numeric else read_positions(source))
     positions = source.positions if source.method else np.asarray(source.positions, float)
-    layout = replace(source, name=name or source.name, positions=positions)
+    layout: Layout = replace(source, name=name or source.name, positions=positions)
     if positions.ndim != 2 or len(positions) != len(workspace.whole):
         raise InputError(
             f"The layout {layout.name!r} has the shape {positions.shape}, and the data has "

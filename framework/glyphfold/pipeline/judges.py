@@ -72,7 +72,8 @@ def appoint(criteria: Iterable[str | Criterion] | str | None, options: Mapping[s
     """The named criteria, or all. Each of `options` goes to those that have it."""
     if criteria is None:
         criteria = sorted(registry().all(Criterion), key=lambda criterion: criterion.priority)
-    judges, known = {}, set()
+    judges: dict[str, Judge] = {}
+    known: set[str] = set()
     for wanted in [criteria] if isinstance(criteria, str | Criterion) else criteria:
         if not isinstance(wanted, str | Criterion):
             raise InputError(f"{wanted!r} is not a criterion. Give a name, such as 'trustworthiness'.")

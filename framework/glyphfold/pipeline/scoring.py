@@ -88,7 +88,8 @@ def _held_out(
     scores: Mapping[Key, Score],
     bench: Bench,
 ) -> dict[Key, Score]:
-    fixed, refitted, references, revised = {}, {}, {}, {}
+    fixed, refitted, references = {}, {}, {}
+    revised: dict[Key, Score] = {}
     for name, judges in wanted.items():
         subject = subjects[name]
         if isinstance(subject, Reading):

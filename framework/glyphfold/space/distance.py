@@ -23,7 +23,9 @@ _TILE_CELLS = 1 << 22
 
 def as_float(values: Matrix) -> Matrix:
     """float64, row by row, without a copy where it is that already."""
-    return values.astype(np.float64, copy=False) if is_sparse(values) else np.require(values, float, "CW")
+    return (
+        values.astype(np.float64, copy=False) if is_sparse(values) else np.require(values, float, ["C", "W"])
+    )
 
 
 @dataclass(frozen=True)

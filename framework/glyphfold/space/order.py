@@ -74,5 +74,5 @@ def _hashed(values: Matrix, salts: Array) -> Array:
         return hash_sparse(values.indptr, values.indices, values.data.astype(float), salts)
     parts = blocks(len(values), (1 << 19) // len(salts))
     return np.concatenate(
-        in_threads(lambda part: hash_dense(np.require(values[part], float, "CW"), salts), parts)
+        in_threads(lambda part: hash_dense(np.require(values[part], float, ["C", "W"]), salts), parts)
     )

@@ -170,4 +170,4 @@ def _aligned(dtype: Any) -> Array:
     """A buffer that fills most of the first cache, and starts on a cache line."""
     raw = np.empty(40_960 + 64, np.uint8)
     start = -raw.ctypes.data % 64
-    return raw[start : start + 40_960].view(dtype)
+    return np.asarray(raw[start : start + 40_960].view(dtype))
