@@ -35,7 +35,7 @@ def render(
 
 
 def image(results: Results, *, layout: Layouts = None, size: Size | None = None, **choices: Any) -> Image:
-    """The picture that `render` writes. `title=""`, `legend=False` and `captions=False` leave the plot alone."""
+    """The picture that `render` writes. `title`, `legend` and `captions` can each be False."""
     from glyphfold.render.figure import Figure
 
     return Figure(results, Choices.of(layout=layout, size=size, **choices)).image()

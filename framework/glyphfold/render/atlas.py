@@ -48,7 +48,7 @@ def _depth_inside(points: Array, outline: Array) -> Array:
     along = (points - corners) / edges
     distance = np.abs((along - np.clip(along.real, 0, 1)) * edges).min(axis=0)
     winding = np.angle((along - 1) * along.conj()).sum(axis=0)
-    return np.where(np.abs(winding) > np.pi, distance, -distance)
+    return np.asarray(np.where(np.abs(winding) > np.pi, distance, -distance))
 
 
 def picture_atlas(pictures: Array) -> Atlas:

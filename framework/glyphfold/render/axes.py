@@ -23,7 +23,7 @@ def grid(projection: Projection, scale: float) -> tuple[Array, Array]:
     if not projection.frame.flat:
         return _walls(projection)
     width, height = projection.size
-    lines = [[(x, 0), (x, height)] for x, _ in _ticks(projection, 0, scale)]
+    lines: list[list[tuple[float, float]]] = [[(x, 0), (x, height)] for x, _ in _ticks(projection, 0, scale)]
     lines += [[(0, y), (width, y)] for y, _ in _ticks(projection, 1, scale)]
     return np.floor(np.reshape(lines, (-1, 2, 2))) + 0.5, np.zeros((0, 2, 2))
 
@@ -84,7 +84,8 @@ def _walls(projection: Projection) -> tuple[Array, Array]:
     frame = projection.frame
     half = frame.half
     back = np.where(projection.camera.rotation[2] > 0, -half, half)
-    faint, strong = [], []
+    faint: list[Array] = []
+    strong: list[Array] = []
     for wall, ruled, along in permutations(range(3)):
         axis = frame.axes[ruled]
         unit, centre = frame.basis[axis, ruled], frame.centre[axis]

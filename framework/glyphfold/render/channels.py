@@ -63,8 +63,8 @@ class Channels:
     def __init__(self, results: Results) -> None:
         self.results = results
         self.data = data = results.data
-        self.classes = data.labels and Channel.of(data.labels)
-        self.predicted = data.predictions and Channel.of(data.predictions)
+        self.classes = Channel.of(data.labels) if data.labels else None
+        self.predicted = Channel.of(data.predictions) if data.predictions else None
         self._made: dict[tuple[object, ...], Channel | None] = {}
 
     @cached_property
@@ -171,7 +171,7 @@ def _numbers(title: str, values: Array, scale: list[Array], is_time: bool = Fals
         steps = (values[rows].astype(float) - low) / (high - low or 1) * (LEVELS - 1)
         return np.asarray(np.nan_to_num(np.clip(steps, 0, LEVELS - 1).round(), nan=-1).astype(np.int16))
 
-    return Channel(title, codes, None, (low, high), (least < low, most > high), is_time)
+    return Channel(title, codes, None, (low, high), (bool(least < low), bool(most > high)), is_time)
 
 
 def _banded(numbers: Channel, total: int) -> Channel:

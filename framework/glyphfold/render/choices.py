@@ -101,7 +101,9 @@ class Choices:
     """How to draw a study. None, or nothing listed, leaves a choice to Glyphfold."""
 
     layout: tuple[str, ...] = _names("A layout to draw; repeat it for several panels.")
-    size: Size | None = _choice(None, _size, str, "Pixels, as WxH.", lambda size: "{}x{}".format(*size))
+    size: tuple[int, int] | None = _choice(
+        None, _size, str, "Pixels, as WxH.", lambda size: "{}x{}".format(*size)
+    )
     scale: float | None = _choice(None, _number(0.1, 50), float, "How large text, lines and glyphs are.")
     color: str | None = _choice(
         None, str, str, "Colour by: class, predicted, a column, a criterion, compactness-group or none."

@@ -210,7 +210,7 @@ def _merit(points: Array, classes: Array | None) -> float:
     side = int(np.clip(np.sqrt(len(points)) / 2, 4, 20))
     cells = _cells(points, side)
     counts = np.bincount(cells)
-    spread = 0.08 * float(np.log(max(1, np.count_nonzero(counts))))
+    spread = 0.08 * float(np.log1p(np.count_nonzero(counts)))
     if classes is None or not len(points):
         return spread
     pairs = np.unique(cells * len(classes) + classes, return_counts=True)

@@ -46,7 +46,7 @@ class Labels:
         for name, point in shown:
             color = tuple(key.colors[codes[name]].tolist()) if name in codes else style.theme.ink
             mark_centre(pen, point, color, style.theme)
-            self._claim(*point, 14 * pen.scale, 14 * pen.scale)
+            self._claim(point, 14 * pen.scale, 14 * pen.scale)
         for name, point in shown:
             self._write(point, name, 13, style.theme.ink, 12 * pen.scale, bold=True)
 
@@ -59,7 +59,7 @@ class Labels:
         gap = look.widths[0] / 2 + 2 * self._pen.scale
         points = look.projection.of_rows(rows)[:, :2]
         for point in points if len(rows) <= 300 else ():
-            self._claim(*point, gap / 2, gap / 2)
+            self._claim(point, gap / 2, gap / 2)
         written = [
             self._write(point, str(names[row]), _NAME_TYPE, tuple(color), gap)
             for row, point, color in zip(rows, points, colors.astype(int).tolist(), strict=True)
@@ -75,12 +75,13 @@ class Labels:
         beside, over = gap + self._cell + width / 2, gap + self._cell + height / 2
         for right, down in ((beside, 0), (-beside, 0), (0, -over), (0, over)):
             x, y = point[0] + right, point[1] + down
-            if self._claim(x, y, width + 2 * pen.scale, height):
+            if self._claim(np.array([x, y]), width + 2 * pen.scale, height):
                 pen.text(x, y, text, size, color, bold=bold, align=0.5, halo=self._look.style.theme.paper)
                 return True
         return False
 
-    def _claim(self, x: float, y: float, width: float, height: float) -> bool:
+    def _claim(self, middle: Array, width: float, height: float) -> bool:
+        x, y = middle.tolist()
         left, right = int((x - width / 2) // self._cell), int((x + width / 2) // self._cell) + 1
         top, bottom = int((y - height / 2) // self._cell), int((y + height / 2) // self._cell) + 1
         if min(left, top) < 0 or bottom > self._taken.shape[0] or right > self._taken.shape[1]:

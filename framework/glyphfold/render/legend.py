@@ -180,7 +180,7 @@ def _heading(text: str) -> Line:
 
 
 def _spelt(channel: Channel, shares: Array) -> list[str]:
-    """The values at these shares of the way along a channel, the first being its end and the last its start."""
+    """The values at these shares of the way along a channel, which run from 1 down to 0."""
     if channel.categories:
         return [channel.categories.names[round(share * (channel.levels - 1))] for share in shares]
     texts = [channel.spell(value) for value in np.interp(shares, (0, 1), channel.span)]

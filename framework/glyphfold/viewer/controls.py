@@ -37,9 +37,8 @@ class Controls(QWidget):
                 ("glyph", "Glyph", glyphs),
             )
         }
-        self._width = QDoubleSpinBox(
-            self, maximum=1000, decimals=1, specialValueText=_AUTOMATIC, suffix=" px"
-        )
+        self._width = QDoubleSpinBox(self, maximum=1000, decimals=1, suffix=" px")
+        self._width.setSpecialValueText(_AUTOMATIC)
         self._width.setKeyboardTracking(False)
         self._width.valueChanged.connect(self._set_width)
         form.addRow("Glyph width", self._width)

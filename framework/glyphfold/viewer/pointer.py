@@ -70,7 +70,7 @@ class Pointer:
 
     def hover(self, x: float, y: float) -> None:
         panel = None if self._drag else self._panel_at(x, y)
-        self.session.hover(panel and self._row_at(panel, x, y), panel)
+        self.session.hover(self._row_at(panel, x, y) if panel else None, panel)
 
     def wheel(self, x: float, y: float, notches: float) -> None:
         """Zoom about the pointer, or scroll a legend that lists only some classes."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from glyphfold.dataset import Array, Categories, Dataset, dense
+from glyphfold.dataset import Array, Dataset, dense
 from glyphfold.files import PathLike
 from glyphfold.results import Layout, Results
 from glyphfold.tables import write_csv
@@ -22,8 +22,10 @@ def row_name(data: Dataset, row: int) -> str:
 
 def class_of(data: Dataset, row: int) -> str:
     """The class, and the prediction where it differs."""
-    truth, guess = (c and _names(c.codes[[row]], c.names)[0] for c in (data.labels, data.predictions))
-    return ", ".join(filter(None, (truth, guess and guess != truth and f"predicted {guess}")))
+    truth, guess = (
+        c.names[c.codes[row]] if c and c.codes[row] >= 0 else "" for c in (data.labels, data.predictions)
+    )
+    return ", ".join(filter(None, (truth, f"predicted {guess}" if guess not in ("", truth) else "")))
 
 
 def search(data: Dataset, text: str) -> Array:
@@ -67,7 +69,7 @@ def _columns(results: Results, layouts: Sequence[Layout], rows: Array) -> Iterat
     if data.row_names is not None:
         yield "name", data.row_names[rows].astype(object)
     for classes in (data.labels, data.predictions):
-        if isinstance(classes, Categories):
+        if classes is not None:
             yield classes.name, _names(classes.codes[rows], classes.names)
     for name, values in data.attributes.items():
         yield name, values[rows] if values.dtype.kind == "f" else values[rows].astype(object)

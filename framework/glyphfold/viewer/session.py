@@ -173,7 +173,7 @@ class Session:
         self._tell()
 
     def search(self, text: str) -> Array:
-        """Put the first row of that name in focus and in view, and select the matches if there are several."""
+        """Put the first match in focus and in view, and select the matches if there are several."""
         found = rows.search(self.results.data, text)
         self.hovered = None
         if len(found) > 1:

@@ -1,4 +1,4 @@
-"""The Qt window: the picture, with a toolbar above, the choices and the row beside it, and the scores below."""
+"""The Qt window: the picture, with tools above it, the choices and the row beside, and scores below."""
 
 from __future__ import annotations
 
