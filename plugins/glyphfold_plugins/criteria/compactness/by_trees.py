@@ -30,10 +30,11 @@ def relate(space: Space, kept: Array | None, limited: bool) -> Relation:
     )
     tree, order = kernels.planted(points, labels, gauge)
     reach, anchor, shell = np.empty(size), np.empty(size, np.int64), np.zeros(size, bool)
+    balls = kernels.Balls(reach, anchor, shell)
     allowance = _BLOCK * max(16_000, TIED_WORK / size) if limited else inf
 
     def find_shell(part: slice) -> None:
-        if not kernels.find_shell(tree, gauge, part.start, part.stop, allowance, reach, anchor, shell):
+        if not kernels.find_shell(tree, gauge, part.start, part.stop, allowance, balls, kernels.room(size)):
             raise TooManyTiesError
 
     in_threads(find_shell, blocks(size, _BLOCK), "Finding the shell")
@@ -47,19 +48,10 @@ def relate(space: Space, kept: Array | None, limited: bool) -> Relation:
         hubs = hubs[shuffled]
         places[hubs] = np.arange(len(hubs))
         joined, links, count = np.zeros(2 * len(hubs), bool), np.empty((len(members), 2), np.int64), 0
+        stack = kernels.room(0)[0]
         for part in blocks(len(members), 8 * _BLOCK):
             count += kernels.join(
-                points,
-                members[part],
-                reach,
-                anchor,
-                places,
-                shell_tree,
-                hubs,
-                gauge,
-                joined,
-                group,
-                links[count:],
+                points, members[part], balls, places, shell_tree, hubs, gauge, joined, group, links[count:], stack
             )
         return links[:count]
 

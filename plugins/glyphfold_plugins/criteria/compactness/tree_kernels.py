@@ -12,7 +12,11 @@ _LEAF = 24
 _DEPTH = 1 << 15  # halving a float's range along each of 8 axes cannot go deeper
 _RECENT = 8  # rows before this one that are tried for a short link
 _START, _STOP, _CHILD, _PARENT, _AXIS, _CLASS = range(6)
-_MIXED, _NO_CLASS = -1, -2
+_STREAK = 4
+_MIXED = -1
+
+# These allocate nothing, and counting references to arrays that threads share would slow them badly.
+_kernel, _inlined = compiled(_nrt=False), compiled(_nrt=False, forceinline=True)
 
 
 class Gauge(NamedTuple):
@@ -39,6 +43,21 @@ class Tree(NamedTuple):
     """For each node, its rows' least values, their greatest, and where it is split."""
 
 
+class Balls(NamedTuple):
+    """For each row of a tree."""
+
+    reach: Array
+    """Its radius, less rounding."""
+    anchor: Array
+    """A shell row in its ball."""
+    shell: Array
+
+
+def room(rows: int) -> Array:
+    """A stack, and three lists of rows."""
+    return np.empty((4, max(rows + 1, _DEPTH)), np.int64)
+
+
 def planted(points: Array, labels: Array, gauge: Gauge) -> tuple[Tree, Array]:
     """A tree of the points, which it reorders in place, and where each of them was."""
     size, width = points.shape
@@ -49,7 +68,7 @@ def planted(points: Array, labels: Array, gauge: Gauge) -> tuple[Tree, Array]:
     return tree, order
 
 
-@compiled()
+@_kernel
 def _build(tree: Tree, gauge: Gauge, labels: Array, order: Array, stack: Array) -> None:
     """Split each box in the middle of its longest side, which ties and outliers do not upset."""
     points, nodes, boxes, width = tree.points, tree.nodes, tree.boxes, len(gauge.axes)
@@ -92,12 +111,18 @@ def _build(tree: Tree, gauge: Gauge, labels: Array, order: Array, stack: Array) 
             nodes[node, _CLASS] = nodes[child, _CLASS] if alike else _MIXED
 
 
-@compiled(forceinline=True)
+@_inlined
+def _fields(nodes: Array, node: int) -> tuple[int, int, int, int, int]:
+    at = np.uint64(node)
+    return nodes[at, _START], nodes[at, _STOP], nodes[at, _CHILD], nodes[at, _AXIS], nodes[at, _CLASS]
+
+
+@_inlined
 def _added(total: float, gap: float, norm: float) -> float:
     return total + gap if norm == 1 else total + gap * gap if norm == 2 else max(total, gap)
 
 
-@compiled(forceinline=True)
+@_inlined
 def _between(points: Array, i: int, others: Array, j: int, gauge: Gauge) -> float:
     total = 0.0
     for a in range(len(gauge.axes)):
@@ -105,7 +130,7 @@ def _between(points: Array, i: int, others: Array, j: int, gauge: Gauge) -> floa
     return total
 
 
-@compiled(forceinline=True)
+@_inlined
 def _to_box(points: Array, i: int, boxes: Array, node: int, gauge: Gauge) -> float:
     total, width = 0.0, len(gauge.axes)
     for a in range(width):
@@ -114,7 +139,7 @@ def _to_box(points: Array, i: int, boxes: Array, node: int, gauge: Gauge) -> flo
     return total
 
 
-@compiled(forceinline=True)
+@_inlined
 def _nudged(distance: float, way: float, gauge: Gauge) -> float:
     """The furthest that a distance can be raised (`way` 1) or lowered (−1) and still tie with itself."""
     plain = np.sqrt(distance) if gauge.rooted else distance
@@ -122,7 +147,7 @@ def _nudged(distance: float, way: float, gauge: Gauge) -> float:
     return plain * plain if gauge.rooted else plain
 
 
-@compiled(forceinline=True)
+@_inlined
 def _climbed(
     points: Array, i: int, within: float, nodes: Array, boxes: Array, node: int, gauge: Gauge
 ) -> tuple[int, int]:
@@ -136,48 +161,43 @@ def _climbed(
     return 0, -1
 
 
-@compiled(forceinline=True)
+@_kernel
 def _nearest(
     tree: Tree, gauge: Gauge, target: int, row: int, reach: float, best: float, stack: Array, found: Array
 ) -> tuple[int, float, int]:
     """The rows nearest to `target`, which are no further than `best`: their number, distance, and the work.
 
-    With no end to `reach` they are sought among the enemies of `row`, and otherwise in its ball.
+    For `row` itself they are sought in other classes; for an enemy, in the row's class, within its `reach`.
     """
     points, labels, leaves, nodes, boxes = tree
-    in_ball = reach < np.inf
-    barred = _NO_CLASS if in_ball else labels[row]
+    label, friends, bounded = labels[row], target != row, reach < np.inf
     limit, count, work = _nudged(best, 1.0, gauge), 0, 0
-    above = node = np.int64(leaves[row])
+    above = node = np.int64(leaves[target])
     while node >= 0:
         stack[0], top = node, 1
         while top:
             top, work = top - 1, work + 4
             node = stack[top]
-            if nodes[node, _CLASS] == barred or _to_box(points, target, boxes, node, gauge) > limit:
+            start, stop, child, axis, kind = _fields(nodes, node)
+            unwanted = (kind != _MIXED) & ((kind == label) != friends)
+            if unwanted | (_to_box(points, target, boxes, node, gauge) > limit):
                 continue
-            if in_ball and _to_box(points, row, boxes, node, gauge) >= reach:
+            if bounded and _to_box(points, row, boxes, node, gauge) >= reach:
                 continue
-            child = nodes[node, _CHILD]
             if child:
-                upper = points[target, nodes[node, _AXIS]] >= boxes[node, 2 * len(gauge.axes)]
-                stack[top], stack[top + 1] = child + 1 - upper, child + upper
-                top += 2
+                upper = points[target, axis] >= boxes[node, 2 * len(gauge.axes)]
+                stack[top], stack[top + 1], top = child + 1 - upper, child + upper, top + 2
                 continue
-            work += nodes[node, _STOP] - nodes[node, _START]
-            for j in range(nodes[node, _START], nodes[node, _STOP]):
+            work += stop - start
+            for j in range(np.uint64(start), np.uint64(stop)):
                 distance = _between(points, target, points, j, gauge)
-                allowed = (
-                    _between(points, row, points, j, gauge) < reach
-                    if in_ball
-                    else labels[np.uint64(j)] != barred
-                )
-                if allowed & (distance <= limit):
-                    found[count] = j
-                    count += 1
+                if distance > limit or (labels[j] == label) != friends:
+                    continue
+                if not bounded or _between(points, row, points, j, gauge) < reach:
+                    found[count], count = j, count + 1
                     if distance < best:
                         best, limit = distance, _nudged(distance, 1.0, gauge)
-        above, node = _climbed(points, row, reach if in_ball else limit, nodes, boxes, above, gauge)
+        above, node = _climbed(points, target, limit, nodes, boxes, above, gauge)
     kept = 0
     for k in range(count):
         found[kept] = found[k]
@@ -185,36 +205,36 @@ def _nearest(
     return kept, best, work
 
 
-@compiled()
+@_kernel
 def find_shell(
-    tree: Tree,
-    gauge: Gauge,
-    start: int,
-    stop: int,
-    allowance: float,
-    reach: Array,
-    anchor: Array,
-    shell: Array,
+    tree: Tree, gauge: Gauge, start: int, stop: int, allowance: float, balls: Balls, room: Array
 ) -> bool:
-    """Give some rows their reach and a shell row in their ball, and mark the shell. False if it gave up."""
-    points, labels = tree.points, tree.labels
-    stack = np.empty(_DEPTH, np.int64)
-    enemies, witnesses = np.empty(len(points), np.int64), np.empty(len(points), np.int64)
-    enemy, witness = start, start  # the last row's answers are a good start for the next one
+    """Fill in some rows of `balls`. False if that takes more work than the `allowance`."""
+    points, labels, (reach, anchor, shell) = tree.points, tree.labels, balls
+    stack, enemies, witnesses, closest = room[0], room[1], room[2], room[3]
+    enemy, streak, held = start, 0, 0  # one row's enemy is a good first guess at the next one's
     for row in range(start, stop):
         known = _between(points, row, points, enemy, gauge) if labels[enemy] != labels[row] else np.inf
         count, radius, work = _nearest(tree, gauge, row, row, np.inf, known, stack, enemies)
+        streak = streak + 1 if row > start and enemies[0] == enemy and labels[row] == labels[row - 1] else 0
         enemy, reach[row], allowance = enemies[0], _nudged(radius, -1.0, gauge), allowance - work
-        for k in range(count if reach[row] > 0 else 0):
-            known = _between(points, enemies[k], points, row, gauge)
-            if _between(points, row, points, witness, gauge) < reach[row]:
-                known = min(known, _between(points, enemies[k], points, witness, gauge))
-            marked, _, work = _nearest(tree, gauge, enemies[k], row, reach[row], known, stack, witnesses)
-            for m in range(marked):
-                if not shell[witnesses[m]]:  # writing only once keeps the threads' caches in step
-                    shell[witnesses[m]] = True
-            witness = anchor[row] = witnesses[0]
+        if streak == _STREAK:
+            # Where classes lie apart, long runs of rows share an enemy, and their balls all hold the
+            # rows of the whole class that are nearest to it.
+            held, _, work = _nearest(tree, gauge, enemy, row, np.inf, np.inf, stack, closest)
             allowance -= work
+        for k in range(count if reach[row] > 0 else 0):
+            found, marked, work = closest, held if k == 0 and streak >= _STREAK else 0, held
+            for m in range(marked):
+                if _between(points, row, points, closest[m], gauge) >= reach[row]:
+                    marked = 0
+            if not marked:
+                found, known = witnesses, _between(points, enemies[k], points, row, gauge)
+                marked, _, work = _nearest(tree, gauge, enemies[k], row, reach[row], known, stack, found)
+            for m in range(marked):
+                if not shell[found[m]]:  # writing only once keeps the threads' caches in step
+                    shell[found[m]] = True
+            anchor[row], allowance = found[0], allowance - work
             if allowance < 0:
                 break
         if allowance < 0:
@@ -222,7 +242,7 @@ def find_shell(
     return True
 
 
-@compiled(forceinline=True)
+@_inlined
 def _root(group: Array, row: int) -> int:
     while group[row] != row:
         group[row] = group[group[row]]
@@ -230,7 +250,7 @@ def _root(group: Array, row: int) -> int:
     return row
 
 
-@compiled(forceinline=True)
+@_inlined
 def _link(group: Array, row: int, other: int, links: Array, count: int) -> int:
     """Put two rows in one group, and return the number of links so far."""
     mine, theirs = _root(group, row), _root(group, other)
@@ -241,12 +261,11 @@ def _link(group: Array, row: int, other: int, links: Array, count: int) -> int:
     return count + 1
 
 
-@compiled()
+@_kernel
 def join(
     points: Array,
     members: Array,
-    reach: Array,
-    anchor: Array,
+    balls: Balls,
     places: Array,
     tree: Tree,
     hubs: Array,
@@ -254,13 +273,14 @@ def join(
     joined: Array,
     group: Array,
     links: Array,
+    stack: Array,
 ) -> int:
     """Join rows of one class to the shell rows in their balls, and count the links that it took.
 
     `tree` holds the class's shell rows, which are the rows `hubs`; `places` leads back from those.
     A node whose rows are known to be in one group is `joined`, and that group's rows pass over it.
     """
-    nodes, boxes, stack, count = tree.nodes, tree.boxes, np.empty(_DEPTH, np.int64), 0
+    nodes, boxes, reach, anchor, count = tree.nodes, tree.boxes, balls.reach, balls.anchor, 0
     for m in range(len(members)):
         row = closest = members[m]
         within = least = reach[row]
@@ -275,7 +295,7 @@ def join(
             while top:
                 top -= 1
                 node = stack[top]
-                start, stop, child = nodes[node, _START], nodes[node, _STOP], nodes[node, _CHILD]
+                start, stop, child, _, _ = _fields(nodes, node)
                 if _to_box(points, row, boxes, node, gauge) >= within:
                     continue
                 if joined[node] and _root(group, hubs[start]) == _root(group, row):
