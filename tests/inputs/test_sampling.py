@@ -1,4 +1,7 @@
+import os
 import pickle
+import subprocess
+import sys
 
 import anndata
 import dask.array
@@ -74,3 +77,21 @@ def test_data_is_sampled_unasked_only_when_memory_is_short(tmp_path, monkeypatch
     data = load(tmp_path / "a.npy")
     assert (len(data), data.values.shape) == (400_000, (100_000, 50))
     np.testing.assert_array_equal(data.sample, load(tmp_path / "a.npy").sample)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="ulimit -v works only on Linux")
+def test_a_file_larger_than_a_memory_cap_is_sampled_and_text_that_large_is_refused(tmp_path):
+    np.lib.format.open_memmap(tmp_path / "a.npy", "w+", np.float64, (3_000_000, 50))
+    with (tmp_path / "a.csv").open("wb") as file:
+        file.truncate(1 << 30)
+    script = (
+        "import resource; resource.setrlimit(resource.RLIMIT_AS, (1100 << 20,) * 2);"
+        "from glyphfold.inputs import load; data = load('a.npy', label=-1);"
+        "print(len(data), len(data.values), data.parts[0]().shape[1]); load('a.csv')"
+    )
+    threads = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
+    run = subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path, env=threads, capture_output=True, text=True
+    )
+    assert run.stdout.split() == ["3000000", "100000", "49"]
+    assert "Save it as Parquet" in run.stderr

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 from math import prod
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -18,25 +18,31 @@ from glyphfold.dataset import Array
 from glyphfold.errors import GlyphfoldError, InputError, unknown_name
 from glyphfold.inputs.frames import of_array, of_arrow, read_object
 from glyphfold.inputs.options import listed, option
-from glyphfold.inputs.table import Stored, Table, block_rows, to_cells
+from glyphfold.inputs.table import Cells, Stored, Table, block_rows, joined, to_cells
 from glyphfold.parallel import blocks
+
+Read = TypeVar("Read")
 
 _cursor = threading.local()
 
 
 def damaged(source: str, error: Exception) -> InputError:
     """The error for a file that its format's library cannot read."""
+    if isinstance(error, MemoryError):
+        return InputError(
+            f"Memory ran out while reading {source}. Use fewer rows, or try {option('sample')}."
+        )
     reason = getattr(error, "strerror", None) or str(error).rstrip(".")
     return InputError(f"{source} cannot be read: {reason}. Check that the file is whole, or save it again.")
 
 
-def read_block(source: str, block: Callable[[], Table]) -> Table:
+def read_block(source: str, block: Callable[[], Read]) -> Read:
     """Read rows from a file that was opened earlier."""
     try:
         return block()
     except GlyphfoldError:
         raise
-    except (OSError, ValueError, pa.ArrowException) as error:
+    except (OSError, ValueError, KeyError, MemoryError, pa.ArrowException) as error:
         raise damaged(source, error) from error
 
 
@@ -163,7 +169,11 @@ def open_parquet(source: str, files: Sequence[Path | bytes]) -> Stored:
         tables = [_parquet(file).read() for file in files]
         return of_arrow(pa.concat_tables(tables, promote_options="permissive"), source)
 
-    return Stored(source, rows, size, whole, parts)
+    def column(name: str) -> Cells:
+        return joined([_parquet(file).read([name])[0] for file in files])
+
+    names = _parquet(files[0]).schema_arrow.names
+    return Stored(source, rows, size, whole, parts, {name: partial(column, name) for name in names})
 
 
 def _parquet(file: Path | bytes) -> Any:
@@ -186,7 +196,7 @@ def _read_parquet(source: str, file: Path | bytes, group: int, step: int, block:
     batch = next(batch for at, batch in batches if at == block)
     if len(batch) == step:
         _cursor.held = (place, block, batches)
-    return of_arrow(pa.table(batch), source)
+    return of_arrow(pa.Table.from_batches([batch]), source)
 
 
 def open_dask(data: Any) -> Stored:

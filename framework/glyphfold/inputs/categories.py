@@ -52,7 +52,8 @@ def categorise(
     )
     notes = [f"In {name}, merged {listed(merged)}; --keep-case keeps letter cases apart."] if merged else []
     for word in sorted(sizes):
-        if fold(word) in ("na", "null") and not options.missing and any(map(_is_word, sizes)):
+        doubted = fold(word) in ("na", "null") or (word in gaps and fold(word) in DOUBTFUL)
+        if doubted and not options.missing and any(map(_is_word, sizes)):
             taken = "a gap" if word in gaps else "a category"
             notes.append(f"In {name}, {word!r} is taken as {taken}; --missing lists the words that are gaps.")
     return Categories(name, codes, tuple(names)), notes
@@ -83,20 +84,19 @@ def _case_is_all(words: Sequence[str], keys: Sequence[str | float]) -> bool:
 def _gaps(sizes: dict[str, int], options: Options, gap_words: Collection[str]) -> set[str]:
     """The words that name no category.
 
-    A doubtful one, such as NA, is a gap among numbers. Among words it must be the rarest, and either
+    A doubtful one, such as NA, is a gap among numbers. Among words it must be uncommon, and either
     occur once or be how this table spells a missing number.
     """
     given = {identity(str(word)) for word in options.missing}
     gaps = {word for word in sizes if fold(word) in GAPS or identity(word) in given}
     doubtful = {word for word in sizes if fold(word) in DOUBTFUL}
-    others = {word: size for word, size in sizes.items() if word not in gaps | doubtful}
-    if given or not others:
+    others = [word for word in sizes if word not in gaps and word not in doubtful]
+    if given or len(others) < 2:
         return gaps
-    numeric = len(others) > 1 and not any(map(_is_word, others))
-    rare = {word for word in doubtful if sizes[word] < min(others.values()) and len(others) > 1}
-    return gaps | {
-        word
-        for word in doubtful
-        if (numeric and (word in rare or fold(word) != "none"))
-        or (word in rare and (sizes[word] == 1 or fold(word) in gap_words))
-    }
+    numeric, largest = not any(map(_is_word, others)), max(sizes[word] for word in others)
+    for word in doubtful:
+        uncommon = 2 * sizes[word] < largest
+        among_numbers = numeric and (uncommon or fold(word) != "none")  # none, 1, 2 may be a scale
+        if among_numbers or (uncommon and (sizes[word] == 1 or fold(word) in gap_words)):
+            gaps.add(word)
+    return gaps

@@ -17,7 +17,9 @@ from glyphfold.inputs.table import Cells, Table, as_text
 from glyphfold.inputs.words import is_gap
 
 _IDENTIFIER = re.compile(r"(?i:(.*[\W_])?(id|uuid)|id[\W_].*)|.*[a-z](Id|ID)")
-_SERIAL = re.compile(r"(.*[\W_])?(no|nr|number|code|key)\.?|index|idx|row(names?)?|#|№", re.IGNORECASE)
+_SERIAL = re.compile(
+    r"(.*[\W_])?(no|nr|number|code|key)\.?|index|idx|row(names?)?|#|№|(?-i:[A-Z]+ID)", re.IGNORECASE
+)
 _UNNAMED = re.compile(r"unnamed(: 0(\.\d)?| 1)", re.IGNORECASE)
 
 

@@ -7,6 +7,7 @@ from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from glyphfold.dataset import Array, Categories, Column, Dataset, FeatureSpace, Kind
 from glyphfold.errors import InputError
@@ -91,6 +92,8 @@ def load(
             rows = sampling.choose_rows(len(data), sample, data.labels)
             parts = sampling.parts_in_memory(data.values)
             data = replace(data, values=data.values[rows], sample=rows, total_rows=len(data), parts=parts)
+    del opened
+    pa.default_memory_pool().release_unused()  # or Arrow would keep it from the methods
     if data.sample is not None:
         note = f"Methods are fitted on a sample of {len(data.sample):,} rows; every row is then placed."
         data = _noted(data, [note])

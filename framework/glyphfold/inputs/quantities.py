@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from glyphfold.dataset import Array
 from glyphfold.errors import InputError
 from glyphfold.inputs.options import Options, option
-from glyphfold.inputs.table import Cells, Table, as_text, distinct, is_text, to_numpy
+from glyphfold.inputs.table import Cells, Table, as_text, distinct, is_text, joined, to_numpy
 from glyphfold.inputs.times import DATE, TIME_OF_DAY, days, read_times
 from glyphfold.inputs.words import DOUBTFUL, GAPS, fold
 
@@ -76,8 +76,8 @@ class QuantityReader:
         if self.options.decimal:
             return self.options.decimal
         columns = islice(filter(is_text, self.table.cells.values()), 200)
-        sample = pa.concat_tables([pa.table({"": cells[:_SAMPLE].cast(pa.string())}) for cells in columns])
-        points, commas = _readings(_amounts(_normalised(sample[0].unique().drop_null()))[0])
+        sample = joined(cells[:_SAMPLE].cast(pa.string()) for cells in columns)
+        points, commas = _readings(_amounts(_normalised(sample.unique().drop_null()))[0])
         return _vouched(points, commas) or ("." if self.table.separator == "," else None)
 
     def _plain(self, cells: Cells) -> Quantities | None:
@@ -147,7 +147,9 @@ class QuantityReader:
         uses = np.bincount(spelling, counts * ~(np.isnan(points) & np.isnan(commas)))
         unit = min(spellings.filter(uses == uses.max()).to_pylist())
         mark = self.options.decimal or _vouched(points, commas) or self._decimal
-        unsure = (np.abs(points - commas) > 0) & (self.table.separator == ";" or _matches(numbers, ","))
+        unsure = ((points < commas) | (points > commas)) & (
+            self.table.separator == ";" or _matches(numbers, ",")
+        )
         if mark is None and unsure.any():
             row = int(unsure[rows].argmax())
             word = rows[row]

@@ -7,14 +7,13 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-import pyarrow as pa
 
 from glyphfold.dataset import Array, Categories, Column, Dataset, Matrix, is_sparse
 from glyphfold.inputs.binary import read_block
 from glyphfold.inputs.features import read_like
 from glyphfold.inputs.kinds import check_rows
 from glyphfold.inputs.options import Options
-from glyphfold.inputs.table import Cells, Stored, Table, block_rows
+from glyphfold.inputs.table import Cells, Stored, Table, block_rows, joined
 from glyphfold.memory import available_memory, require_memory
 from glyphfold.parallel import blocks
 from glyphfold.progress import stage
@@ -51,11 +50,14 @@ def choose_rows(total: int, size: int, labels: Categories | None) -> Array:
 
 def read_columns(stored: Stored, first: Table, names: Sequence[str]) -> Table:
     """Every row of a few columns, beside a matrix of no width that gives the table its length."""
-    pieces: dict[str, list[Cells]] = {name: [] for name in names}
-    for table in _each_block(stored, "Reading the labels") if names else ():
-        for name in names:
-            pieces[name].append(table.column(name))
-    cells = {name: _joined(parts) for name, parts in pieces.items()}
+    pieces: dict[str, list[Cells]] = {name: [] for name in names if name not in stored.columns}
+    for table in _each_block(stored, "Reading the labels") if pieces else ():
+        for name, parts in pieces.items():
+            parts.append(table.column(name).take(np.arange(len(table))))  # a view would keep its block
+    cells = {
+        name: joined(pieces[name]) if name in pieces else read_block(stored.source, stored.columns[name])
+        for name in names
+    }
     return Table(first.source, cells, np.empty((stored.rows, 0)), headed=first.headed)
 
 
@@ -67,7 +69,7 @@ def read_rows(stored: Stored, rows: Array) -> Table:
         pieces.append(table.take(rows[low:high] - start))
         start += len(table)
     first = pieces[0]
-    cells = {name: _joined([piece.cells[name] for piece in pieces]) for name in first.cells}
+    cells = {name: joined([piece.cells[name] for piece in pieces]) for name in first.cells}
     matrix = None if first.matrix is None else _piled([piece.matrix for piece in pieces])
     return replace(first, cells=cells, matrix=matrix, row_names=None, lines=rows + 1)
 
@@ -114,10 +116,6 @@ def _each_block(stored: Stored, title: str) -> Iterator[Table]:
         for block in stored.blocks:
             yield read_block(stored.source, block)
             advance()
-
-
-def _joined(parts: Sequence[Cells]) -> Cells:
-    return pa.concat_tables([pa.table({"": part}) for part in parts], promote_options="permissive")[0]
 
 
 def _piled(parts: Sequence[Matrix]) -> Matrix:

@@ -36,6 +36,7 @@ _DAMAGE = (
     EOFError,
     ValueError,
     KeyError,
+    MemoryError,
     zlib.error,
     lzma.LZMAError,
     zipfile.BadZipFile,

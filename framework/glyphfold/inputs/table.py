@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -121,6 +121,8 @@ class Stored:
     whole: Callable[[], Table]
     blocks: Sequence[Callable[[], Table]]
     """Picklable."""
+    columns: Mapping[str, Callable[[], Cells]] = field(default_factory=dict)
+    """Readers of whole columns, where that is quicker than reading every block."""
 
 
 def block_rows(row_bytes: int) -> int:
@@ -184,6 +186,11 @@ def to_cells(values: Any) -> Cells:
         objects = pd.Series(list(values), dtype=object)
         cells = pa.array(objects.map(str), pa.string(), mask=objects.isna().to_numpy())
     return cells
+
+
+def joined(parts: Iterable[Cells]) -> Cells:
+    """Pieces of a column, end to end."""
+    return pa.concat_tables([pa.table({"": part}) for part in parts], promote_options="permissive")[0]
 
 
 def to_numpy(cells: Cells) -> Array:
