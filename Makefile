@@ -5,8 +5,8 @@ BIN := .venv/bin
 
 demo: .venv/.product
 	@.ci/system-packages drawing
-	@mkdir -p out
-	$(BIN)/glyphfold demo -o out/demo.h5 --picture out/demo.png --overwrite
+	@mkdir -p out && rm -f out/demo.h5
+	$(BIN)/glyphfold demo -o out/demo.h5 --picture out/demo.png
 
 test: .venv/.development
 	@.ci/system-packages drawing testing

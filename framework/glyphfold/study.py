@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable
 from functools import cache
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ import numpy as np
 from glyphfold.contract import Criterion
 from glyphfold.dataset import Array
 from glyphfold.errors import InputError
+from glyphfold.files import PathLike
 from glyphfold.pipeline.cluster import on_cluster
 from glyphfold.pipeline.comparing import add_scores
 from glyphfold.pipeline.judges import appoint
@@ -20,8 +21,6 @@ from glyphfold.pipeline.placing import placeable
 from glyphfold.pipeline.workspace import Workspace
 from glyphfold.ranking import verdict
 from glyphfold.results import Results
-
-StrPath = str | PathLike[str]
 
 
 class Study(Results):
@@ -52,7 +51,7 @@ class Study(Results):
         with on_cluster(client, [judge.criterion for judge in judges]):
             return add_scores(self, workspace, judges, named=criteria is not None, exact=exact)
 
-    def save(self, path: StrPath, *, overwrite: bool = False) -> Study:
+    def save(self, path: PathLike, *, overwrite: bool = False) -> Study:
         """Write an HDF5 file atomically, and return the study that it now holds.
 
         A study of the same data at `path` is added to. Any other file is kept, unless `overwrite`.
@@ -64,7 +63,7 @@ class Study(Results):
         return written
 
     def render(
-        self, path: StrPath, *, layout: Any = None, size: tuple[int, int] | None = None, **choices: Any
+        self, path: PathLike, *, layout: Any = None, size: tuple[int, int] | None = None, **choices: Any
     ) -> None:
         """Draw one layout, or a panel for each, to a picture file. It needs no display."""
         from glyphfold.render import render
@@ -89,27 +88,30 @@ class Study(Results):
 
         return view(self, neighbors=neighbors, study_path=self.path, **choices)
 
-    def report(self, path: StrPath) -> None:
-        """Write one HTML file that needs no network."""
+    def report(self, path: PathLike, *, glyph: str = "shape", overwrite: bool = False) -> None:
+        """Write one HTML file that needs no network. `glyph` "picture" or "text" shows the rows themselves."""
         from glyphfold.report import report
 
-        report(self, Path(path))
+        if reason := report(self, path, glyph=glyph, overwrite=overwrite):
+            warnings.warn(f"The report has no pictures. {reason}", stacklevel=2)
 
-    def export(self, path: StrPath, *, to: str, layout: str | None = None) -> None:
-        """Write the layouts as "csv", "parquet" or "partiview"."""
+    def export(
+        self, path: PathLike, *, to: str | None = None, layout: str | None = None, overwrite: bool = False
+    ) -> Path:
+        """Write the layouts as "csv", "parquet" or "partiview", and return the file to open."""
         from glyphfold.export import export
 
-        export(self, Path(path), to=to, layout=layout)
+        return export(self, path, to=to, layout=layout, overwrite=overwrite)
 
 
-def open(path: StrPath) -> Study:
+def open(path: PathLike) -> Study:
     """Read a saved study. It runs no code and reads no other file."""
     from glyphfold import store
 
     return _opened(store.read(Path(path)), path)
 
 
-def _opened(results: Results, path: StrPath) -> Study:
+def _opened(results: Results, path: PathLike) -> Study:
     fields = {name: getattr(results, name) for name in Results.__dataclass_fields__}
     study = Study(**fields)
     study.layouts = {

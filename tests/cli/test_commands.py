@@ -64,8 +64,8 @@ def test_help_and_the_plugin_list_import_nothing_heavy(command):
 
 def test_a_plugin_file_is_a_full_citizen_and_its_study_opens_without_it(cli, inputs, tmp_path):
     (tmp_path / "mine.py").write_text(PLUGINS)
-    arguments = "--plugin mine.py --metric canberra -m corner:first=1 -m isomap -m linear "
-        "-c nearest-agrees -c compactness"
+    arguments = "--plugin mine.py --metric canberra -m corner:first=1 -m isomap -m linear"
+    arguments += " -c nearest-agrees -c compactness"
     run = cli(
         "compare",
         inputs / "trees.csv",

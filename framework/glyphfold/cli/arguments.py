@@ -78,7 +78,9 @@ Seed = Annotated[int, typer.Option(help="The same seed gives the same results.")
 Exact = Annotated[bool, typer.Option("--exact", help="Measure every row, however long it takes.")]
 Overwrite = Annotated[
     bool,
-    typer.Option("--overwrite", help="Replace the file. By default a study of the same data is added to."),
+    typer.Option(
+        "--overwrite", help="Replace a file that is not a study of this data. Such a study is added to."
+    ),
 ]
 OutputFormat = Annotated[Format, typer.Option("--format", help="How the scores are printed.")]
 Scheduler = Annotated[

@@ -11,6 +11,7 @@ from glyphfold.cli.printing import say
 from glyphfold.cli.reading import reads_data
 from glyphfold.cli.running import interruptible, report_faults
 from glyphfold.cli.studies import chosen_layout
+from glyphfold.files import check_replaceable
 
 
 @reads_data
@@ -23,6 +24,7 @@ def place(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE.csv", help="By default, standard output.")
     ] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")] = False,
     plugin: a.PluginFiles = None,
     *,
     reading: dict[str, Any],
@@ -34,6 +36,8 @@ def place(
     from glyphfold.inputs import conform
     from glyphfold.tables import write_csv
 
+    if output is not None:
+        check_replaceable(output, lambda _: False, overwrite=overwrite)  # x,y could as well be someone's data
     report_faults()
     study = glyphfold.open(path)
     chosen = chosen_layout(study, layout)

@@ -46,7 +46,7 @@ class HoldOut:
     def _split(self, numbered: tuple[int, tuple[Array, Array]]) -> Outcomes:
         turn, (fitting, held) = numbered
         workspace, rows = self.workspace, self.workspace.order.rows
-        bench = replace(self.bench, seed=self.bench.seed + turn + 1, shuffles=1, title="")
+        bench = replace(self.bench, seed=self.bench.seed + turn + 1, shuffles=1, title="", effort=0.1)
         labels = workspace.data.labels and workspace.data.labels.take(rows[held])
         readings = {
             workspace.reading,

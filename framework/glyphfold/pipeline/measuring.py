@@ -38,6 +38,7 @@ class Bench:
     exact: bool
     shuffles: int = 0
     title: str = ""
+    effort: float = 1.0
     label_shuffles: bool = True
     """False where the chance of criteria that read labels will come from held-out rows."""
 
@@ -91,4 +92,6 @@ class Bench:
         return {name: trial.pair(index) for index, name in enumerate(layouts)}
 
     def _trial(self, data: Space, layouts: Sequence[Space]) -> Trial:
-        return Trial(data, layouts, seed=self.seed, exact=self.exact, metrics=named_metric)
+        return Trial(
+            data, layouts, seed=self.seed, exact=self.exact, effort=self.effort, metrics=named_metric
+        )

@@ -38,6 +38,7 @@ class Trial:
         *,
         seed: int = 0,
         exact: bool = False,
+        effort: float = 1.0,
         metrics: Callable[[str], FitMetric] | None = None,
     ) -> None:
         self.data, self.layouts, self.seed, self.exact, self.metrics = (
@@ -47,6 +48,7 @@ class Trial:
             exact,
             metrics,
         )
+        self._effort = effort  # the share of the usual work that still counts as quick
         self.expected: dict[str, int] = {}
         """What criteria will ask for: "ranks" with their k, "sums", "curve"."""
         self.memo: dict[Hashable, Any] = {}
@@ -59,7 +61,8 @@ class Trial:
     def queries(self) -> Array:
         size = len(self.data)
         width = 50.0 if self.data.distance is None else self.data.width
-        if self.exact or size <= QUERIES or (size <= EXACT_ROWS and size**2 * width <= EXACT_WORK):
+        quick = size**2 <= self._effort * min(EXACT_ROWS**2, EXACT_WORK / width)
+        if self.exact or size <= QUERIES or quick:
             return np.arange(size)
         return np.random.default_rng(self.seed).choice(size, QUERIES, replace=False)
 
