@@ -126,6 +126,11 @@ def test_a_doubtful_first_line_is_settled_by_the_option(written):
     assert (len(load(path, header=0)), len(load(path, header=1))) == (21, 20)
 
 
+@pytest.mark.parametrize("lines", [["1.5,2,x|y", "2.5,3,y|z"], ["1,5;2;x", "2,5;3;y"]])
+def test_of_two_possible_separators_the_one_that_gives_numbers_wins(written, lines):
+    np.testing.assert_array_equal(load(written(lines * 3)).values[:2, :2], [[1.5, 2], [2.5, 3]])
+
+
 def test_details_above_a_table_of_two_columns_are_skipped(written):
     data = load(
         written(["Exported,2026-03-01", "Rows,4", "", "kind,size", "a,1.5", "b,2.5", "a,4.5", "b,3.5"]),
@@ -161,13 +166,14 @@ def test_ragged_rows_are_kept_and_reported_by_their_line(trees, written):
     ("content", "message"),
     [
         ("", "is empty"),
+        ('{"a": 1, "b": 2}\n{"a": 3, "b": 4}\n', "JSON"),
         ("a,b\n", "no rows"),
         ("a,b\n" + "1,5,2,5\n" * 9, "2 cells and its rows have 4"),
         ('a,b\n1,x\n2,"y\n3,x\n4,y\n5,x\n', "quote on line 3"),
         ("a,b\n" + "1,x\n" * 300 + "2," + "y" * 1_000_001, "line 302 .* limit"),
         ("1," * 100_001 + "1\n", "limit is 100,000"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_file_that_cannot_be_read_is_refused_with_the_cause(written, content, message):
     with pytest.raises(InputError, match=message):

@@ -108,6 +108,11 @@ def test_a_pandas_category_of_numbers_is_nominal():
     assert with_column(pd.Categorical([3, 1, None, 3])).columns[1].gradations == ("1", "3")
 
 
+def test_pandas_intervals_and_periods_are_read_as_they_print():
+    assert with_column(pd.cut([1, 2, 7, 8], [0, 5, 10])).columns[1].gradations == ("(0, 5]", "(5, 10]")
+    assert list(with_column(pd.period_range("1970", periods=2, freq="M")).values[:, 1]) == [0, 31]
+
+
 def test_placeholders_can_be_declared_gaps():
     assert list(with_column([1.5, -999, 2.5], missing=["-999"]).gaps) == [0, 1]
     assert list(load(np.array([[1.5, 2], [-999, 3], [2.5, 4]]), missing=-999).gaps) == [1, 0]

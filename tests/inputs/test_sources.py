@@ -142,6 +142,11 @@ def test_a_file_is_never_made_to_run_code_or_read_another(tmp_path):
         load(tmp_path / "a.h5")
 
 
+def test_a_study_is_not_taken_for_data(inputs):
+    with pytest.raises(InputError, match="is a study"):
+        load(inputs.parent / "store" / "format-1.h5")
+
+
 def test_a_damaged_or_absent_file_gets_a_message(trees, tmp_path):
     trees.to_parquet(tmp_path / "a.parquet")
     trees.to_excel(tmp_path / "a.xlsx")

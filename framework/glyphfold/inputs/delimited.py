@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from dataclasses import replace
 from itertools import islice
+from statistics import fmean
 from typing import IO, Any
 
 import numpy as np
@@ -18,7 +19,7 @@ import pyarrow.csv
 from glyphfold.dataset import Array
 from glyphfold.errors import InputError
 from glyphfold.inputs.framing import framed
-from glyphfold.inputs.header import TOP_ROWS, find_header
+from glyphfold.inputs.header import TOP_ROWS, find_header, shape
 from glyphfold.inputs.options import LONGEST_CELL, Options, check_unpacked, lines_named, listed, option
 from glyphfold.inputs.table import Cells, Table, check_width
 from glyphfold.memory import require_memory
@@ -26,7 +27,7 @@ from glyphfold.memory import require_memory
 # Without Windows-1250 and its like, which chardet cannot tell from Windows-1252 by a few accents.
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1251", "cp932", "cp949", "gb18030", "big5hkscs"),
+    *("cp1252", "cp1251", "cp932", "cp949", "gb18030"),
 )
 _TOP_BYTES = 4 << 20
 _ROOM = 4
@@ -36,6 +37,10 @@ _ROOM = 4
 def read_delimited(source: str, stream: IO[bytes], packed: int, options: Options) -> Table:
     """The table in a stream of text, which comes from a file of `packed` bytes."""
     data, encoding = _as_utf8(source, _contents(source, stream, packed), options.encoding)
+    if re.match(
+        rb'\s*(\[?\s*\{\s*"|<(!doctype|html|\?xml)|(%.*\n\n*)*@relation)', data[:9999], re.IGNORECASE
+    ):
+        raise InputError(f"{source} is JSON, XML, HTML or ARFF, which are not read. Save the table as CSV.")
     hint = re.match(rb'"?sep=(.)"?[\r\n]', data)
     separator = options.separator or (hint[1].decode() if hint else _separator(_top_lines(data)))
     if separator == " ":  # columns aligned by runs of spaces
@@ -116,7 +121,7 @@ def _top_lines(data: bytes) -> list[str]:
 def _separator(lines: list[str]) -> str:
     """The character that splits the most lines into equally many cells.
 
-    Commas and spaces also occur inside cells, so they lose a tie.
+    Commas and spaces also occur inside cells, so they lose a tie unless they give more numbers.
     """
     text = re.sub(r'"[^"]*"', "x", "".join(lines))
     bare = [line for line in re.split(r"[\r\n]+", text) if line.strip() and not line.startswith("#")]
@@ -126,10 +131,13 @@ def _separator(lines: list[str]) -> str:
         usual = Counter(filter(None, counts)).most_common(1)
         return usual[0][1] / len(bare) if usual else 0
 
+    def numbers(separator: str) -> float:
+        return fmean(shape(cell.strip()) == "number" for cell in bare[-1].split(separator))
+
     shares = {separator: agreement(separator) for separator in "\t;|,"}
     best = max(shares, key=shares.__getitem__)
     if shares[best] > 0.3 and best != ",":
-        return best
+        return "," if shares[","] == shares[best] and numbers(",") > numbers(best) else best
     figures = sum(bool(re.search(r"(^|\s)[-+]?\.?\d[\d.e+-]*(\s|$)", line)) for line in bare)
     if shares[","] <= 0.3 and agreement(" ") > 0.8 and figures * 2 >= len(bare):
         return " "
@@ -202,7 +210,9 @@ def _parse(
     count = len(table) + len(ragged)
     regular = np.delete(np.arange(count), list(ragged))
     rows = {at: _split(source, [text], separator)[0][0] for at, text in ragged.items()}
-    comments = [at for at, row in rows.items() if ragged[at].startswith("#")]
+    comments = [
+        at for at, row in rows.items() if re.match(rf"#([ #]|[^{re.escape(separator)}]*$)", ragged[at])
+    ]
     short = [at for at, row in rows.items() if len(row) < width]
     long = [at for at, row in rows.items() if "".join(row[width:]).strip() and at not in comments]
     if rows:

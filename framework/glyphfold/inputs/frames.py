@@ -133,6 +133,9 @@ def _of_pandas(frame: Any, source: str) -> Table:
             table = of_matrix(source, read_object(frame.sparse.to_coo()).matrix, names)
         elif numbered and all(isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in types):
             table = of_matrix(source, frame.to_numpy(float if len(types) > 1 else None), names)
+        elif len(types) == 1 and types <= {np.dtype(np.float32), np.dtype(np.float64)}:
+            # pandas is slow to hand out thousands of series.
+            table = of_columns(source, names, list(map(pa.array, np.ascontiguousarray(frame.to_numpy().T))))
         else:
             table = _of_named(
                 source, zip(names, (to_cells(series) for _, series in frame.items()), strict=True)

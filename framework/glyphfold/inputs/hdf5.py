@@ -28,6 +28,10 @@ _NOT_ARRAYS = {
 def open_hdf5(source: str, file: File, key: str | None) -> Stored:
     """The dataset that `key` names, or the only matrix, with the datasets that have a value for each row."""
     with h5py.File(file, "r") as root:
+        if "format_version" in root.attrs and "layouts" in root and key is None:
+            raise InputError(
+                f"{source} is a study, not data. Use `glyphfold score` or `view`, or glyphfold.open."
+            )
         nodes = _nodes(source, root)
         if isinstance(nodes.get("obs"), h5py.Group) and "var" in nodes:
             return _open_anndata(source, file, nodes, key or "X")

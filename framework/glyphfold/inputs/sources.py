@@ -76,8 +76,8 @@ def whole(opened: Table | Stored) -> Table:
 def _open_file(source: Any, options: Options) -> Table | Stored:
     path = Path(source).expanduser() if is_path(source) and source != "-" else None
     name = path.name if path else "standard input" if is_path(source) else "a stream"
-    if path and not path.exists():
-        raise InputError(f"There is no file {str(source)!r}. Check its name and folder.")
+    if path and not os.path.exists(path):  # noqa: PTH110 - Path.exists fails on what is too long for a name
+        raise InputError(f"There is no file {str(source)[:200]!r}. Check its name and folder.")
     try:
         if path and path.is_dir():
             files = [file for file in path.resolve().rglob("*.parquet") if file.is_file()]

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -69,8 +71,12 @@ class Table:
         """Like `find`, for a column that the option `purpose` names."""
         if (name := self.find(wanted)) is not None:
             return name
-        error = unknown_name("column", str(wanted), [*self.cells, *self.matrix_names[:100]])
-        numbered = "" if self.headed else " The columns have no names, so they go by number."
+        error = unknown_name(
+            "column or file" if Path(str(wanted)).suffix else "column",
+            str(wanted),
+            [*self.cells, *self.matrix_names[:100]],
+        )
+        numbered = "" if self.headed else " The columns have no names, so they go by number, from 1."
         raise InputError(f"{option(purpose)}: {error}{numbered}")
 
     def require_all(self, wanted: Iterable[str | int], purpose: str) -> list[str]:
@@ -178,14 +184,15 @@ def to_cells(values: Any) -> Cells:
     """A list, array or series as one column. Values of mixed types become text."""
     if isinstance(values, np.ndarray) and not values.dtype.isnative:
         values = values.astype(values.dtype.newbyteorder("="))
-    try:
+    with suppress(pa.ArrowException, OverflowError, TypeError):
         cells = pa.array(values, from_pandas=True)
-    except (pa.ArrowException, OverflowError, TypeError):
-        import pandas as pd
+        # pandas' intervals and periods mean something only as it prints them.
+        if not isinstance(getattr(cells.type, "value_type", cells.type), pa.ExtensionType):
+            return cells
+    import pandas as pd
 
-        objects = pd.Series(list(values), dtype=object)
-        cells = pa.array(objects.map(str), pa.string(), mask=objects.isna().to_numpy())
-    return cells
+    objects = pd.Series(list(values), dtype=object)
+    return pa.array(objects.map(str), pa.string(), mask=objects.isna().to_numpy())
 
 
 def joined(parts: Iterable[Cells]) -> Cells:
@@ -207,6 +214,8 @@ def as_text(cells: Cells) -> Cells:
     """Cells of any type as strings."""
     if pa.types.is_boolean(cells.type):
         return pc.if_else(cells, "True", "False")
+    if pa.types.is_timestamp(cells.type):
+        return pc.replace_substring_regex(cells.cast(pa.string()), r"( 00:00:00)?(\.0+)?$", "")
     try:
         return cells if is_text(cells) else cells.cast(pa.large_string())
     except pa.ArrowException:
