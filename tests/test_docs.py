@@ -41,7 +41,7 @@ def flags_of(command):
 
 @pytest.mark.parametrize("page", PAGES)
 def test_the_pages_code_runs(page, tmp_path, monkeypatch, own_registry):
-    """Python runs on every page, and so do the tutorial's commands. Other commands name the reader's files."""
+    """Python runs on every page, and so do the tutorial's commands. The others name users' files."""
     monkeypatch.chdir(tmp_path)
     names = {"__name__": page}
     for language, block in code_in(page):

@@ -32,7 +32,7 @@ def merged(stored: Results, new: Results) -> Results:
         if old is None or _worth(score) >= _worth(old):
             scores[score.layout, score.criterion] = score
     done = {*layouts, *(score.criterion for score in scores.values())}
-    # What is only shown follows the newer reading. Probabilities stay, since a stored layout may rest on them.
+    # What is only shown follows the newer reading. Probabilities stay: a stored layout may rest on them.
     shown = ["pictures", "row_names", "color_scale", "predictions"]
     shown += ["probabilities", "probability_names"] if stored.data.probabilities is None else []
     return Results(

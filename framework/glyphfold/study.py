@@ -89,7 +89,7 @@ class Study(Results):
         return view(self, neighbors=neighbors, study_path=self.path, **choices)
 
     def report(self, path: PathLike, *, glyph: str = "shape", overwrite: bool = False) -> None:
-        """Write one HTML file that needs no network. `glyph` "picture" or "text" shows the rows themselves."""
+        """Write one HTML file that needs no network. Only `glyph` can show rows' pictures or names."""
         from glyphfold.report import report
 
         if reason := report(self, path, glyph=glyph, overwrite=overwrite):

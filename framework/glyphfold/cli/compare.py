@@ -39,7 +39,7 @@ def compare(
 ) -> None:
     """Lay the data out by several methods, and rank the layouts.
 
-    With no --method, those that suit the data and its size are used.
+    With no --method, those that suit the data and its size are used; --method none leaves only --layout.
     """
     if picture is not None:
         check_writable(picture)
@@ -52,7 +52,7 @@ def compare(
         supervised=supervised_layout,
         metrics=metric,
         spaces=space,
-        methods=method or None,
+        methods=[] if method == ["none"] else method or None,
         criteria=criterion or None,
         dims=dims,
         seed=seed,
