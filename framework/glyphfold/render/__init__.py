@@ -10,6 +10,7 @@ from glyphfold.render.choices import Choices, Layouts, Size
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+    from glyphfold.render.figure import Figure
     from glyphfold.results import Results
 
 __all__ = ["Choices", "image", "render"]
@@ -28,14 +29,20 @@ def render(
     `size` is the file's width and height in pixels. `choices` are the fields of `Choices`.
     """
     from glyphfold.render import output
-    from glyphfold.render.figure import Figure
 
     output.check_target(path)
-    output.save(Figure(results, Choices.of(layout=layout, size=size, **choices)), path)
+    output.save(_figure(results, Choices.of(layout=layout, size=size, **choices)), path)
 
 
 def image(results: Results, *, layout: Layouts = None, size: Size | None = None, **choices: Any) -> Image:
     """The picture that `render` writes. `title`, `legend` and `captions` can each be False."""
+    return _figure(results, Choices.of(layout=layout, size=size, **choices)).image()
+
+
+def _figure(results: Results, choices: Choices) -> Figure:
+    from glyphfold.render.context import require_opengl
+
+    require_opengl()
     from glyphfold.render.figure import Figure
 
-    return Figure(results, Choices.of(layout=layout, size=size, **choices)).image()
+    return Figure(results, choices)

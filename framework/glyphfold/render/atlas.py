@@ -30,8 +30,8 @@ class Atlas:
 
 
 @cache
-def shape_atlas() -> Atlas:
-    """Each texel holds 0.25 plus its distance inside the outline."""
+def shape_atlas(magnified: bool) -> Atlas:
+    """Each texel holds 0.25 plus its distance inside the outline. Only large glyphs need interpolation."""
     steps = (np.arange(_SHAPE_SIDE, dtype=np.float32) + 0.5) * (2 / _SHAPE_SIDE) - 1
     points = steps[None, :] - 1j * steps[:, None]
     fields = [
@@ -39,7 +39,10 @@ def shape_atlas() -> Atlas:
         for name, outline in SHAPES.items()
     ]
     texels = (np.clip(np.hstack(fields) + 0.25, 0, 1) * 255).round().astype(np.uint8)
-    return Atlas(gloo.Texture2D(texels, interpolation="linear"), (len(SHAPES), 1, _SHAPE_SIDE, _SHAPE_SIDE))
+    return Atlas(
+        gloo.Texture2D(texels, interpolation="linear" if magnified else "nearest"),
+        (len(SHAPES), 1, _SHAPE_SIDE, _SHAPE_SIDE),
+    )
 
 
 def _depth_inside(points: Array, outline: Array) -> Array:

@@ -11,9 +11,11 @@ from glyphfold.render.channels import spell_number
 from glyphfold.render.framing import Projection
 from glyphfold.render.palette import Theme
 from glyphfold.render.pen import Pen
+from glyphfold.render.style import Style
 
 TICK_ROOM = (36, 18)
 """Left of a flat panel and below it, at scale 1."""
+_MOST_CURVES = 12
 _TICK_TYPE = 10
 _TICK_SPACING = 62
 
@@ -32,8 +34,10 @@ def write_ticks(pen: Pen, projection: Projection, corner: tuple[int, int], theme
     """The border and the numbers of a flat panel, on the page around it."""
     (left, top), (width, height), scale = corner, projection.size, pen.scale
     pen.border((left, top, left + width - 1, top + height - 1), theme.rule)
+    free = 0.0
     for x, text in _ticks(projection, 0, scale):
-        if (half := pen.width(text, _TICK_TYPE) / 2) < x < width - half:
+        if free + (half := pen.width(text, _TICK_TYPE) / 2) < x < width - half:
+            free = x + half + 8 * scale
             pen.text(left + x, top + height + 10 * scale, text, _TICK_TYPE, theme.muted, align=0.5)
     ticks = _ticks(projection, 1, scale)
     if all(pen.width(text, _TICK_TYPE) < (TICK_ROOM[0] + 10) * scale for _, text in ticks):
@@ -58,6 +62,25 @@ def name_axes(pen: Pen, projection: Projection, boxed: bool, theme: Theme) -> No
             pen.strokes([np.array([origin, origin + direction * 22 * pen.scale])], theme.muted, pen.scale)
             x, y = origin + direction * 30 * pen.scale
             pen.text(x, y, str(number), _TICK_TYPE, theme.muted, align=0.5, halo=theme.paper)
+
+
+def draw_densities(pen: Pen, projection: Projection, style: Style) -> None:
+    """Rows on one line hide each other, so a curve above it shows how each colour is spread."""
+    key, rows = style.keys["color"], projection.frame.sample_rows
+    shown = style.visible(rows)
+    codes, along = key.channel.codes(rows[shown]) + 1, projection.frame.sample[shown, 0]
+    if key.channel.categories is None or not 0 < len(present := np.unique(codes)) <= _MOST_CURVES:
+        return
+    steps = np.linspace(-1.04, 1.04, 209)
+    bell = np.exp(-0.5 * np.square(np.arange(-40, 41) / max(2, 22 * len(along) ** -0.25)))
+    counts = [np.histogram(along[codes == code], len(steps), (-1.045, 1.045))[0] for code in present]
+    curves = np.array([np.convolve(count, bell, "same") for count in counts])
+    x, y, _ = projection.of_points(np.outer(steps, (1, 0, 0))).T
+    for code, curve in zip(present, curves / (curves.max() or 1), strict=True):
+        path = np.column_stack([x, y - 10 * pen.scale - 0.34 * projection.size[1] * curve])
+        pieces = np.split(np.arange(len(steps)), np.flatnonzero(np.diff(curve > 0.004)) + 1)
+        if paths := [path[piece] for piece in pieces if curve[piece[0]] > 0.004]:
+            pen.strokes(paths, tuple(key.colors[code].tolist()), 1.6 * pen.scale)
 
 
 def _round_numbers(low: float, high: float, most: float) -> tuple[Array, float]:

@@ -4,31 +4,37 @@ from __future__ import annotations
 
 from math import isfinite
 
-from glyphfold import ranking
+from glyphfold import ranking, wording
 from glyphfold.render.palette import Theme
 from glyphfold.render.pen import Pen
 from glyphfold.results import Layout, Results, Score
 
 NAME_LINE, SCORE_LINE = 21, 17
 _NAME_TYPE, _SCORE_TYPE = 14.5, 11.5
-_MOST_SCORES = 3
+_MOST_SCORES = 4
 _BETWEEN = 13
 
 
-def subtitle(results: Results, panels: int) -> str:
-    """The verdict where all the layouts are compared, else what the data is."""
-    if panels == len(results.layouts) > 1 and any(s.leaders for s in ranking.sections(results)):
-        return ranking.verdict(results)
+def headline(results: Results, title: str | None, panels: int) -> tuple[str, str]:
+    """The title; and under it the verdict where all the layouts are compared, else what the data is."""
     data = results.data
     classes = len(data.labels.names) if data.labels else 0
-    return f"{len(data):,} rows" + (f" in {classes:,} classes" if classes > 1 else "")
+    contents = f"{len(data):,} row{'s' * (len(data) != 1)}" + (
+        f" in {classes:,} classes" if classes > 1 else ""
+    )
+    nameless = data.source.startswith(("a ", "an ")) and "." not in data.source  # "an array"
+    title = title or ("" if nameless else data.source)
+    compared = panels == len(results.layouts) > 1 and any(s.leaders for s in ranking.sections(results))
+    return title or contents, ranking.verdict(results) if compared else contents * bool(title)
 
 
 def telling_scores(results: Results, layout: str) -> list[Score]:
-    """The first score of each aspect, then the next in priority, up to a few."""
+    """The first score of each aspect, then the one with groups to draw, then the next in priority."""
     scores = [score for score in results.scores_of(layout).values() if isfinite(score.value)]
     firsts = {score.aspect: score for score in reversed(scores)}.values()
-    chosen = sorted(scores, key=lambda score: score not in firsts)[:_MOST_SCORES]
+    chosen = sorted(scores, key=lambda score: (score not in firsts, "group" not in score.details))[
+        :_MOST_SCORES
+    ]
     return [score for score in scores if score in chosen]
 
 
@@ -47,8 +53,7 @@ class Caption:
         self._lines: list[list[tuple[float, tuple[str, str, str]]]] = []
         used = room
         for score in telling_scores(results, layout.name):
-            figure = f"{score.value:.3f}" if abs(score.value) < 1000 else f"{score.value:.3g}"
-            tail = f" {figure.replace('-', '−')}", f" {qualifier(score)}".rstrip()
+            tail = f" {wording.number(score.value).replace('-', '−')}", f" {qualifier(score)}".rstrip()
             rest = pen.width(tail[0], _SCORE_TYPE, True) + pen.width(tail[1], _SCORE_TYPE - 1.5)
             name = pen.fitted(score.criterion, room - rest, _SCORE_TYPE)
             width = pen.width(name, _SCORE_TYPE) + rest

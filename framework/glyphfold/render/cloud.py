@@ -25,6 +25,7 @@ from glyphfold.render.surface import Surface
 _TABLE_WIDTH = 1024
 _TABLE_ROLES = ("color", "shape", "class", "mistake")
 _COVERING_LAYERS = 6
+_FINE_SHAPE = 24
 _SMALLEST_SHAPE = 3.5
 
 
@@ -172,7 +173,9 @@ class Cloud:
         style = look.style
         if style is not self._style:
             self._style, self._tables = style, _tables(style)
-        atlas = look.pictures or (shape_atlas() if "SHAPES" in _features(look) else None)
+        atlas = look.pictures or (
+            shape_atlas(look.widest * surface.samples > _FINE_SHAPE) if "SHAPES" in _features(look) else None
+        )
         widths = np.multiply(look.widths, surface.samples)
         last_size = style.channels["size"].levels - 1 if "size" in style.channels else 0
         return {
@@ -185,7 +188,7 @@ class Cloud:
             "widths": np.maximum(widths.round() if look.dots else widths, 1),
             "sizing": (*SIZES, max(1, last_size)),
             "line": look.scale * surface.samples,
-            "fog": 0.4 * style.shading,
+            "fog": (0.4, 0.2 * style.shading) if style.glyph == "text" else (0, 0.4 * style.shading),
             "moved": look.moved,
         }
 

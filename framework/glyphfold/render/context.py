@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ctypes.util
-import logging
 import os
 import sys
 import threading
@@ -42,7 +41,7 @@ class Context:
 def opengl() -> Iterator[Context]:
     """Make the context current on this thread, and let go of it afterwards, so that any thread may draw."""
     with _lock:
-        canvas = _context()
+        canvas = require_opengl()
         if canvas.process != os.getpid():
             raise DisplayError("OpenGL does not survive a fork. Start worker processes with 'spawn' instead.")
         if canvas.depth:
@@ -63,19 +62,16 @@ def opengl() -> Iterator[Context]:
 
 
 @cache
-def _context() -> Context:
+def require_opengl() -> Context:
+    """Call it before importing anything that imports VisPy, which fails obscurely without its libraries."""
     reasons = []
     for connect in (_egl, _qt) if sys.platform == "linux" else (_qt,):
         try:
-            logging.disable(logging.WARNING)  # VisPy's own warning would be a second message
-            context = Context(connect())
-            import vispy.visuals  # noqa: F401  (it fails without fontconfig)
+            return Context(connect())
+
         except (OSError, RuntimeError, ImportError, IndexError, DisplayError) as error:
             reasons.append(str(error))
-        else:
-            return context
-        finally:
-            logging.disable(logging.NOTSET)
+
     raise DisplayError(_NO_OPENGL.format(reason=reasons[0].rstrip(".")))
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from math import ceil, sqrt
 from typing import Any
 
 import numpy as np
@@ -12,20 +11,17 @@ from PIL import Image
 from glyphfold import ranking
 from glyphfold.dataset import Array
 from glyphfold.errors import InputError, unknown_name
-from glyphfold.render import axes, captions
+from glyphfold.render import axes
 from glyphfold.render.channels import Channel
-from glyphfold.render.choices import Choices, Size
+from glyphfold.render.choices import Choices
 from glyphfold.render.context import opengl
 from glyphfold.render.legend import Legend
+from glyphfold.render.page import Page
 from glyphfold.render.panel import Panel
 from glyphfold.render.pen import Pen
 from glyphfold.render.stock import Stock
 from glyphfold.render.style import Style
 from glyphfold.results import Results
-
-_MARGIN, _GAP = 20, 20
-_USUAL_SCALE = 1.6
-"""Of a picture whose size was not given: enough pixels for print."""
 
 
 class Figure:
@@ -60,8 +56,7 @@ class Figure:
                     "`glyphfold score STUDY --criterion compactness`."
                 )
         styles = [Style(channels, name, names, choices, self._selected) for name in names]
-        with opengl():
-            self.choices, self.theme, self.panels = choices, styles[0].theme, []
+        self.choices, self.theme, self.panels = choices, styles[0].theme, []
         for layout, style in zip(layouts, styles, strict=True):
             key = layout.name, choices.outliers, choices.stretch
             if key not in self._known:
@@ -92,42 +87,20 @@ class Figure:
 
     def arrange(self, remark_outside: bool = True) -> None:
         """Share out the page, and draw all of it but the panels."""
-        choices, theme, count = self.choices, self.theme, len(self.panels)
-        usual = _usual_size(count)
-        self.size = width, height = choices.size or (
-            round(usual[0] * _USUAL_SCALE),
-            round(usual[1] * _USUAL_SCALE),
-        )
-        natural = min(
-            sqrt(width * height / (usual[0] * usual[1])), 1.4 * width / min(usual), 1.4 * height / 500
-        )
-        self.scale = scale = choices.scale or max(natural, min(1.0, 1.5 * natural))
-        self.page = Image.new("RGB", self.size, theme.paper)
-        pen = Pen(self.page, scale)
-        bare = choices.title == "" and not choices.legend and not choices.captions
-        margin = min((4 if bare else _MARGIN) * scale, min(self.size) / 10)
-        top, right, bottom = self._write_title(pen, margin), width - margin, height - 0.7 * margin
+        page = Page(self.results, self.choices, self.panels)
         centres = any(panel.layout.centres for panel in self.panels)
         self.legend = Legend(
-            self.panels[0].style,
-            self.stock.errors,
-            centres,
-            count,
-            (bottom - top) / scale - 40,
-            self.first_listed,
+            self.panels[0].style, self.stock.errors, centres, len(self.panels), self.first_listed
         )
-        legend_width = min(self.legend.width(pen), 0.26 * width, 260 * scale) * choices.legend
-        right -= legend_width + _GAP * scale * bool(legend_width)
-        self._place_panels(pen, (margin, top, right, bottom), remark_outside)
-        if legend_width:
-            self.legend.write(pen, right + _GAP * scale, self.panels[0].corner[1] - 3 * scale, legend_width)
+        page.fill(self.legend, remark_outside)
+        self.page, self.size, self.scale = page.pen.image, page.pen.image.size, page.pen.scale
 
     def compose(self, pictures: list[Image.Image]) -> Image.Image:
         """The page with these pictures in its panels."""
         page = self.page.copy()
         for panel, picture in zip(self.panels, pictures, strict=True):
             page.paste(picture, panel.corner)
-            if panel.frame.flat and panel.gridded:
+            if panel.ticked:
                 axes.write_ticks(Pen(page, self.scale), panel.projection(), panel.corner, self.theme)
         return page
 
@@ -180,60 +153,3 @@ class Figure:
                     )
                 elif name == "zoom" or not panel.frame.flat:
                     panel.camera = replace(panel.camera, **{name: value})
-
-    def _write_title(self, pen: Pen, margin: float) -> float:
-        """Returns where the panels begin."""
-        title = self.results.data.source if self.choices.title is None else self.choices.title
-        if self.choices.title == "":
-            return margin * 0.7
-        room, y = self.size[0] - 2 * margin, margin * 0.7
-        if title:
-            pen.text(
-                margin, y + 12 * pen.scale, pen.fitted(title, room, 18, True), 18, self.theme.ink, bold=True
-            )
-            y += 27 * pen.scale
-        for line in pen.wrapped(captions.subtitle(self.results, len(self.panels)), room, 12.5, 2):
-            pen.text(margin, y + 8 * pen.scale, line, 12.5, self.theme.muted)
-            y += 18 * pen.scale
-        return y + 12 * pen.scale
-
-    def _place_panels(self, pen: Pen, box: tuple[float, float, float, float], remark_outside: bool) -> None:
-        left, top, right, bottom = box
-        count, scale, gap = len(self.panels), self.scale, _GAP * self.scale
-
-        def cell(columns: int) -> tuple[float, float]:
-            return (right - left + gap) / columns - gap, (bottom - top + gap / 2) / ceil(
-                count / columns
-            ) - gap / 2
-
-        columns = max(range(1, count + 1), key=lambda n: min(cell(n)[0], 1.15 * (cell(n)[1] - 45 * scale)))
-        width, height = cell(columns)
-        ticked = any(panel.frame.flat and panel.gridded for panel in self.panels)
-        indent, foot = np.multiply(axes.TICK_ROOM, scale * ticked).tolist()
-
-        def caption(panel: Panel, outside: int = 0) -> captions.Caption:
-            remarks = ["axes scaled apart"] * panel.frame.stretched + [f"{outside:,} out of view"] * bool(
-                outside
-            )
-            return captions.Caption(pen, self.results, panel.layout, remarks, width - indent)
-
-        head = max(caption(panel).height for panel in self.panels) if self.choices.captions else 0
-        for index, panel in enumerate(self.panels):
-            x, y = (
-                left + index % columns * (width + gap) + indent,
-                top + index // columns * (height + gap / 2),
-            )
-            panel.corner, panel.scale = (round(x), round(y + head)), scale
-            panel.size = max(2, round(width - indent)), max(2, round(height - head - foot))
-            if self.choices.captions:
-                outside = panel.outside() if remark_outside and panel.camera.zoom <= 1 else 0
-                caption(panel, outside).write(pen, x, y, self.theme)
-
-
-def _usual_size(panels: int) -> Size:
-    """At scale 1."""
-    if panels == 1:
-        return 920, 700
-    columns = panels if panels <= 3 else ceil(sqrt(panels))
-    side = 440 if columns == 2 else 370
-    return 170 + columns * side, 85 + ceil(panels / columns) * (side + 15)

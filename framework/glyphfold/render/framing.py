@@ -75,7 +75,7 @@ class Frame:
         self.half = reach @ self.basis
         points = self.place(sample)
         inside = (np.abs(points) <= self.half + 1e-6).all(axis=1)
-        self.sample = points[inside]
+        self.sample, self.sample_rows = points[inside], rows[inside]
         self._beyond = self.half * _CORNERS[: 8 * outliers]
         self._classes = None if classes is None else classes[rows[inside]]
 
@@ -129,7 +129,7 @@ class Frame:
     @cached_property
     def _outermost(self) -> Array:
         along = np.ascontiguousarray(self.sample.T)
-        directions = np.random.default_rng(0).normal(size=(60, 3))
+        directions = [d for a in range(0, 180, 15) for e in (0, 35, -35) for d in Camera(a, e).rotation[1:]]
         furthest = self.sample[[np.abs(direction @ along).argmax() for direction in directions]]
         return np.vstack([furthest, np.diag(self.half), self._beyond])
 
@@ -186,16 +186,19 @@ class Projection:
 
 
 def _bounds(sample: Array, wanted: Array) -> tuple[Array, Array]:
-    """The range of the rows that lie no further from the bulk than the bulk is wide."""
+    """The range of the rows that lie no further from the bulk than it is wide; `wanted` may lie further."""
     if not len(sample):
         return np.zeros(sample.shape[1]), np.zeros(sample.shape[1])
-    trim = int(len(sample) * _TAIL) + (len(sample) >= 8)
+    trim = int(len(sample) * _TAIL) + (len(sample) >= 8) + (len(sample) >= 50)
     ordered = np.sort(sample, axis=0)
     low, high = ordered[trim], ordered[-1 - trim]
     width = high - low
-    margin = np.maximum(width, width.max() / 2) if width.any() else np.inf
-    every = np.vstack([sample, wanted])
-    kept = every[((every >= low - margin) & (every <= high + margin) & np.isfinite(every)).all(axis=1)]
+    margin = np.where(width > 0, np.clip(width.max() / 2, width, 3 * width), width.max() / 2 or 1e300)
+
+    def within(points: Array, reach: Array) -> Array:
+        return np.asarray(points[((points >= low - reach) & (points <= high + reach)).all(axis=1)])
+
+    kept = np.vstack([within(sample, margin), within(wanted, 4 * margin)])
     return kept.min(axis=0), kept.max(axis=0)
 
 

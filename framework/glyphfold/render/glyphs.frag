@@ -2,6 +2,7 @@
 uniform sampler2D u_sprites;  // the shapes' distance fields, or the pictures
 uniform vec4 u_atlas;         // columns, rows, and a tile's width and height in texels
 uniform vec3 u_paper;
+uniform float u_line;
 
 varying vec4 v_color;
 #if defined(SHAPES) || defined(PICTURES)
@@ -30,7 +31,7 @@ void main() {
     float radius = v_place.z, gap = v_place.w;
 #ifdef PICTURES
     vec2 sides = u_atlas.zw / max(u_atlas.z, u_atlas.w) * radius, room = sides - abs(offset);
-    float inside = min(room.x, room.y), border = v_rim.a + gap + (radius - v_rim.a) * FRAME_WIDTH;
+    float inside = min(room.x, room.y), border = v_rim.a + gap + min((radius - v_rim.a) * FRAME_WIDTH, 3.0 * u_line);
     vec3 picture = mix(sprite(offset / (sides - border)).rgb, u_paper, v_tile.z);
     if (inside > border) color = picture;
     if (inside < v_rim.a + gap) color = u_paper;

@@ -83,6 +83,7 @@ class GlyphVisual(Visual):  # type: ignore[misc]
         for role, buffer in attributes.items():
             self.shared_program[f"a_{role}"] = buffer[start:stop]
         self.draw()
+        gloo.flush()  # the driver rasterises this while the next is prepared
 
     def _prepare_transforms(self, view: Any) -> None:
         """The camera is one matrix, `u_view`."""

@@ -9,7 +9,7 @@ uniform vec3 u_ink;
 uniform vec2 u_widths;        // of a glyph, and of a ringed one
 uniform vec3 u_sizing;        // the least and greatest factor, and the last code
 uniform float u_line;         // samples to a thin line
-uniform float u_fog;
+uniform vec2 u_fog;            // how pale every row is, and the furthest
 uniform float u_moved;
 uniform vec3 u_piece;         // which piece of a sprite too large for the driver, and the pieces to a side
 uniform vec4 u_viewport;      // its size, then the framebuffer's
@@ -83,11 +83,11 @@ void main() {
 
 #ifdef FLAT
     // The row that stays on top of n comes about 1/n of the way down the order, which tells the density.
-    float depth = 0.5 + 0.5 * a_position.w, fog = 0.0;
+    float depth = 0.5 + 0.5 * a_position.w, fog = u_fog.x;
     float relief = a_position.w < 0.0 ? 0.0 : 0.02 - log2(a_position.w + 1e-5) / 17.0;
 #else
     float depth = 0.5 - 0.5 * seen.z / (1.0 + abs(seen.z));
-    float fog = u_fog * clamp(0.4 - 0.6 * seen.z, 0.0, 1.0);
+    float fog = u_fog.x + u_fog.y * clamp(0.4 - 0.6 * seen.z, 0.0, 1.0);
     float relief = clamp(0.5 + 0.4 * seen.z, 0.02, 1.0);
 #endif
 #ifdef HAS_SELECTED
@@ -96,8 +96,8 @@ void main() {
 #endif
     if (layer != 2.0) relief = 0.0;
 #ifdef LINKS
-    fog = mix(fog, 1.0, 0.2);
-    color *= 0.85;
+    fog = mix(fog, 1.0, 0.15);
+    color = mix(color, u_ink, 0.15);
     relief = 0.0;
     layer = 3.6;
     v_shown = float(shown > 0.0);

@@ -17,6 +17,9 @@ from glyphfold.render.pen import Pen
 from glyphfold.render.style import SIZES, Key, Style
 
 _TYPE, _LINE, _INDENT, _BAR = 12, 20, 21, 7
+_WIDEST, _GUTTER = 240, 18
+_ARRANGEMENTS = ((1, 1), (0.85, 1), (0.75, 1), (0.85, 2), (0.75, 2), (0.75, 3))
+"""The size of the type, and the columns."""
 _OUTLINES = list(SHAPES.values())
 _SQUARE = list(SHAPES).index("square")
 
@@ -36,67 +39,81 @@ class Line:
 
 
 class Legend:
-    """`first` is the first category listed, where there are more than fit."""
+    """Smaller type, then more columns, are tried before any category is left out.
 
-    def __init__(
-        self, style: Style, errors: int, centres: bool, panels: int, room: float, first: int = 0
-    ) -> None:
-        self._style, self._theme, self._panels = style, style.theme, panels
+    `first` is the first category listed, where there are more than fit.
+    """
+
+    def __init__(self, style: Style, errors: int, centres: bool, panels: int, first: int) -> None:
+        self._style, self._theme, self._panels, self._first = style, style.theme, panels, first
         keys = [style.keys[role] for role in ("color", "shape") if role in style.keys]
         keys = [key for key in keys if key.channel.title and (style.glyph != "picture" or key is keys[0])]
-        listed = [key for key in keys if key.channel.categories]
-        bars = [line for key in keys if key not in listed for line in self._bar(key)]
-        rest = [*self._sizes(style.channels.get("size")), *self._marks(errors)]
+        self._listed = [key for key in keys if key.channel.categories]
+        self._bars = [line for key in keys if key.channel.categories is None for line in self._bar(key)]
+        self._rest = [*self._sizes(style.channels.get("size")), *self._marks(errors)]
         if centres and style.choices.centres:
             mark = partial(mark_centre, color=self._theme.rule, theme=self._theme, size=8)
-            rest.append(Line("class centre", mark=mark, height=_LINE * 1.6))
-        spare = int((room - sum(line.height for line in (*bars, *rest))) / _LINE) - 2 * len(listed)
-        self.lines, self.last_first = bars, 0
-        for key in listed:
-            others = sum(min(other.channel.levels + 1, spare // 2) for other in listed if other is not key)
-            self.lines += self._categories(key, max(2, spare - others), first)
-        self.lines += rest
+            self._rest.append(Line("class centre", mark=mark, height=_LINE * 1.6))
+        self.last_first = 0
         self.boxes: list[tuple[tuple[float, float, float, float], str]] = []
         """Where each category was written, and its token."""
 
-    def width(self, pen: Pen) -> float:
-        """What it would like, in pixels."""
-        widths = [
-            pen.width(line.text, _TYPE, line.heading)
-            + pen.width(line.count, _TYPE - 1)
-            + (_INDENT * (not line.heading) + 14 * bool(line.count)) * pen.scale
-            for line in self.lines
-        ]
-        return max(widths, default=0)
+    def fit(self, pen: Pen, width: float, height: float) -> float:
+        """Lay it out within so many pixels, and return the width that it takes."""
+        for shrink, columns in _ARRANGEMENTS:
+            small = Pen(pen.image, pen.scale * shrink)
+            lines, last_first = self._lines(columns * (height / small.scale - _LINE * (columns > 1)))
+            wanted = min(max((_width(small, line) for line in lines), default=0), _WIDEST * small.scale)
+            column = min(wanted, (width - _GUTTER * small.scale * (columns - 1)) / columns)
+            if columns > 1 and column < min(wanted, 0.55 * _WIDEST * small.scale):
+                break
+            self._layout, self.last_first = (small, lines, column, height), last_first
+            taken = columns * column + (columns - 1) * _GUTTER * small.scale
+            if not last_first:
+                break
+        return taken
 
-    def write(self, pen: Pen, left: float, top: float, width: float) -> None:
-        theme, scale, self.boxes = self._theme, pen.scale, []
-        for number, line in enumerate(self.lines):
-            height = (_LINE if line.heading and not number else line.height) * scale
-            y = top + height - min(height, _LINE * scale) / 2
-            indent = 0 if line.heading else _INDENT * scale
+    def write(self, left: float, start: float) -> None:
+        """Write it as it was fitted."""
+        (pen, lines, width, room), theme, top = self._layout, self._theme, start
+        for line in lines:
+            if top + line.height * pen.scale > start + room + 1:
+                left, top = left + width + _GUTTER * pen.scale, start + _LINE * pen.scale * (not line.heading)
+            height = (_LINE if line.heading and top == start else line.height) * pen.scale
+            y = top + height - min(height, _LINE * pen.scale) / 2
+            indent = 0 if line.heading else _INDENT * pen.scale
             counted = pen.text(left + width, y, line.count, _TYPE - 1, theme.muted, align=1)
             text = pen.fitted(
-                line.text, width - indent - counted - 8 * scale * bool(counted), _TYPE, line.heading
+                line.text, width - indent - counted - 8 * pen.scale * bool(counted), _TYPE, line.heading
             )
             pen.text(
                 left + indent, y, text, _TYPE, theme.rule if line.hidden else theme.ink, bold=line.heading
             )
             if line.mark:
-                line.mark(pen, np.array([left + 7 * scale, y]))
+                line.mark(pen, np.array([left + 7 * pen.scale, y]))
             if line.token is not None:
                 self.boxes.append(((left, top, left + width, top + height), line.token))
             top += height
 
-    def _categories(self, key: Key, most: int, first: int) -> list[Line]:
+    def _lines(self, room: float) -> tuple[list[Line], int]:
+        """What fits in so much height, and the most categories that any list leaves out."""
+        fixed = sum(line.height for line in (*self._bars, *self._rest))
+        spare = int((room - fixed) / _LINE - 1.6 * len(self._listed))
+        lines, left_out = list(self._bars), 0
+        for key in self._listed:
+            others = sum(min(k.channel.levels + 1, spare // 2) for k in self._listed if k is not key)
+            listed, unlisted = self._categories(key, max(2, spare - others))
+            lines, left_out = lines + listed, max(left_out, unlisted)
+        return lines + self._rest, left_out
+
+    def _categories(self, key: Key, most: int) -> tuple[list[Line], int]:
         categories = key.channel.categories
         assert categories is not None
         counted = self._panels == 1 or categories.name != GROUP  # each layout has groups of its own
         total, without = len(categories.names), len(categories.codes) - int(categories.counts.sum())
         most = min(most - bool(without), 12 if categories.name == GROUP else total)
         fit = total if total <= most else max(1, most - 1)
-        self.last_first = max(self.last_first, total - fit)
-        first = min(first, total - fit)
+        first = min(self._first, total - fit)
 
         def entry(code: int, text: str, count: int) -> Line:
             color = key.colors[code + 1].tolist() if key is self._style.keys["color"] else self._theme.muted
@@ -116,7 +133,7 @@ class Legend:
             lines.append(Line(f"and {total - fit:,} more" if counted else "and more"))
         if without:
             lines.append(entry(-1, "no label" if key.channel is self._style.classes else "no value", without))
-        return [_heading(categories.name), *lines]
+        return [_heading(categories.name), *lines], (total - fit) * (categories.name != GROUP)
 
     def _bar(self, key: Key) -> list[Line]:
         def paint(pen: Pen, at: Array) -> None:
@@ -173,6 +190,11 @@ class Legend:
     def _layers(shape: int, layers: list[tuple[float, Color]], pen: Pen, at: Array) -> None:
         for width, color in layers:
             pen.polygon(at + _OUTLINES[shape] * (1, -1) * width * pen.scale / (2 * CIRCLE_RADIUS), color)
+
+
+def _width(pen: Pen, line: Line) -> float:
+    spaces = (_INDENT * (not line.heading) + 14 * bool(line.count)) * pen.scale
+    return pen.width(line.text, _TYPE, line.heading) + pen.width(line.count, _TYPE - 1) + spaces
 
 
 def _heading(text: str) -> Line:

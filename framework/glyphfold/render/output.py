@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PIL import Image
 
@@ -12,19 +12,21 @@ from glyphfold.errors import InputError
 from glyphfold.files import PathLike, check_writable, replacing
 from glyphfold.memory import require_memory
 from glyphfold.progress import stage
-from glyphfold.render.figure import Figure
 
-_JPEG = {"format": "JPEG", "quality": 95, "subsampling": 0}
-_TIFF = {"format": "TIFF", "compression": "tiff_adobe_deflate"}
+if TYPE_CHECKING:
+    from glyphfold.render.figure import Figure
+
+_JPEG = {"quality": 95, "subsampling": 0}
+_TIFF = {"compression": "tiff_adobe_deflate"}
 _FORMATS: dict[str, dict[str, Any]] = {
-    ".png": {"format": "PNG", "compress_level": 3},
-    ".gif": {"format": "GIF"},
+    ".png": {"compress_level": 4},
+    ".gif": {},
     ".jpg": _JPEG,
     ".jpeg": _JPEG,
     ".tif": _TIFF,
     ".tiff": _TIFF,
-    ".webp": {"format": "WEBP", "lossless": True},
-    ".pdf": {"format": "PDF", "quality": 98, "subsampling": 0, "resolution": 200},
+    ".webp": {"lossless": True},
+    ".pdf": {"quality": 98, "subsampling": 0, "resolution": 200},
 }
 _FRAMES, _MILLISECONDS = 60, 80
 

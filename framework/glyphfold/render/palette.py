@@ -96,6 +96,12 @@ def class_colors(n: int) -> Array:
     return np.resize(first if n <= len(first) else _extended(), (n, 3))
 
 
+def on_dark(colors: Array) -> Array:
+    """The darker colours lightened, to stand out from a dark background."""
+    lift = np.clip(0.66 - perceived(colors)[-1, :, :1], 0, None)
+    return np.asarray(np.minimum(colors * (1 + 2 * lift) + 0.35 * lift, 1))
+
+
 def perceived(colors: Array) -> Array:
     """Oklab coordinates of each colour for a protanope, a deuteranope and full colour vision: 3 × n × 3."""
     linear = np.where(colors > 0.04045, ((colors + 0.055) / 1.055) ** 2.4, colors / 12.92)
@@ -114,7 +120,7 @@ def _extended() -> Array:
 
     def distances(color: Array) -> Array:
         each = np.linalg.norm(seen - perceived(color[None]), axis=2)
-        return np.asarray(each.min(axis=0) + 0.3 * each[-1])
+        return np.asarray(each.min(axis=0) + 0.2 * each[-1])
 
     chosen = list(class_colors(len(_FIRST)))
     gaps = np.min([distances(color) for color in (*chosen, np.array(UNLABELLED))], axis=0)

@@ -46,9 +46,14 @@ class Panel:
         roomy = self.frame.flat or (self.cloud.total <= _BOXED_ROWS and self.style.glyph == "shape")
         return roomy if self.style.choices.axes is None else self.style.choices.axes
 
+    @property
+    def ticked(self) -> bool:
+        return self.gridded and self.frame.flat
+
     def fit(self, camera: Camera) -> float:
         """Pixels to the frame's unit at which the layout fills the panel from this direction."""
-        margin = (14 if self.style.glyph == "shape" else 26) * self.scale
+        spacing = np.sqrt(self.frame.area / self.cloud.total) * min(self.size) / 2 / self.scale
+        margin = (8 + 0.6 * self._width(spacing) + 10 * (self.style.glyph == "text")) * self.scale
         across = margin + 22 * self.scale * (self.gridded and not self.frame.flat)
         room = np.maximum(np.divide(self.size, 2) * 0.98 - (across, margin), np.divide(self.size, 4))
         return float((room / np.maximum(self.frame.extent(camera, self.gridded), 0.05)).min())
@@ -80,13 +85,16 @@ class Panel:
         if self.style.choices.glyph_size:
             return self.style.choices.glyph_size
         if self.style.glyph == "picture":
-            return float(np.clip(7 * spacing**0.5, 15, 96))
-        return float(np.clip(2.5 * spacing**0.5, 1, 6 if self.style.glyph == "text" else 11))
+            legible = np.clip(max(self.stock.pictures.grid[2:]), 16, 25)
+            return float(np.clip(7.5 * spacing**0.5, legible, 96))
+        most = 6 if self.style.glyph == "text" else min(11, 5 + min(self.size) / self.scale / 80)
+        least = max(1, (1e6 / self.cloud.total) ** 0.22)  # a tight crowd must not make its strays invisible
+        return float(min(max(2.5 * spacing**0.5, least), most))
 
     def samples(self, look: Look) -> int:
         """Samples to a pixel's side in a finished picture."""
-        if look.dots and self.cloud.total >= _DUST_ROWS:
-            return 1  # dots of whole pixels have no edges to smooth
+        if look.dots and self.cloud.total >= _DUST_ROWS and look.widest < 2.5 and self.scale < 1.2:
+            return 1  # dots of a pixel or two have no edges to smooth
         return (
             3
             if self.cloud.total <= 5000 and self.size[0] * self.size[1] <= 1_000_000 and self.scale < 1.4
@@ -120,18 +128,23 @@ class Panel:
     def finished(self, picture: Image.Image, relief: Image.Image | None, look: Look) -> Image.Image:
         """What was read from a surface, with its shading and words. A draft has no `relief`."""
 
-        strength = look.style.shading * float(np.clip(look.layers - 0.5, 0, 1))
+        strength = look.style.shading * float(
+            np.clip([look.layers - 0.5, np.log10(self.cloud.total / 500)], 0, 1).prod()
+        )
         if (
             relief
             and strength
             and not (self.frame.flat and (look.pictures or look.widths[0] > 5 * self.scale))
         ):
-            picture = shaded(picture, relief, self.frame.flat, strength, 6 * self.scale + look.widths[0])
+            reach = 6 * self.scale + look.widths[0]
+            picture = shaded(picture, relief, self.frame.flat, look.style.choices.dark, strength, reach)
         if look.former is not None:
             return picture
         pen = Pen(picture, self.scale)
         if not self.frame.flat and look.style.choices.axes is not False:
             axes.name_axes(pen, look.projection, self.gridded, look.style.theme)
+        if len(self.frame.axes) == 1 and self.gridded:
+            axes.draw_densities(pen, look.projection, look.style)
         labels = Labels(pen, look)
         if look.style.choices.centres and self.layout.centres:
             labels.centres(self.layout.centres)

@@ -12,9 +12,9 @@ _LIGHT = (-0.55, -0.85)
 
 
 def shaded(
-    picture: Image.Image, relief: Image.Image, flat: bool, strength: float, reach: float
+    picture: Image.Image, relief: Image.Image, flat: bool, dark: bool, strength: float, reach: float
 ) -> Image.Image:
-    """Darken a picture by its relief: nearness in 3D, the logarithm of density in 2D, 0 for none.
+    """Shade a picture by its relief: nearness in 3D, the logarithm of density in 2D, 0 for none.
 
     In 3D a row is darker for lying deeper than those within `reach` pixels (Luft, Colditz and Deussen's
     unsharp masking of the depth buffer), and the surface that they form is lit from one side.
@@ -37,8 +37,8 @@ def shaded(
         sunk = ImageChops.subtract(enlarged(level), relief)
         shade = sunk.point(lambda depth: round(strength * 95 * (1 - np.exp(-depth / 22))))
         shade = ImageChops.add(shade, enlarged(strength * 0.26 * cover**2 * (turned_away[1:-1, 1:-1] + 0.3)))
-    light = ImageChops.invert(ImageChops.darker(shade, covered))
-    return ImageChops.multiply(picture, light.convert("RGB"))
+    picture.paste("white" if flat and dark else "black", mask=ImageChops.darker(shade, covered))
+    return picture
 
 
 def _blurred(layer: Image.Image, step: int, reach: float) -> Array:

@@ -89,7 +89,8 @@ class Style:
     def _key(self, channel: Channel, shaped: bool) -> Key:
         count, continuous = channel.levels, channel.categories is None
         if channel is _PLAIN:
-            colors = np.tile(self._colors(1, False), (count, 1))
+            framed = self.glyph == "picture" and not self.choices.palette
+            colors = np.tile(palette.UNLABELLED if framed else self._colors(1, False), (count, 1))
         else:
             colors = self._colors(count, continuous)
         shapes = np.r_[0, np.arange(count) % len(palette.SHAPES)] * shaped
@@ -101,7 +102,8 @@ class Style:
     def _colors(self, count: int, continuous: bool) -> Array:
         if self.choices.palette or continuous:
             return palette.named_colors(self.choices.palette or ("viridis",), count, continuous)
-        return palette.class_colors(count)
+        colors = palette.class_colors(count)
+        return palette.on_dark(colors) if self.choices.dark else colors
 
     def _rings(self, mistakes: Channel, by_class: bool) -> Key:
         key = self._key(mistakes, shaped=False)

@@ -28,16 +28,18 @@ def view(
     `choices` are the fields of `Choices`. Where Qt's event loop already runs, the window is returned.
     """
     from glyphfold import ranking
+    from glyphfold.render.context import require_opengl
     from glyphfold.render.display import qt_application
 
     chosen = Choices.of(**choices)
     chosen = replace(chosen, layout=chosen.layout or tuple(ranking.best_first(results)[:1]))
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    if hasattr(shell, "kernel"):
+    application = None if hasattr(shell, "kernel") else qt_application()
+    require_opengl()
+    if application is None:
         from glyphfold.viewer.notebook import widget
 
         return widget(results, chosen, neighbors, study_path)
-    application = qt_application()
     from glyphfold.viewer.session import Session
     from glyphfold.viewer.window import Window
 

@@ -11,7 +11,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from glyphfold import ranking
+from glyphfold import ranking, wording
 from glyphfold.dataset import Categories
 from glyphfold.render import captions
 from glyphfold.results import ORIGINAL, Results, Score
@@ -123,4 +123,4 @@ def confusion(truth: Categories, guess: Categories) -> Cells:
 def _figure(score: Score | None) -> str:
     if score is None or not isfinite(score.value):
         return ""
-    return f"{score.value:.3f} {captions.qualifier(score)}".rstrip()
+    return f"{wording.number(score.value)} {captions.qualifier(score)}".rstrip()

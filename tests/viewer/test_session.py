@@ -1,0 +1,144 @@
+"""Frames, picking and the notebook's widget, which need no display."""
+
+import base64
+import io
+import sys
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from PIL import Image
+from tests.render.studies import COLORS, WHITE, blobs, colors_at, count_of, figure_of, places, study_of
+
+from glyphfold.errors import InputError
+from glyphfold.render import Choices, image
+from glyphfold.results import Layout, Score
+from glyphfold.viewer import pacing, picking
+from glyphfold.viewer.pointer import Pointer
+from glyphfold.viewer.session import Session
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """The pacer's time, which passes only as a test says."""
+    clock = SimpleNamespace(now=1000.0)
+
+    def read():
+        clock.now += 1e-3
+        return clock.now
+
+    monkeypatch.setattr(pacing, "perf_counter", read)
+    return clock
+
+
+def frames_until_rest(session):
+    frames = []
+    while session.busy:
+        session.step(frames.append)
+    return frames
+
+
+@pytest.mark.parametrize("dims", [2, 3])
+def test_at_rest_the_picture_fills_in_to_the_one_drawn_at_once(clock, dims):
+    points, labels = blobs(60_000, dims)
+    study = study_of(points, labels, predicted=np.where(np.arange(60_000) % 500, labels, 0))
+    study.scores.append(Score("first", "related", 1, details={"links": np.arange(5000).reshape(-1, 2)}))
+    session = Session(study, Choices.of(size=(420, 340), links=True))
+    pointer = Pointer(session)
+    pointer.press(150, 200)
+    pointer.drag(170, 190)
+    frames = frames_until_rest(session)
+    assert frames[0] != frames[-1] == image(study, **vars(session.figure.choices_now()) | {"select": None})
+
+
+def test_drafts_draw_as_many_rows_as_fit_a_frame(clock):
+    session = Session(study_of(*blobs(60_000)), Choices.of(size=(200, 160)))
+    panel = session.figure.panels[0]
+    for cost in (1e-6, 5e-6):
+
+        def show(_, cost=cost):
+            clock.now += cost * session.pacer.draft_rows
+
+        for _ in range(12):
+            session.aim(panel, panel.camera)
+            session.step(show)
+        assert pacing.FRAME / 2 < cost * session.pacer.draft_rows < pacing.FRAME
+
+
+def test_rows_fly_from_one_layout_to_the_next(clock):
+    study = study_of([(0, 0), (1, 1), (0, 1)], [0, 1, 2])
+    study.layouts["next"] = Layout("next", np.array([(1.0, 0), (1, 1), (0, 1)]))
+    session = Session(study, Choices.of(layout="first", size=(400, 340), axes=False))
+    frames, start = frames_until_rest(session), places(session.figure, 0)[0]
+    session.choose(layout="next")
+    end = places(session.figure, 0)[0]
+    for wait, place in ((0, start), (0.345, (start + end) / 2), (1, end)):
+        clock.now += wait
+        session.step(frames.append)
+        assert np.array_equal(colors_at(frames[-1], [place])[0], COLORS[0])
+
+
+@pytest.mark.parametrize("dims", [2, 3])
+def test_the_picked_row_is_the_one_whose_picture_is_on_top(dims):
+    rows = np.arange(250)
+    pictures = np.broadcast_to(rows[:, None, None], (250, 4, 4)).astype(np.uint8)
+    figure = figure_of(study_of(blobs(250, dims)[0], pictures=pictures), glyph_size=30, shading=0, axes=False)
+    panel = figure.panels[0]
+    picture, checked = np.asarray(panel.image())[..., 0], 0
+    for x, y in (places(figure) - panel.corner).astype(int):
+        if not np.ptp(picture[y - 2 : y + 3, x - 2 : x + 3]):
+            assert picking.row_at(panel, x + 0.5, y + 0.5) == picture[y, x]
+            checked += 1
+    assert checked > 50 and picking.row_at(panel, 1, 1) is None
+
+
+def test_nearest_drawn_equals_a_full_sort():
+    points = blobs(70_000)[0]
+    found = picking.nearest_drawn(figure_of(study_of(points)).panels[0], 69_000, 10)
+    assert np.array_equal(found, np.argsort(np.linalg.norm(points - points[69_000], axis=1))[1:11])
+
+
+def test_a_refused_choice_changes_nothing(study):
+    session = Session(study, Choices.of(layout="first", size=(300, 240)))
+    before = session.figure.image()
+    with pytest.raises(InputError):
+        session.choose(layout="solid", color="nothing")
+    assert session.figure.image() == before
+
+
+@pytest.fixture
+def notebook(monkeypatch):
+    import IPython
+
+    monkeypatch.setattr(IPython, "get_ipython", lambda: SimpleNamespace(kernel=None))
+
+
+def test_in_a_notebook_the_view_is_a_live_widget_that_carries_a_still(notebook, study):
+    widget = study.view(layout="first", axes=False)
+
+    def send(kind, **more):
+        widget._rfb_handle_msg(widget, {"type": kind, "modifiers": [], **more}, [])
+
+    def last_frame():
+        frames = []
+        while widget.session.busy:
+            frames.append(widget.get_frame())
+        return [frame for frame in frames if frame is not None][-1]
+
+    send("resize", width=400, height=300, ratio=2)
+    before = places(widget.session.figure)
+    assert last_frame().shape == (600, 800, 3)
+    send("pointer_down", x=100, y=150, button=1, buttons=[1])
+    send("pointer_move", x=110, y=150, button=0, buttons=[1])
+    send("pointer_up", x=110, y=150, button=1, buttons=[])
+    found = colors_at(last_frame(), [before[13], before[13] + (20, 0)])
+    assert np.array_equal(found, [WHITE, COLORS[1]])
+    bundle, _ = widget._repr_mimebundle_()
+    assert "application/vnd.jupyter.widget-view+json" in bundle
+    assert count_of(Image.open(io.BytesIO(base64.b64decode(bundle["image/png"]))), COLORS[1]) > 100
+
+
+def test_without_jupyter_rfb_a_notebook_gets_a_still(notebook, study, monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "jupyter_rfb", None)
+    assert count_of(study.view(), COLORS[1]) > 100
+    assert "[notebook]" in capsys.readouterr().err
