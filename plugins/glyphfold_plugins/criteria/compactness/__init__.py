@@ -41,7 +41,7 @@ def compactness(
         relation = _related(space.take(rows), len(rows))
     except TooManyTiesError:
         why = "too many of their distances are equal, or nearly so"
-        rows = _sample(pair, by_blocks.AT_ONCE)
+        rows = _sample(pair, by_blocks.AT_ONCE // 2)
         relation = _related(space.take(rows), inf)
     assert relation is not None
     note = f"From a stratified sample of {len(rows):,} of {len(pair):,} rows, since {why}."

@@ -13,45 +13,53 @@ NARROW, WIDE = 3, 8
 """Points are padded to one of these widths, for each of which the kernels are compiled."""
 
 _BLOCK = 8192
+_WORK_PER_ROW = 30_000  # ordinary rows take under a thousand
 
 
 def relate(space: Space, kept: Array | None, limited: bool) -> Relation:
     """The relation among the `kept` rows. If `limited`, it gives up where ties make it slow."""
     from glyphfold_plugins.criteria.compactness import tree_kernels as kernels
+    from glyphfold_plugins.criteria.compactness.tree import new_stack, planted
 
     distance, rows = space.distance, slice(None) if kept is None else kept
     assert distance is not None and distance.norm is not None
     labels, width = space.labels[rows].astype(np.int32), space.points.shape[1]
-    size, axes = len(labels), (0,) * (NARROW if width <= NARROW else WIDE)
-    points = np.zeros((size, len(axes)))
+    size, origin = len(labels), (0.0,) * (NARROW if width <= NARROW else WIDE)
+    points = np.zeros((size, len(origin)))
     points[:, :width] = space.points[rows]
-    gauge = kernels.Gauge(
-        axes, float(distance.norm), distance.norm == 2 and not distance.squared, *tolerance(space)
-    )
-    tree, order = kernels.planted(points, labels, gauge)
-    reach, anchor, shell = np.empty(size), np.empty(size, np.int64), np.zeros(size, bool)
-    balls = kernels.Balls(reach, anchor, shell)
-    allowance = _BLOCK * max(16_000, TIED_WORK / size) if limited else inf
+    rooted = distance.norm == 2 and not distance.squared
+    gauge = kernels.Gauge(origin, float(distance.norm), rooted, *tolerance(space))
+    tree, order = planted(points, labels)
+    reach, _, shell = balls = kernels.Balls(np.empty(size), np.empty(size, np.int64), np.zeros(size, bool))
+    allowance = _BLOCK * max(_WORK_PER_ROW, TIED_WORK / size) if limited else inf
 
     def find_shell(part: slice) -> None:
-        if not kernels.find_shell(tree, gauge, part.start, part.stop, allowance, balls, kernels.room(size)):
+        twice = np.arange(part.start, part.stop).repeat(2).reshape(-1, 2)
+        if not kernels.find_shell(tree, gauge, twice, allowance, balls, kernels.Room.beside(tree)):
             raise TooManyTiesError
 
     in_threads(find_shell, blocks(size, _BLOCK), "Finding the shell")
-    group, places = np.arange(size), np.empty(size, np.int64)
+    group, leaves = np.arange(size), np.empty(size, np.int64)
 
     def join(members: Array) -> Array:
         hubs = members[shell[members]]
-        shell_tree, shuffled = kernels.planted(
-            points.take(hubs, axis=0), np.zeros(len(hubs), np.int32), gauge
-        )
+        hub_tree, shuffled = planted(points.take(hubs, axis=0), np.zeros(len(hubs), np.int32))
         hubs = hubs[shuffled]
-        places[hubs] = np.arange(len(hubs))
-        joined, links, count = np.zeros(2 * len(hubs), bool), np.empty((len(members), 2), np.int64), 0
-        stack = kernels.room(0)[0]
+        leaves[hubs], joined = hub_tree.leaves, np.zeros(len(hub_tree.nodes), bool)
+        links, count = np.empty((len(members), 2), np.int64), 0
         for part in blocks(len(members), 8 * _BLOCK):
             count += kernels.join(
-                points, members[part], balls, places, shell_tree, hubs, gauge, joined, group, links[count:], stack
+                points,
+                members[part],
+                balls,
+                hub_tree,
+                hubs,
+                leaves,
+                gauge,
+                joined,
+                group,
+                links[count:],
+                new_stack(),
             )
         return links[:count]
 

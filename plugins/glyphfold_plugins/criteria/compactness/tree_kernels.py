@@ -1,46 +1,46 @@
-"""A kd-tree, and the searches of compactness on it. Under norm 2, distances here are squared."""
+"""The searches of compactness on a kd-tree. Under norm 2, distances here are squared."""
 
 from __future__ import annotations
 
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.tuple import tuple_setitem
 
 from glyphfold.api import Array, compiled
+from glyphfold_plugins.criteria.compactness.tree import (
+    AXIS,
+    CHILD,
+    CLASS,
+    PARENT,
+    START,
+    STOP,
+    Point,
+    Tree,
+    new_stack,
+)
 
-_LEAF = 24
-_DEPTH = 1 << 15  # halving a float's range along each of 8 axes cannot go deeper
+_LANES = 32
+# Where each quantity lies in `Room.lanes`. The key is a row's class, or its reach. The coordinates of the
+# target are followed by those of the row.
+_KEY, _BEST, _LIMIT, _TARGET = range(0, 4 * _LANES, _LANES)
+_FAR = 1e300
 _RECENT = 8  # rows before this one that are tried for a short link
-_START, _STOP, _CHILD, _PARENT, _AXIS, _CLASS = range(6)
-_STREAK = 4
-_MIXED = -1
 
-# These allocate nothing, and counting references to arrays that threads share would slow them badly.
+# These allocate nothing, and counting references to arrays that threads share would slow them.
 _kernel, _inlined = compiled(_nrt=False), compiled(_nrt=False, forceinline=True)
 
 
 class Gauge(NamedTuple):
     """How distances are measured and compared."""
 
-    axes: tuple[int, ...]
-    """Only its length counts: as part of the type, it lets loops over the axes unroll."""
+    origin: Point
     norm: float
     rooted: bool
     """Ties are judged on the square roots."""
     relative: float
     absolute: float
-
-
-class Tree(NamedTuple):
-    """Rows in the order of the leaves. A node's two children are neighbours, the first at an odd place."""
-
-    points: Array
-    labels: Array
-    leaves: Array
-    """Each row's leaf."""
-    nodes: Array
-    boxes: Array
-    """For each node, its rows' least values, their greatest, and where it is split."""
 
 
 class Balls(NamedTuple):
@@ -53,90 +53,57 @@ class Balls(NamedTuple):
     shell: Array
 
 
-def room(rows: int) -> Array:
-    """A stack, and three lists of rows."""
-    return np.empty((4, max(rows + 1, _DEPTH)), np.int64)
+class Room(NamedTuple):
+    """What one thread's searches write in."""
 
+    stack: Array
+    lanes: Array
+    visited: Array
+    """Leaves that may hold a nearest row."""
+    minima: Array
+    """For each of those, each lane's least distance in it."""
+    enemies: Array
 
-def planted(points: Array, labels: Array, gauge: Gauge) -> tuple[Tree, Array]:
-    """A tree of the points, which it reorders in place, and where each of them was."""
-    size, width = points.shape
-    nodes, boxes = np.empty((2 * size, 6), np.int32), np.empty((2 * size, 2 * width + 1))
-    tree = Tree(points, np.empty(size, np.int32), np.empty(size, np.int32), nodes, boxes)
-    order = np.arange(size)
-    _build(tree, gauge, labels, order, np.empty(_DEPTH, np.int64))
-    return tree, order
-
-
-@_kernel
-def _build(tree: Tree, gauge: Gauge, labels: Array, order: Array, stack: Array) -> None:
-    """Split each box in the middle of its longest side, which ties and outliers do not upset."""
-    points, nodes, boxes, width = tree.points, tree.nodes, tree.boxes, len(gauge.axes)
-    nodes[0, _START], nodes[0, _STOP], stack[0], top, count = 0, len(points), 0, 1, 1
-    while top:
-        top -= 1
-        node = stack[top]
-        start, stop, axis = np.uint64(nodes[node, _START]), np.uint64(nodes[node, _STOP]), 0
-        for a in range(width):
-            low = high = points[start, a]
-            for i in range(start, stop):
-                low, high = min(low, points[i, a]), max(high, points[i, a])
-            boxes[node, a], boxes[node, width + a] = low, high
-            if high - low > boxes[node, width + axis] - boxes[node, axis]:
-                axis = a
-        low, high = boxes[node, axis], boxes[node, width + axis]
-        if stop - start <= _LEAF or not low < high:
-            nodes[node, _CHILD], nodes[node, _CLASS] = 0, labels[order[start]]
-            for i in range(start, stop):
-                tree.leaves[i], tree.labels[i] = node, labels[order[i]]
-                if tree.labels[i] != nodes[node, _CLASS]:
-                    nodes[node, _CLASS] = _MIXED
-            continue
-        middle, split = low / 2 + high / 2 if low / 2 + high / 2 > low else high, start
-        for i in range(start, stop):
-            below = points[i, axis] < middle
-            for a in range(width):
-                points[i, a], points[split, a] = points[split, a], points[i, a]
-            order[i], order[split] = order[split], order[i]
-            split += np.uint64(below)
-        nodes[node, _CHILD], nodes[node, _AXIS], boxes[node, 2 * width] = count, axis, middle
-        nodes[count, _START], nodes[count, _STOP], nodes[count, _PARENT] = start, split, node
-        nodes[count + 1, _START], nodes[count + 1, _STOP], nodes[count + 1, _PARENT] = split, stop, node
-        stack[top], stack[top + 1] = count + 1, count
-        top, count = top + 2, count + 2
-    for node in range(count - 1, -1, -1):
-        child = nodes[node, _CHILD]
-        if child:
-            alike = nodes[child, _CLASS] == nodes[child + 1, _CLASS]
-            nodes[node, _CLASS] = nodes[child, _CLASS] if alike else _MIXED
+    @classmethod
+    def beside(cls, tree: Tree) -> Room:
+        (size, width), leaves = tree.points.shape, len(tree.nodes) // 2 + 2
+        memory, used = np.empty((leaves + 4 + 2 * width) * _LANES), _TARGET + 2 * width * _LANES
+        aligned = memory[-memory.ctypes.data % 64 // 8 :]  # a vector across two cache lines is slow
+        lanes, minima = aligned[:used], aligned[used : used + leaves * _LANES].reshape(leaves, _LANES)
+        return cls(new_stack(), lanes, np.empty(leaves, np.int64), minima, np.empty((size, 2), np.int64))
 
 
 @_inlined
-def _fields(nodes: Array, node: int) -> tuple[int, int, int, int, int]:
-    at = np.uint64(node)
-    return nodes[at, _START], nodes[at, _STOP], nodes[at, _CHILD], nodes[at, _AXIS], nodes[at, _CLASS]
+def _at(table: Array, row: int, first: int, gauge: Gauge) -> Point:
+    point = gauge.origin
+    for a in range(len(point)):
+        point = tuple_setitem(point, a, table[np.uint64(row), np.uint64(first + a)])
+    return point
 
 
 @_inlined
-def _added(total: float, gap: float, norm: float) -> float:
-    return total + gap if norm == 1 else total + gap * gap if norm == 2 else max(total, gap)
+def _in_lane(lanes: Array, first: int, gauge: Gauge) -> Point:
+    point = gauge.origin
+    for a in range(len(point)):
+        point = tuple_setitem(point, a, lanes[np.uint64(first + a * _LANES)])
+    return point
 
 
 @_inlined
-def _between(points: Array, i: int, others: Array, j: int, gauge: Gauge) -> float:
+def _apart(one: Point, other: Point, norm: float) -> float:
     total = 0.0
-    for a in range(len(gauge.axes)):
-        total = _added(total, abs(points[np.uint64(i), a] - others[np.uint64(j), a]), gauge.norm)
+    for a in range(len(one)):
+        gap = abs(one[a] - other[a])
+        total = total + gap if norm == 1 else total + gap * gap if norm == 2 else max(total, gap)
     return total
 
 
 @_inlined
-def _to_box(points: Array, i: int, boxes: Array, node: int, gauge: Gauge) -> float:
-    total, width = 0.0, len(gauge.axes)
-    for a in range(width):
-        x, box = points[np.uint64(i), a], np.uint64(node)
-        total = _added(total, abs(x - min(max(x, boxes[box, a]), boxes[box, width + a])), gauge.norm)
-    return total
+def _to_box(point: Point, low: Point, high: Point, norm: float) -> float:
+    nearest = point
+    for a in range(len(point)):
+        nearest = tuple_setitem(nearest, a, min(max(point[a], low[a]), high[a]))
+    return _apart(point, nearest, norm)
 
 
 @_inlined
@@ -148,98 +115,127 @@ def _nudged(distance: float, way: float, gauge: Gauge) -> float:
 
 
 @_inlined
-def _climbed(
-    points: Array, i: int, within: float, nodes: Array, boxes: Array, node: int, gauge: Gauge
-) -> tuple[int, int]:
-    """The next ancestor whose split passes `within` reach of a point, and its other child; −1 at the root."""
-    while node:
-        parent = np.uint64(nodes[np.uint64(node), _PARENT])
-        gap = points[np.uint64(i), np.uint64(nodes[parent, _AXIS])] - boxes[parent, 2 * len(gauge.axes)]
-        if _added(0.0, abs(gap), gauge.norm) <= within or (gap < 0) != (node & 1):
-            return np.int64(parent), ((node - 1) ^ 1) + 1
-        node = np.int64(parent)
-    return 0, -1
+def _leader(tree: Tree, node: int, lanes: Array, size: int, in_ball: bool, gauge: Gauge, norm: float) -> int:
+    """The last lane for which a node may hold a nearest row, or −1."""
+    width, kind, leader = len(gauge.origin), tree.nodes[node, CLASS], -1
+    low, high = _at(tree.boxes, node, 0, gauge), _at(tree.boxes, node, width, gauge)
+    for q in range(size):
+        target, row = (
+            _in_lane(lanes, _TARGET + q, gauge),
+            _in_lane(lanes, _TARGET + width * _LANES + q, gauge),
+        )
+        wanted = _to_box(row, low, high, norm) < lanes[_KEY + q] if in_ball else lanes[_KEY + q] != kind
+        leader = max(leader, q if wanted & (_to_box(target, low, high, norm) <= lanes[_LIMIT + q]) else -1)
+    return leader
+
+
+@_inlined
+def _scan(
+    tree: Tree, leaf: int, lanes: Array, least: Array, in_ball: bool, gauge: Gauge, norm: float
+) -> None:
+    """Each lane's least distance to the rows of a leaf that it seeks."""
+    for q in range(len(least)):
+        least[q] = inf
+    for j in range(tree.nodes[leaf, START], tree.nodes[leaf, STOP]):
+        point, label = _at(tree.points, j, 0, gauge), tree.labels[j]
+        for q in range(len(least) if in_ball else 0):
+            row = _in_lane(lanes, _TARGET + len(point) * _LANES + q, gauge)
+            bar = 0.0 if _apart(row, point, norm) < lanes[_KEY + q] else inf
+            least[q] = min(least[q], bar + _apart(_in_lane(lanes, _TARGET + q, gauge), point, norm))
+        for q in range(0 if in_ball else len(least)):
+            bar = 0.0 if lanes[_KEY + q] != label else inf
+            least[q] = min(least[q], bar + _apart(_in_lane(lanes, _TARGET + q, gauge), point, norm))
 
 
 @_kernel
-def _nearest(
-    tree: Tree, gauge: Gauge, target: int, row: int, reach: float, best: float, stack: Array, found: Array
-) -> tuple[int, float, int]:
-    """The rows nearest to `target`, which are no further than `best`: their number, distance, and the work.
+def _walk(tree: Tree, gauge: Gauge, size: int, in_ball: bool, room: Room) -> tuple[int, int]:
+    """Find each lane's best distance. Returns the number of leaves noted in `room`, and the work.
 
-    For `row` itself they are sought in other classes; for an enemy, in the row's class, within its `reach`.
+    Neighbouring rows visit much the same nodes, so they walk the tree together, each in a lane of the
+    processor's vectors. Naming the usual norm gives it loops without the other norms' arithmetic.
     """
-    points, labels, leaves, nodes, boxes = tree
-    label, friends, bounded = labels[row], target != row, reach < np.inf
-    limit, count, work = _nudged(best, 1.0, gauge), 0, 0
-    above = node = np.int64(leaves[target])
-    while node >= 0:
-        stack[0], top = node, 1
-        while top:
-            top, work = top - 1, work + 4
-            node = stack[top]
-            start, stop, child, axis, kind = _fields(nodes, node)
-            unwanted = (kind != _MIXED) & ((kind == label) != friends)
-            if unwanted | (_to_box(points, target, boxes, node, gauge) > limit):
-                continue
-            if bounded and _to_box(points, row, boxes, node, gauge) >= reach:
-                continue
-            if child:
-                upper = points[target, axis] >= boxes[node, 2 * len(gauge.axes)]
-                stack[top], stack[top + 1], top = child + 1 - upper, child + upper, top + 2
-                continue
-            work += stop - start
-            for j in range(np.uint64(start), np.uint64(stop)):
-                distance = _between(points, target, points, j, gauge)
-                if distance > limit or (labels[j] == label) != friends:
-                    continue
-                if not bounded or _between(points, row, points, j, gauge) < reach:
-                    found[count], count = j, count + 1
-                    if distance < best:
-                        best, limit = distance, _nudged(distance, 1.0, gauge)
-        above, node = _climbed(points, target, limit, nodes, boxes, above, gauge)
-    kept = 0
-    for k in range(count):
-        found[kept] = found[k]
-        kept += _between(points, target, points, found[k], gauge) <= limit
-    return kept, best, work
+    nodes, stack, lanes, norm = tree.nodes, room.stack, room.lanes, gauge.norm
+    stack[0], top, seen, work = 0, 1, 0, 0
+    while top:
+        node, top, work = stack[top - 1], top - 1, work + 2
+        if norm == 1:
+            leader = _leader(tree, node, lanes, size, in_ball, gauge, 1.0)
+        else:
+            leader = _leader(tree, node, lanes, size, in_ball, gauge, norm)
+        child = nodes[node, CHILD]
+        if leader >= 0 and child:
+            upper = lanes[_TARGET + nodes[node, AXIS] * _LANES + leader] >= tree.boxes[node, -1]
+            stack[top], stack[top + 1], top = child + 1 - upper, child + upper, top + 2
+        elif leader >= 0:
+            least = room.minima[seen][:size]
+            if norm == 1:
+                _scan(tree, node, lanes, least, in_ball, gauge, 1.0)
+            else:
+                _scan(tree, node, lanes, least, in_ball, gauge, norm)
+            useful, work = 0, work + nodes[node, STOP] - nodes[node, START]
+            for q in range(size):
+                useful += least[q] <= lanes[_LIMIT + q]
+                lanes[_BEST + q] = min(lanes[_BEST + q], least[q])
+                lanes[_LIMIT + q] = _nudged(lanes[_BEST + q], 1.0, gauge)
+            room.visited[seen], seen = node, seen + (useful > 0)
+    return seen, 8 * work
 
 
 @_kernel
-def find_shell(
-    tree: Tree, gauge: Gauge, start: int, stop: int, allowance: float, balls: Balls, room: Array
-) -> bool:
-    """Fill in some rows of `balls`. False if that takes more work than the `allowance`."""
-    points, labels, (reach, anchor, shell) = tree.points, tree.labels, balls
-    stack, enemies, witnesses, closest = room[0], room[1], room[2], room[3]
-    enemy, streak, held = start, 0, 0  # one row's enemy is a good first guess at the next one's
-    for row in range(start, stop):
-        known = _between(points, row, points, enemy, gauge) if labels[enemy] != labels[row] else np.inf
-        count, radius, work = _nearest(tree, gauge, row, row, np.inf, known, stack, enemies)
-        streak = streak + 1 if row > start and enemies[0] == enemy and labels[row] == labels[row - 1] else 0
-        enemy, reach[row], allowance = enemies[0], _nudged(radius, -1.0, gauge), allowance - work
-        if streak == _STREAK:
-            # Where classes lie apart, long runs of rows share an enemy, and their balls all hold the
-            # rows of the whole class that are nearest to it.
-            held, _, work = _nearest(tree, gauge, enemy, row, np.inf, np.inf, stack, closest)
-            allowance -= work
-        for k in range(count if reach[row] > 0 else 0):
-            found, marked, work = closest, held if k == 0 and streak >= _STREAK else 0, held
-            for m in range(marked):
-                if _between(points, row, points, closest[m], gauge) >= reach[row]:
-                    marked = 0
-            if not marked:
-                found, known = witnesses, _between(points, enemies[k], points, row, gauge)
-                marked, _, work = _nearest(tree, gauge, enemies[k], row, reach[row], known, stack, found)
-            for m in range(marked):
-                if not shell[found[m]]:  # writing only once keeps the threads' caches in step
-                    shell[found[m]] = True
-            anchor[row], allowance = found[0], allowance - work
-            if allowance < 0:
+def _nearest(tree: Tree, gauge: Gauge, asked: Array, balls: Balls, room: Room) -> tuple[int, int]:
+    """For each (row, target) in `asked`, find the rows nearest to the target. Returns a count and the work.
+
+    If the target is the row itself, they are its enemies: they go into `room.enemies` and are counted,
+    as −1 if they do not fit. If it is an enemy, they are sought in the row's ball, and marked as shell.
+    """
+    points, lanes, width, norm = tree.points, room.lanes, len(gauge.origin), gauge.norm
+    in_ball = asked[0, 0] != asked[0, 1]
+    for q in range(len(asked)):
+        row, target = _at(points, asked[q, 0], 0, gauge), _at(points, asked[q, 1], 0, gauge)
+        for a in range(width):
+            lanes[_TARGET + a * _LANES + q], lanes[_TARGET + (width + a) * _LANES + q] = target[a], row[a]
+        lanes[_KEY + q] = balls.reach[asked[q, 0]] if in_ball else tree.labels[asked[q, 0]]
+        lanes[_BEST + q] = _apart(row, target, norm) if in_ball else _FAR
+        lanes[_LIMIT + q] = _nudged(lanes[_BEST + q], 1.0, gauge)
+    seen, work = _walk(tree, gauge, len(asked), in_ball, room)
+    count = 0
+    for q in range(len(asked)):
+        i, limit = asked[q, 0], lanes[_LIMIT + q]
+        row, target = _at(points, i, 0, gauge), _at(points, asked[q, 1], 0, gauge)
+        if not in_ball:
+            balls.reach[i] = _nudged(lanes[_BEST + q], -1.0, gauge)
+        for leaf in range(seen if balls.reach[i] else 0):
+            if room.minima[leaf, q] > limit:
+                continue
+            for j in range(tree.nodes[room.visited[leaf], START], tree.nodes[room.visited[leaf], STOP]):
+                point, work = _at(points, j, 0, gauge), work + 2
+                if _apart(target, point, norm) > limit:
+                    continue
+                if in_ball and _apart(row, point, norm) < balls.reach[i]:
+                    balls.anchor[i] = j
+                    if not balls.shell[j]:  # writing only once keeps the threads' caches in step
+                        balls.shell[j] = True
+                elif not in_ball and tree.labels[j] != tree.labels[i]:
+                    if count == len(room.enemies):
+                        return -1, work
+                    room.enemies[count, 0], room.enemies[count, 1], count = i, j, count + 1
+    return count, work
+
+
+@_kernel
+def find_shell(tree: Tree, gauge: Gauge, rows: Array, allowance: float, balls: Balls, room: Room) -> bool:
+    """Fill in `balls` for some rows, each given twice. False if that takes more work than the `allowance`."""
+    start, step = 0, _LANES
+    while start < len(rows) and allowance > 0:
+        count, work = _nearest(tree, gauge, rows[start : start + step], balls, room)
+        start, step, allowance = start + step * (count >= 0), step if count >= 0 else 1, allowance - work
+        for first in range(0, count, _LANES):
+            allowance -= _nearest(tree, gauge, room.enemies[first : min(first + _LANES, count)], balls, room)[
+                1
+            ]
+            if allowance <= 0:
                 break
-        if allowance < 0:
-            return False
-    return True
+    return allowance > 0
 
 
 @_inlined
@@ -261,14 +257,26 @@ def _link(group: Array, row: int, other: int, links: Array, count: int) -> int:
     return count + 1
 
 
+@_inlined
+def _climbed(tree: Tree, node: int, point: Point, reach: float, norm: float) -> tuple[int, int]:
+    """The next ancestor whose other side is within reach of a point, and its child there; −1 at the root."""
+    while node:
+        parent = np.uint64(tree.nodes[np.uint64(node), PARENT])
+        gap = point[tree.nodes[parent, AXIS]] - tree.boxes[parent, 2 * len(point)]
+        if (gap * gap if norm == 2 else abs(gap)) < reach or (gap < 0) != (node & 1):
+            return np.int64(parent), ((node - 1) ^ 1) + 1
+        node = np.int64(parent)
+    return 0, -1
+
+
 @_kernel
 def join(
     points: Array,
     members: Array,
     balls: Balls,
-    places: Array,
     tree: Tree,
     hubs: Array,
+    leaves: Array,
     gauge: Gauge,
     joined: Array,
     group: Array,
@@ -277,26 +285,29 @@ def join(
 ) -> int:
     """Join rows of one class to the shell rows in their balls, and count the links that it took.
 
-    `tree` holds the class's shell rows, which are the rows `hubs`; `places` leads back from those.
+    `tree` holds the class's shell rows, which are the rows `hubs`; `leaves` gives such a row's leaf in it.
     A node whose rows are known to be in one group is `joined`, and that group's rows pass over it.
     """
-    nodes, boxes, reach, anchor, count = tree.nodes, tree.boxes, balls.reach, balls.anchor, 0
+    nodes, boxes, norm, count = tree.nodes, tree.boxes, gauge.norm, 0
     for m in range(len(members)):
         row = closest = members[m]
-        within = least = reach[row]
+        point, reach, least = _at(points, row, 0, gauge), balls.reach[row], balls.reach[row]
         for k in range(max(0, m - _RECENT), m):
-            distance = _between(points, row, points, members[k], gauge)
-            if distance < least and _between(points, row, points, anchor[members[k]], gauge) < within:
+            distance = _apart(point, _at(points, members[k], 0, gauge), norm)
+            shares = _apart(point, _at(points, balls.anchor[members[k]], 0, gauge), norm) < reach
+            if shares & (distance < least):
                 closest, least = members[k], distance
         count = _link(group, row, closest, links, count)
-        above = node = np.int64(tree.leaves[places[anchor[row]]])
+        above = node = leaves[balls.anchor[row]]
         while node >= 0:
             stack[0], top = node, 1
             while top:
-                top -= 1
-                node = stack[top]
-                start, stop, child, _, _ = _fields(nodes, node)
-                if _to_box(points, row, boxes, node, gauge) >= within:
+                node, top = stack[top - 1], top - 1
+                start, stop, child = nodes[node, START], nodes[node, STOP], nodes[node, CHILD]
+                if (
+                    _to_box(point, _at(boxes, node, 0, gauge), _at(boxes, node, len(point), gauge), norm)
+                    >= reach
+                ):
                     continue
                 if joined[node] and _root(group, hubs[start]) == _root(group, row):
                     continue
@@ -304,15 +315,15 @@ def join(
                     stack[top], stack[top + 1], top = child, child + 1, top + 2
                     continue
                 for j in range(start, stop):
-                    if _between(points, row, tree.points, j, gauge) < within:
+                    if _apart(point, _at(tree.points, j, 0, gauge), norm) < reach:
                         count = _link(group, row, hubs[j], links, count)
                 root = _root(group, hubs[start])
                 while stop > start and _root(group, hubs[stop - 1]) == root:
                     stop -= 1
                 while stop == start:
                     joined[node], sibling = True, ((node - 1) ^ 1) + 1
-                    if not node or not joined[sibling] or _root(group, hubs[nodes[sibling, _START]]) != root:
+                    if not node or not joined[sibling] or _root(group, hubs[nodes[sibling, START]]) != root:
                         break
-                    node = np.int64(nodes[node, _PARENT])
-            above, node = _climbed(points, row, within, nodes, boxes, above, gauge)
+                    node = np.int64(nodes[node, PARENT])
+            above, node = _climbed(tree, above, point, reach, norm)
     return count
