@@ -40,6 +40,7 @@ def test_rows_keep_their_names(inputs, written):
     lines = (inputs / "trees-with-ids.csv").read_text("utf-8").splitlines()
     like = load(inputs / "trees-with-ids.csv", label="species")
     assert list(conform(written([lines[0], lines[8]]), like, label="species").row_names) == ["T-007"]
+    assert conform(written(lines), load(inputs / "trees.csv", label="species")).row_names[7] == "T-007"
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array, pd.DataFrame, np.ndarray.tolist])
@@ -57,6 +58,10 @@ def test_a_file_without_a_header_may_have_its_label_or_not(trees, written, label
     for new in (trees, trees.drop(columns="species")):
         path = written(new[:9].to_csv(index=False, header=False))
         np.testing.assert_array_equal(conform(path, like).values, like.values[:9])
+    frame = trees.set_axis(pd.RangeIndex(5), axis=1)
+    like = load(frame, label=label_at)
+    for new in (frame, frame.drop(columns=label_at), frame.drop(columns=label_at).to_numpy()):
+        np.testing.assert_array_equal(conform(new, like).values, like.values)
 
 
 def test_new_rows_of_a_kernel_are_set_against_the_original_rows(written):

@@ -11,14 +11,15 @@ import pyarrow as pa
 from glyphfold.dataset import Array, Column, Dataset
 from glyphfold.errors import InputError
 from glyphfold.inputs.features import read_features, read_like
-from glyphfold.inputs.identifiers import called_identifier
+from glyphfold.inputs.header import shape
+from glyphfold.inputs.identifiers import called_identifier, naming_rank, words_identify
 from glyphfold.inputs.kinds import check_rows
 from glyphfold.inputs.labels import one_column
 from glyphfold.inputs.options import Options, listed, option
 from glyphfold.inputs.probabilities import probabilities_like
 from glyphfold.inputs.sampling import all_values
 from glyphfold.inputs.sources import read_table
-from glyphfold.inputs.table import Cells, Table, numbered, of_columns, of_matrix, texts
+from glyphfold.inputs.table import Cells, Table, distinct, is_text, numbered, of_columns, of_matrix, texts
 from glyphfold.inputs.words import fold
 
 
@@ -91,15 +92,23 @@ def _as_table(data: Dataset) -> Table:
     return replace(table, headed=names != numbered(len(names)), row_names=row_names)
 
 
-def _has_no_names(columns: tuple[Column, ...]) -> bool:
-    """Whether the columns go by their positions, counted from 1, of which some may have been left out."""
-    return all(column.name.isdecimal() for column in columns) and 0 < int(columns[0].name) < 100
+def _numbers(like: Dataset) -> list[int]:
+    """Of data that had no header, the numbers of the columns that it shows: from 1, or in pandas from 0."""
+    names = [
+        *(column.name for column in like.columns),
+        *like.attributes,
+        like.labels.name if like.labels else "",
+    ]
+    numbers = [int(number) for name in names if (number := name.removeprefix("column ")).isdecimal()]
+    return numbers if all(column.name.isdecimal() for column in like.columns) and min(numbers) < 2 else []
 
 
 def _by_name(table: Table, columns: tuple[Column, ...], like: Dataset) -> list[str]:
     """The table's column for each of `columns`, or none where names cannot decide."""
-    offered, nameless = set(table.matrix_names or table.cells), _has_no_names(columns)
-    if not table.headed or (nameless and "0" in offered):
+    offered, nameless = set(table.matrix_names or table.cells), _numbers(like)
+    if nameless and ("0" in offered) != (0 in nameless):
+        return []
+    if not table.headed and not (0 in nameless and len(offered) != len(columns)):
         return []
     folded = {fold(name): name for name in sorted(offered - {column.name for column in columns})}
     found = [
@@ -125,29 +134,19 @@ def _by_position(table: Table, columns: tuple[Column, ...], like: Dataset, optio
     kept = [name for name in offered if name not in aside]
     if len(kept) == len(wanted):
         return kept
-    if _has_no_names(columns) and not table.headed and len(offered) == _original_width(like):
-        return [offered[int(name) - 1] for name in wanted]
-    if table.matrix is None and (like.kind != "features" or _has_no_names(columns)):
+    if not table.headed and (numbers := _numbers(like)) and len(offered) == max(numbers) - min(numbers) + 1:
+        return [offered[int(name) - min(numbers)] for name in wanted]
+    if table.matrix is None and (like.kind != "features" or _numbers(like)):
         as_numbers = replace(options, kind="kernel")  # which sets words and a leading counter aside
-        numbers = read_features(table, as_numbers, aside, len(table)).columns
-        if len(numbers) == len(wanted):
-            return [column.name for column in numbers]
+        numeric = read_features(table, as_numbers, aside, len(table)).columns
+        if len(numeric) == len(wanted):
+            return [column.name for column in numeric]
     needed = f"{len(wanted):,}: {listed(wanted)}"
     needed = f"one for each of the {len(wanted):,} original rows" if like.pairwise else needed
     raise InputError(
         f"The new rows have {len(kept):,} columns, and need {needed}. Give the columns their names, or "
         f"leave the others out with {option('ignore')}."
     )
-
-
-def _original_width(like: Dataset) -> int:
-    """Of data that had no header: the highest column number that it shows."""
-    names = [
-        *(column.name for column in like.columns),
-        *like.attributes,
-        like.labels.name if like.labels else "",
-    ]
-    return max(int(number) for name in names if (number := name.removeprefix("column ")).isdecimal())
 
 
 def _row_names(table: Table, unused: list[str], like: Dataset, options: Options) -> Array | None:
@@ -160,4 +159,12 @@ def _row_names(table: Table, unused: list[str], like: Dataset, options: Options)
                 return texts(table.column(str(found)))
     if table.row_names is not None:
         return texts(table.row_names)
-    return next((texts(table.column(name)) for name in unused if called_identifier(name)), None)
+    columns = [(name, table.cells[name]) for name in unused if name in table.cells]
+    tags = [cells for name, cells in columns if called_identifier(name) or _are_tags(name, cells)]
+    return texts(min(tags, key=naming_rank)) if tags else None
+
+
+def _are_tags(name: str, cells: Cells) -> bool:
+    return (
+        is_text(cells) and shape(str(cells[0].as_py())) == "word" and words_identify(name, *distinct(cells))
+    )

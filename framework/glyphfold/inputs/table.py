@@ -76,7 +76,7 @@ class Table:
             str(wanted),
             [*self.cells, *self.matrix_names[:100]],
         )
-        numbered = "" if self.headed else " The columns have no names, so they go by number, from 1."
+        numbered = "" if self.headed else " The columns have no names, so they go by number."
         raise InputError(f"{option(purpose)}: {error}{numbered}")
 
     def require_all(self, wanted: Iterable[str | int], purpose: str) -> list[str]:
