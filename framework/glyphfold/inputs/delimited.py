@@ -30,7 +30,7 @@ _ENCODINGS = (
     *("cp1252", "cp1251", "cp932", "cp949", "gb18030"),
 )
 _TOP_BYTES = 4 << 20
-_ROOM = 4
+_ROOM = 5
 """Bytes of memory for each of text: for it, its cells and their numbers."""
 
 

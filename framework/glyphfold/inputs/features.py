@@ -132,15 +132,15 @@ def _of_cells(
 
     def sort_out(name: str) -> Quantities | tuple[Cells, Array]:
         numbers = None if name in nominal else reader.read(name)
-        if numbers is None:
-            return distinct(table.cells[name])
-        if (
+        if numbers is not None and (
             name in keep
             or numbers.is_time
             or not numbers_identify(table, name, numbers.values, total, options.kind)
         ):
             return numbers
-        return distinct(table.cells[name])
+        cells = table.cells[name]
+        head = distinct(cells[: 2 * MOST_CLASSES])  # which spares hashing a column that cannot be categories
+        return head if len(head[0]) > MOST_CLASSES + 1 or len(head[1]) == len(cells) else distinct(cells)
 
     items = in_threads(sort_out, names) if len(table) > 20_000 else map(sort_out, names)
     read = dict(zip(names, items, strict=True))
@@ -188,7 +188,7 @@ def _nominal(
 ) -> tuple[Column, Array, list[str]]:
     if len(words) > MOST_CLASSES + 1:
         raise InputError(
-            f"Column {name!r} has {len(words):,} different values, and the limit for a nominal feature is "
+            f"Column {name!r} has more different values than the limit for a nominal feature, "
             f"{MOST_CLASSES:,}. Group them, or leave the column out with {option('ignore')}."
         )
     categories, notes = categorise(name, words.to_pylist(), rows, options, gap_words)

@@ -30,7 +30,7 @@ def called_identifier(name: str) -> bool:
 
 def numbers_identify(table: Table, name: str, values: Array, total_rows: int, kind: str | None) -> bool:
     """Whether a column of numbers is no measurement. `table` may be a sample of `total_rows`."""
-    if (values[:20] % 1 > 0).any() or (values % 1 > 0).any() or np.isnan(values).all():
+    if any((part > np.floor(part)).any() for part in (values[:20], values)) or np.isnan(values).all():
         return False
     first, spare = name == table.names[0], len(table.names) - len(table)
     in_square = spare == 0 or (spare == 1 and not first)  # perhaps a matrix of distances
