@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from glyphfold.api import Array, stage
+from glyphfold.api import Array, Matrix, blocks, in_threads, is_sparse, stage
 
 Operator = Callable[[Array], Array]
 """From vectors, one in each row, to the matrix's product with each."""
@@ -17,6 +18,7 @@ _SMALL_SIZE = 3000  # up to here, all the digits cost next to nothing
 _SPARE = 3  # further vectors in a block, so that a close eigenvalue does not hold up the last wanted one
 _BLOCKS = 8
 _STEPS = 400
+_BANDS = 16
 
 
 class Eigen(NamedTuple):
@@ -39,10 +41,34 @@ def signs(vectors: Array) -> Array:
     return np.where(vectors[np.arange(len(vectors)), first] < 0, -1.0, 1.0)
 
 
+def multiplying(matrix: Matrix) -> Operator:
+    """Products with a symmetric matrix, dense or sparse."""
+    size = matrix.shape[0]
+    if is_sparse(matrix):
+        return lambda vectors: (matrix @ vectors.T).T
+    if size <= _SMALL_SIZE:
+        return lambda vectors: vectors @ matrix
+    from glyphfold_plugins.embedders._product_kernels import lower_share
+
+    bands = list(pairwise(np.rint(size * np.sqrt(np.linspace(0, 1, _BANDS + 1))).astype(int)))  # equal areas
+
+    def product(vectors: Array) -> Array:
+        total = np.zeros_like(vectors)
+        for share in in_threads(lambda band: lower_share(matrix, band[0], band[1], vectors), bands):
+            total[:, : share.shape[1]] += share
+        return total
+
+    return product
+
+
 def leading_of(matrix: Array, count: int) -> Eigen:
     """The `count` largest eigenpairs of a matrix that is at hand."""
     if len(matrix) > max(_DIRECT_SIZE, 40 * count):
-        return leading(lambda vectors: vectors @ matrix, len(matrix), count)
+        return leading(multiplying(matrix), len(matrix), count)
+    return _directly(matrix, count)
+
+
+def _directly(matrix: Array, count: int) -> Eigen:
     values, columns = np.linalg.eigh(matrix)
     vectors = columns.T[::-1][:count]
     return Eigen(values[::-1][:count], vectors * signs(vectors)[:, None])
@@ -54,28 +80,27 @@ def leading(
     count: int,
     *,
     precondition: Operator | None = None,
-    tolerance: float = 1e-6,
-    rounding: float = 1e-13,
+    tolerance: float = 1e-5,
+    norm: float = 0.0,
 ) -> Eigen:
     """The `count` largest eigenpairs, by block Davidson iteration (Stathopoulos's GD+k restart).
 
     Without a preconditioner this is block Lanczos. Blocks read a large matrix far fewer times than
-    single vectors do, and they find repeated eigenvalues. `tolerance` applies to large matrices only;
-    `rounding` is the products' own error, as a share of the matrix's norm.
+    single vectors do, and they find repeated eigenvalues. `tolerance` applies to large matrices only.
+    A preconditioner hides the large eigenvalues, which set the rounding, so give their `norm` with it.
     """
     from threadpoolctl import threadpool_limits
 
     width = count + _SPARE
     if size <= max(_DIRECT_SIZE, _BLOCKS * width):
-        return leading_of(product(np.eye(size)), count)
+        return _directly(np.vstack([product(np.eye(size)[rows]) for rows in blocks(size, 4 * width)]), count)
     tolerance = 1e-10 if size <= _SMALL_SIZE else tolerance
     basis, images = np.empty((2, _BLOCKS * width, size))
     projected = np.empty((len(basis), len(basis)))
     block = np.random.default_rng(0).standard_normal((width, size))
-    used, previous, norm, converged = 0, np.empty((0, 0)), 0.0, False
-    # BLAS's threads wait for each other at every call, which only products with a large dense matrix repay.
-    threads = 1 if size <= _SMALL_SIZE or precondition else None
-    with threadpool_limits(threads, "blas"), stage("Finding eigenvectors") as advance:
+    used, previous, converged = 0, np.empty((0, 0)), False
+    # BLAS's threads wait for each other at every call, which these thin products do not repay.
+    with threadpool_limits(1, "blas"), stage("Finding eigenvectors") as advance:
         for _ in range(_STEPS):
             block = _orthonormal(precondition(block) if precondition else block, basis[:used])
             new, used = slice(used, used + len(block)), used + len(block)
@@ -87,7 +112,7 @@ def leading(
             residuals = mixes[:width] @ images[:used] - values[:, None] * vectors
             errors, norm = np.sqrt(np.vecdot(residuals, residuals)), max(norm, np.abs(ritz).max())
             # An axis is judged by its own eigenvalue, down to what rounding in the products allows.
-            open_ = errors > np.maximum(tolerance * np.abs(values), rounding * norm)
+            open_ = errors > np.maximum(tolerance * np.abs(values), 1e-13 * norm)
             if (converged := not open_[:count].any()) or not len(block):
                 break
             block, best = residuals[open_], mixes[:width]
@@ -110,4 +135,4 @@ def _orthonormal(block: Array, basis: Array) -> Array:
         sizes, mixes = np.linalg.eigh(block @ block.T)
         kept = sizes > least
         block = (mixes[:, kept] / np.sqrt(sizes[kept])).T @ block
-    return block
+    return np.asarray(block)

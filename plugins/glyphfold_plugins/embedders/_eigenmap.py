@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glyphfold.api import Array, Matrix, blocks, is_sparse
-from glyphfold_plugins.embedders._eigen import Eigen, leading, signs
+from glyphfold_plugins.embedders._eigen import Eigen, leading, multiplying, signs
 from glyphfold_plugins.embedders._graph import components, grouped
 from glyphfold_plugins.embedders._multigrid import rough_inverse
 
@@ -43,10 +43,11 @@ def eigenmap(weights: Matrix, dims: int, *, normalised: bool = True) -> Eigenmap
         rows, splits = pending.pop()
         among = _among(weights, rows)
         found = _solve(among, dims, normalised)
+        # A piece that was split off has left the textbook answer already, so it is split more readily.
         clumps = (
             _clumps(found.vectors, _CLUMPED)
             or _clumps(found.vectors[:1], _CLUMPED if splits else _STEPPED)
-            or _core_and_rest(found.vectors)
+            or _core_and_rest(found.vectors, 3 * _CLUMPED if splits else _CLUMPED)
         )
         if clumps and is_sparse(among):
             clumps = _without_leaks(among, clumps)
@@ -87,7 +88,8 @@ def _solve(weights: Matrix, dims: int, normalised: bool) -> Eigen:
     size = weights.shape[0]
     if size == 1:
         return Eigen(np.empty(0), np.empty((0, 1)))
-    degrees = np.asarray(weights @ np.ones(size, weights.dtype), float)
+    times_weights = multiplying(weights)
+    degrees = times_weights(np.ones((1, size)))[0]
     masses = degrees if normalised else np.full(size, degrees.max())
     roots = np.sqrt(masses)
     trivial = roots / np.linalg.norm(roots)
@@ -95,7 +97,7 @@ def _solve(weights: Matrix, dims: int, normalised: bool) -> Eigen:
     def product(vectors: Array) -> Array:
         """With minus the Laplacian, whose eigenvalues lie in [−2, 0], and the trivial one moved to −3."""
         scaled = vectors / roots
-        spread = (weights @ scaled.T).T if is_sparse(weights) else scaled.astype(weights.dtype) @ weights
+        spread = times_weights(scaled)
         return np.asarray((spread - scaled * degrees) / roots - 3 * np.outer(vectors @ trivial, trivial))
 
     def precondition(vectors: Array) -> Array:
@@ -105,9 +107,9 @@ def _solve(weights: Matrix, dims: int, normalised: bool) -> Eigen:
     count = min(dims, size - 1)
     if is_sparse(weights):
         inverse = rough_inverse(weights)
-        found = leading(product, size, count, precondition=precondition, tolerance=1e-2)
+        found = leading(product, size, count, precondition=precondition, tolerance=1e-2, norm=3)
     else:
-        found = leading(product, size, count, rounding=max(1e-13, 25 * np.finfo(weights.dtype).eps))
+        found = leading(product, size, count)
     values, axes = -found.values, found.vectors
     if normalised:
         axes = axes / roots
@@ -159,10 +161,10 @@ def _clumps(axes: Array, share: float) -> list[Array]:
     return []
 
 
-def _core_and_rest(axes: Array) -> list[Array]:
-    """Those two sets of rows, if a few stragglers squeeze nearly all the others into one clump."""
+def _core_and_rest(axes: Array, share: float) -> list[Array]:
+    """Those two sets of rows, if a few stragglers squeeze nearly all the others into `share` of the extent."""
     spread = np.linalg.norm(axes.T - np.median(axes, axis=1), axis=1)
-    outside = spread > _CLUMPED * spread.max()
+    outside = spread > share * spread.max()
     return grouped(outside) if 0 < outside.mean() < 1 - _CORE else []
 
 

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from glyphfold.api import Array, InputError, Matrix, Model, Neighbors, Space
+from glyphfold.api import Array, InputError, Matrix, Model, Neighbors, Space, is_sparse
 
 _PLACING_NEIGHBORS = 8
+_SEARCHED_ROWS = 2000
+_FEWEST_KNOWN = 4
 
 
 def find_neighbors(
@@ -15,6 +17,9 @@ def find_neighbors(
     """Each row's nearest other rows, and notes on how they fall short. `with_self` counts the row as one."""
     if asked < 1 + with_self:
         raise InputError(f"The option neighbors must be at least {1 + with_self}, not {asked}.")
+    if not exact and (known := _among_known(space, asked - with_self)):
+        taken = known.indices.shape[1] + with_self
+        return known, (f"Each row's neighbours are the {taken} nearest whose distances were given.",)
     notes = [] if asked - with_self < len(space) else [f"There are too few rows for {asked} neighbours."]
     # Where every row is joined to every other with equal weight, the graph says nothing about the data.
     found = space.neighbors(
@@ -25,6 +30,20 @@ def find_neighbors(
     if not found.exact:
         notes.append("The neighbour search was approximate.")
     return found, tuple(notes)
+
+
+def _among_known(space: Space, k: int) -> Neighbors | None:
+    """A large sparse matrix of distances is a neighbour graph already: no paths need be searched."""
+    if space.kind != "distances" or len(space) <= _SEARCHED_ROWS or not is_sparse(space.given(slice(1))):
+        return None
+    known = space.given()
+    known.eliminate_zeros()
+    counts = np.diff(known.indptr)
+    if counts.min() < min(k, _FEWEST_KNOWN):
+        return None
+    by_distance = np.lexsort((known.indices, known.data, np.repeat(np.arange(len(space)), counts)))
+    nearest = by_distance[known.indptr[:-1, None] + np.arange(min(k, counts.min()))]
+    return Neighbors(known.indices[nearest], known.data[nearest].astype(float), exact=False)
 
 
 def adjacency(indices: Array, weights: Array) -> Matrix:
@@ -52,11 +71,11 @@ def place_among_neighbors(model: Model, fitted: Space, new: Space) -> Array:
     """The mean of the nearest fitted rows' `positions`, weighted by 1/d², so a fitted row keeps its own."""
     found = new.neighbors(_PLACING_NEIGHBORS, among=fitted)
     around = model["positions"][found.indices]
-    offsets = around - around[:, :1]
-    gaps = np.vecdot(offsets, offsets)
-    nearest = found.distances[:, :1]
-    weights = np.square(nearest / np.maximum(found.distances, np.finfo(float).tiny))
+    weights = np.square(found.distances[:, :1] / np.maximum(found.distances, np.finfo(float).tiny))
     weights[:, 0] = 1
-    # A neighbour that was drawn in another cluster would drag the row into the empty space between.
-    weights[gaps > 4 * np.median(gaps, axis=1, keepdims=True)] = 0
-    return np.asarray(around[:, 0] + np.einsum("ik,ikd->id", weights, offsets) / weights.sum(axis=1)[:, None])
+    # Neighbours that were drawn in another cluster would drag the row into the empty space between,
+    # so only those near the most central one count.
+    gaps = np.sqrt(sum(np.square(axis[:, :, None] - axis[:, None]) for axis in around.transpose(2, 0, 1)))
+    central = np.arange(len(new)), np.einsum("ijk,ik->ij", gaps, weights).argmin(axis=1)
+    weights[gaps[central] > 2.5 * np.quantile(gaps[central], 0.5, axis=1, method="lower", keepdims=True)] = 0
+    return np.asarray(np.einsum("ik,ikd->id", weights / weights.sum(axis=1, keepdims=True), around))

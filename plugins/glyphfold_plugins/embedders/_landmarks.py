@@ -12,8 +12,7 @@ from glyphfold.api import Array, InputError, Space, blocks, in_threads, is_spars
 Landmarks = Annotated[int | None, "rows to fit on; by default all up to 3,000, and 1,000 beyond that"]
 Exact = Annotated[bool, "fit on every row, not on landmarks; memory grows with the square of the rows"]
 
-SMALL = 3000
-
+_SMALL = 3000
 _USUAL = 1000
 _BLOCK_CELLS = 1 << 17  # a block of float64 stays in the second cache
 _TASK_BLOCKS = 16
@@ -23,7 +22,7 @@ def count_landmarks(space: Space, dims: int, landmarks: int | None, exact: bool)
     """How many of the first rows to fit on. They are a fair sample, as the order is pseudo-random."""
     if landmarks is not None and landmarks <= dims:
         raise InputError(f"{dims} axes need at least {dims + 1} landmarks, not {landmarks}.")
-    count = len(space) if exact else min(len(space), landmarks or (_USUAL if len(space) > SMALL else SMALL))
+    count = len(space) if exact else min(len(space), landmarks or (_USUAL if len(space) > _SMALL else _SMALL))
     if not (space.kind == "kernel" and is_sparse(space.given(slice(1)))):
         require_memory(8.0 * count**2, f"Relating all pairs of {count:,} rows", "Ask for fewer landmarks.")
     return count

@@ -13,7 +13,6 @@ from glyphfold_plugins.embedders._eigen import Operator
 
 _COARSEST = 200
 _DAMPING = 0.8
-_OVERSHOOT = 1.5  # constant aggregates make the coarse graph too stiff, so its correction falls short
 
 
 def rough_inverse(weights: Matrix) -> Operator:
@@ -43,7 +42,7 @@ def _cycle(weights: Matrix, rng: np.random.Generator) -> Operator:
 
     def cycle(wanted: Array) -> Array:
         guess = step * wanted
-        guess += (_OVERSHOOT * coarse(gather @ wanted - gathered_laplacian @ guess)).take(groups, axis=0)
+        guess += coarse(gather @ wanted - gathered_laplacian @ guess).take(groups, axis=0)
         return np.asarray(guess + step * (wanted - laplacian @ guess))
 
     return cycle

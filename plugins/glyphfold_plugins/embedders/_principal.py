@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
 from glyphfold.api import Array, Matrix, Model, Space, blocks, dense, in_threads, is_sparse
@@ -21,7 +23,7 @@ def principal_axes(values: Matrix, count: int) -> tuple[Array, Eigen, float]:
             if found.values[-1] > 1e-4 * found.values[0]:  # or float32 has too few digits for the last axis
                 break
     else:
-        mean, found, total = _through_products(values, count)
+        mean, found, total = (_of_sparse if is_sparse(values) else _of_wide)(values, count)
     # Below this share of the largest, a variance is rounding noise.
     kept = found.values > (1e-13 if values.dtype == np.float32 else 1e-14) * max(found.values[0], 0)
     degrees = max(1, rows - 1)
@@ -41,7 +43,8 @@ def project(values: Matrix, mean: Array, axes: Array) -> Array:
             out[part][rows] = (values[part][rows] - origin) @ columns
 
     in_threads(fill, blocks(len(values), 32 * step))
-    return np.add(out, axes @ (origin - mean), out=out)
+    out += axes @ (origin - mean)
+    return out
 
 
 def place_linearly(model: Model, fitted: Space, new: Space) -> Array:
@@ -80,31 +83,49 @@ def _scatter(values: Matrix, dtype: type[np.floating]) -> tuple[Array, Array]:
     return origin + shift, total[1:] - rows * np.outer(shift, shift)
 
 
-def _through_products(values: Matrix, count: int) -> tuple[Array, Eigen, float]:
-    """For wide or sparse rows: eigenvectors on the shorter side of the matrix."""
-    rows, width = values.shape
-    if is_sparse(values):
-        values = values.astype(float, copy=False)
-        mean = offset = values.sum(axis=0) / rows
-        absent = rows - np.bincount(values.indices, minlength=width)
-        total = np.sum((values.data - mean[values.indices]) ** 2) + absent @ mean**2
-    else:
-        mean, offset = values.mean(axis=0, dtype=float), np.zeros(width)
-        values = values - mean
-        total = np.vecdot(values, values).sum()
+def _of_wide(values: Array, count: int) -> tuple[Array, Eigen, float]:
+    """From the rows' inner products where the rows are few, and otherwise by iterating on blocks of them."""
+    (rows, width), mean = values.shape, values.mean(axis=0, dtype=float)
+
+    def summed(function: Callable[[Array], Array]) -> Array:
+        def task(part: slice) -> Array:
+            runs = blocks(part.stop - part.start, max(16, _BLOCK_CELLS // 8 // width))
+            return np.asarray(sum(function(values[part][run] - mean) for run in runs))
+
+        return np.asarray(sum(in_threads(task, blocks(rows, rows // 16 + 1))))
+
+    if rows > _SQUARE_SIDE:
+        found = leading(lambda axes: summed(lambda block: axes @ block.T @ block), width, count)
+        return mean, found, float(summed(lambda block: np.square(block).sum()))
+    parts = blocks(width, max(width // 8, 2 * rows))
+
+    def inner_products(columns: slice) -> Array:
+        block = values[:, columns] - mean[columns]
+        return np.asarray(block @ block.T)
+
+    products = np.asarray(sum(in_threads(inner_products, parts)))
+    found = leading_of(products, count)
+    axes = np.hstack(in_threads(lambda columns: found.vectors @ (values[:, columns] - mean[columns]), parts))
+    return mean, found._replace(vectors=_units(axes)), np.trace(products)
+
+
+def _of_sparse(values: Matrix, count: int) -> tuple[Array, Eigen, float]:
+    """By iterating on the shorter side of the matrix, and centring each product rather than the rows."""
+    (rows, width), values = values.shape, values.astype(float, copy=False)
+    mean, absent = values.sum(axis=0) / rows, rows - np.bincount(values.indices, minlength=width)
+    total = np.sum((values.data - mean[values.indices]) ** 2) + absent @ mean**2
 
     def to_rows(axes: Array) -> Array:
-        return np.asarray(axes @ values.T - (axes @ offset)[:, None])
+        return project(values, mean, axes).T
 
     def to_columns(scores: Array) -> Array:
-        return np.asarray(scores @ values - np.outer(scores.sum(axis=1), offset))
+        return np.asarray(scores @ values - np.outer(scores.sum(axis=1), mean))
 
     if width <= rows:
         return mean, leading(lambda axes: to_columns(to_rows(axes)), width, count), total
-    if is_sparse(values) or rows > _SQUARE_SIDE:
-        found = leading(lambda scores: to_rows(to_columns(scores)), rows, count)
-    else:
-        found = leading_of(values @ values.T, count)
-    axes = to_columns(found.vectors)
-    axes *= (signs(axes) / np.maximum(np.linalg.norm(axes, axis=1), np.finfo(float).tiny))[:, None]
-    return mean, found._replace(vectors=axes), total
+    found = leading(lambda scores: to_rows(to_columns(scores)), rows, count)
+    return mean, found._replace(vectors=_units(to_columns(found.vectors))), total
+
+
+def _units(axes: Array) -> Array:
+    return np.asarray(axes * (signs(axes) / np.maximum(np.linalg.norm(axes, axis=1), 1e-300))[:, None])

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from glyphfold.api import Array, Embedding, Matrix, Model, NotApplicableError
-from glyphfold_plugins.embedders._eigen import leading
+from glyphfold_plugins.embedders._eigen import leading, multiplying
 from glyphfold_plugins.embedders._landmarks import row_by_row
 from glyphfold_plugins.embedders._principal import principal_axes, project
 
@@ -29,10 +29,11 @@ def classical_scaling(
     The landmarks are the first of `rows` rows; `to_landmarks` gives the products of a block with them.
     """
     count = products.shape[0]
-    means = np.asarray(products @ np.full(count, 1 / count))
+    times_products = multiplying(products)
+    means = times_products(np.full((1, count), 1 / count))[0]
 
     def centred_product(vectors: Array) -> Array:
-        images = (vectors - vectors.mean(axis=1, keepdims=True)) @ products
+        images = times_products(vectors - vectors.mean(axis=1, keepdims=True))
         return np.asarray(images - images.mean(axis=1, keepdims=True))
 
     found = leading(centred_product, count, dims if count == rows else dims + _SPARE_AXES)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Annotated, Literal, get_args
 
 import numpy as np
@@ -44,16 +43,12 @@ def similarities(model: Model, space: Space, rows: slice, to: Space) -> Matrix:
     return np.exp(block, out=block)
 
 
-def similarity_matrix(
-    model: Model, space: Space, prepare: Callable[[Matrix], Matrix] = lambda block: block
-) -> Matrix:
-    """The similarities of all pairs of rows, sparse if the user's were. Each block goes through `prepare`."""
+def similarity_matrix(model: Model, space: Space) -> Matrix:
+    """The similarities of all pairs of rows, sparse if the user's were."""
     if space.kind == "kernel" and is_sparse(space.given(slice(1))):
-        return prepare(similarities(model, space, slice(None), space))
+        return similarities(model, space, slice(None), space)
     size = len(space)
-    return row_by_row(
-        lambda rows: prepare(similarities(model, space, rows, space)), size, size, "Relating rows"
-    )
+    return row_by_row(lambda rows: similarities(model, space, rows, space), size, size, "Relating rows")
 
 
 def unless_kernel(space: Space) -> str | None:

@@ -21,7 +21,6 @@ from glyphfold.api import (
 )
 from glyphfold_plugins.embedders._eigenmap import eigenmap
 from glyphfold_plugins.embedders._landmarks import (
-    SMALL,
     Exact,
     Landmarks,
     count_landmarks,
@@ -38,9 +37,9 @@ from glyphfold_plugins.embedders._similarity import (
     unless_kernel,
 )
 
-_UNFELT = 1e-12  # beside a row's largest weight
+_UNFELT = 1e-9  # beside a row's largest weight
 _UNDERFLOWING = 1e-150
-_SPARSE_SHARE = 0.1
+_SPARSE_SHARE = 0.2
 
 
 def kernel_embedding(
@@ -80,17 +79,17 @@ def place(model: Model, fitted: Space, new: Space) -> Array:
 
     The nearest row stands in for the diagonal that the fit left out, so a fitted row keeps its position.
     """
-    marks, pieces, own = first_rows(fitted, len(model["own"])), model["pieces"], model["own"]
+    marks, pieces = first_rows(fitted, len(model["own"])), model["pieces"]
     local = model["positions"] - model["centres"][pieces]
     reach = np.zeros_like(model["centres"])
     np.maximum.at(reach, pieces, 1.25 * np.abs(local))
-    halves, with_ones = own / 2, np.column_stack([local, np.ones(len(local))])
+    halves, own = model["own"] / 2, np.maximum(model["own"], 0)
+    with_ones = np.column_stack([local, np.ones(len(local))])
 
     def placed(rows: slice) -> Array:
         weights = dense(similarities(model, new, rows, marks))
-        if new.kind == "kernel":
-            np.maximum(weights, 0, out=weights)
         nearest = (weights - halves if new.kind == "kernel" else weights).argmax(axis=1)
+        np.maximum(weights, 0, out=weights)
         piece, itself = pieces[nearest], np.minimum(weights[np.arange(len(weights)), nearest], own[nearest])
         if len(reach) > 1:
             weights *= pieces == piece[:, None]
@@ -107,29 +106,24 @@ def _graph(model: Model, space: Space) -> tuple[Matrix, Array, bool]:
     """The similarities without diagonal or negatives; that diagonal; and whether any was negative."""
     from scipy.sparse import csr_array, diags_array
 
-    # float32 halves the memory and the time, and has digits enough for a large kernel that is not narrow.
-    first = similarities(model, space, slice(16), space)
-    single = (
-        len(space) > SMALL and not is_sparse(first) and 1e-20 < 1e-3 * first.max() < np.median(first) < 1e20
-    )
-    leasts = []
+    matrix = similarity_matrix(model, space)
+    own, entries = matrix.diagonal().copy(), matrix.data if is_sparse(matrix) else matrix
 
-    def without_negatives(block: Matrix) -> Matrix:
-        block = block.astype(np.float32) if single else block
-        leasts.append(least := block.min())
-        return block if least >= 0 else block * (block > 0)
+    def had_negatives(rows: slice) -> bool:
+        if found := bool(entries[rows].min() < 0):
+            np.maximum(entries[rows], 0, out=entries[rows])
+        return found
 
-    matrix = similarity_matrix(model, space, without_negatives)
-    own = matrix.diagonal().astype(float)
+    negative = any(in_threads(had_negatives, blocks(len(entries), len(entries) // 32 + 256)))
     if is_sparse(matrix):
-        matrix = csr_array(matrix - diags_array(own))
+        matrix = csr_array(matrix - diags_array(matrix.diagonal()))
     else:
         np.fill_diagonal(matrix, 0)
         matrix = _thinned(matrix)
     if is_sparse(matrix):
         matrix.data[matrix.data < _UNDERFLOWING] = 0
         matrix = matrix.maximum(matrix.T)
-    return matrix, own, bool(min(leasts) < 0)
+    return matrix, own, negative
 
 
 def _thinned(matrix: Array) -> Matrix:

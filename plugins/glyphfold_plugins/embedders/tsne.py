@@ -11,6 +11,7 @@ from glyphfold_plugins.embedders._graph import find_neighbors, place_among_neigh
 from glyphfold_plugins.embedders._refining import first_layout, too_slow
 
 _EARLY_STEPS = 250
+_ONE_CORE_ROWS = 1000
 
 
 def tsne(
@@ -46,7 +47,7 @@ def tsne(
             negative_gradient_method="auto" if dims <= 2 else "bh",
             callbacks=lambda *_: advance(),
             callbacks_every_iters=1,
-            n_jobs=-1,
+            n_jobs=-1 if len(space) > _ONE_CORE_ROWS else 1,
             random_state=seed,
         )
         positions = np.array(method.fit(affinities=affinities, initialization=start))

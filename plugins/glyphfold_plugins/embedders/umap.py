@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from importlib import import_module
 from typing import Annotated
 
 import numpy as np
@@ -26,14 +27,14 @@ def umap(
     # It warns of its own optional parts, and that a seed makes it use one core.
     with warnings.catch_warnings(action="ignore"), stage("Running UMAP"):
         try:
-            from umap import UMAP
+            library = import_module("umap")
         except ImportError:
             raise missing_extra("The method umap", "umap") from None
         start = first_layout(space, dims, seed)
         found, notes = find_neighbors(space, neighbors, with_self=True)
         indices = np.column_stack([np.arange(len(space)), found.indices]).astype(np.int32)
         distances = np.pad(found.distances / (found.distances.mean() or 1), ((0, 0), (1, 0)))
-        method = UMAP(
+        method = library.UMAP(
             n_neighbors=indices.shape[1],
             n_components=dims,
             min_dist=min_dist,
