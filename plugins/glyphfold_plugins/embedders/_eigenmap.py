@@ -162,7 +162,7 @@ def _clumps(axes: Array, share: float) -> list[Array]:
 
 
 def _core_and_rest(axes: Array, share: float) -> list[Array]:
-    """Those two sets of rows, if a few stragglers squeeze nearly all the others into `share` of the extent."""
+    """Those two sets of rows, if a few stragglers squeeze the others into `share` of the extent."""
     spread = np.linalg.norm(axes.T - np.median(axes, axis=1), axis=1)
     outside = spread > share * spread.max()
     return grouped(outside) if 0 < outside.mean() < 1 - _CORE else []

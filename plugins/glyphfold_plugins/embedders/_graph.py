@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from glyphfold.api import Array, InputError, Matrix, Model, Neighbors, Space, is_sparse
+from glyphfold_plugins.embedders._twins import knowing_twins
 
 _PLACING_NEIGHBORS = 8
 _SEARCHED_ROWS = 2000
@@ -67,6 +68,7 @@ def grouped(labels: Array) -> list[Array]:
     return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
 
 
+@knowing_twins
 def place_among_neighbors(model: Model, fitted: Space, new: Space) -> Array:
     """The mean of the nearest fitted rows' `positions`, weighted by 1/d², so a fitted row keeps its own."""
     found = new.neighbors(_PLACING_NEIGHBORS, among=fitted)

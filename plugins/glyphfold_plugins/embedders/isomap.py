@@ -18,6 +18,7 @@ from glyphfold_plugins.embedders._landmarks import (
     row_by_row,
 )
 from glyphfold_plugins.embedders._scaling import classical_scaling, products_of, triangulate
+from glyphfold_plugins.embedders._twins import knowing_twins
 
 _SOURCES = 128
 _BRIDGES = 12
@@ -59,6 +60,7 @@ def isomap(
     )
 
 
+@knowing_twins
 def place(model: Model, fitted: Space, new: Space) -> Array:
     from glyphfold_plugins.embedders._path_kernels import extend
 

@@ -15,6 +15,7 @@ from glyphfold_plugins.embedders._landmarks import (
 )
 from glyphfold_plugins.embedders._principal import principal_axes, project
 from glyphfold_plugins.embedders._scaling import classical_scaling, products_of, triangulate
+from glyphfold_plugins.embedders._twins import knowing_twins
 
 
 def mds(
@@ -34,6 +35,7 @@ def mds(
     return replace(scaled, notes=scaled.notes + landmark_notes(space, count))
 
 
+@knowing_twins
 def place(model: Model, fitted: Space, new: Space) -> Array:
     if _is_euclidean(fitted):
         return project(new.points, model["mean"], model["axes"])
