@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from glyphfold.contract import Criterion, Metric
+from glyphfold.contract import Criterion, Descriptor, Metric
 from glyphfold.dataset import Dataset, dense
 from glyphfold.errors import GlyphfoldError, InputError, NotApplicableError, blamed_on
 from glyphfold.inputs import load, stored_layouts
@@ -111,6 +111,7 @@ def compare(
     if study.data.kind == "positions" and study.data.sample is None and len(study.data.columns) in (2, 3):
         brought.insert(0, ("positions", dense(workspace.fitted_on(workspace.reading, None).data.values)))
     comparing.add_brought(study, workspace, [comparing.brought_layout(workspace, *item) for item in brought])
+    own = list(study.layouts)
     if dims is None and len(theirs := {layout.dims for layout in study.layouts.values()}) == 1:
         dims = theirs.pop()  # only layouts of the same dimensions are ranked together
     to_fit = None if methods is None else [item for item in asked if not comparing.is_positions(item[1])]
@@ -122,9 +123,7 @@ def compare(
         comparing.add_layouts(study, workspace, recipes, named=methods is not None)
         comparing.add_scores(study, workspace, judges, readings, named=criteria is not None, exact=exact)
     settings = {"dims": dims, "metrics": metrics, "spaces": spaces, "seed": seed, "exact": exact, **options}
-    study.commands.append(
-        _call(to_fit and [recipe.name for recipe in recipes], criteria and judges, settings)
-    )
+    study.commands.append(_call(study.data, to_fit, criteria, own, settings))
     return study
 
 
@@ -142,7 +141,20 @@ def _readings(
     return workspace, list(dict.fromkeys(readings))
 
 
-def _call(methods: Any, judges: Any, settings: dict[str, Any]) -> str:
-    arguments = ["data", *([] if methods is None else [repr(methods)])]
-    arguments += [] if judges is None else [f"criteria={[judge.name for judge in judges or ()]!r}"]
+def _call(
+    data: Dataset, methods: Any, criteria: Criteria, layouts: list[str], settings: dict[str, Any]
+) -> str:
+    """The call that makes the study again, with `...` for arrays."""
+
+    def written(thing: Any) -> str:
+        return repr(thing.name) if isinstance(thing, Descriptor) else " ".join(repr(thing).split())
+
+    arguments = [data.call]
+    if methods is not None:
+        listed = ", ".join(f"{name!r}: " * bool(name) + written(method) for name, method in methods)
+        arguments.append(f"{{{listed}}}" if any(name for name, _ in methods) else f"[{listed}]")
+    if criteria is not None:
+        arguments.append(f"criteria=[{', '.join(written(c) for _, c in comparing.named_items(criteria))}]")
+    if layouts:
+        arguments.append(f"layouts={{{', '.join(f'{name!r}: ...' for name in layouts)}}}")
     return f"gf.compare({', '.join(arguments + [f'{k}={v!r}' for k, v in settings.items() if v])})"

@@ -91,6 +91,8 @@ class Dataset:
     """uint8, rows × height × width, with a last axis of 3 for colour."""
     source: str = ""
     """The file's name, or a few words such as "a DataFrame"."""
+    call: str = "data"
+    """The call of `load` that read it, with `...` for whatever was passed as an object."""
     notes: tuple[str, ...] = ()
     """What the reader decided, as sentences."""
     sample: Array | None = None

@@ -219,3 +219,22 @@ def test_saving_keeps_a_different_layout_or_score_of_the_same_name(trees, tmp_pa
         ("pca-2", "lcmc"),
         ("pca", "lcmc:k=9"),
     }
+
+
+def test_the_recorded_call_makes_the_study_again(inputs, monkeypatch):
+    data = gf.load(inputs / "trees.csv", label="species", ignore=["région"], metric="manhattan")
+    study = gf.compare(
+        data, {"near": ("isomap", {"neighbors": 7}), "p": PCA()}, criteria=["lcmc"], seed=3, k=4
+    )
+    (call,) = study.commands
+    assert str(inputs) not in call
+    monkeypatch.chdir(inputs)
+    pd.testing.assert_frame_equal(eval(call).table, study.table)
+
+
+def test_a_class_too_small_to_split_leaves_only_unsupervised_layouts_ranked():
+    data = gf.load(np.random.default_rng(0).random((50, 4)), label=["a"] * 49 + ["b"])
+    study = gf.compare(data, ["pca", "linear"], criteria=["knn-accuracy"])
+    assert not study.scores_of("linear")["knn-accuracy"].ranked
+    assert study.scores_of("pca")["knn-accuracy"].chance == pytest.approx(0.5)
+    assert study.verdict == "No layout separates the classes better than chance."

@@ -71,6 +71,8 @@ def test_a_missing_axis_is_exactly_zero_and_noted():
         (lambda data: gf.embed(data, "parametric"), "needs class probabilities"),
         (lambda data: gf.embed(np.ones((9, 3)), "pca"), "All rows are equal"),
         (lambda data: gf.embed(np.eye(2, 3), "pca"), "at least 3"),
+        (lambda data: gf.embed(data.values * 1e200, "isomap"), "Rescale"),
+        (lambda data: gf.embed(data.values * 1e-200, "isomap"), "Rescale"),
         (lambda data: gf.score(data, np.ones((7, 2))), "has 60 rows"),
         (lambda data: gf.score(data, None, ["stress"]), "Give it a layout"),
         (lambda data: gf.score(data, None, ["compactness"], kk=3), "no option"),
@@ -110,3 +112,14 @@ def test_data_larger_than_memory_is_fitted_on_a_sample_and_placed_in_blocks(tmp_
     for layout in study.layouts.values():
         assert layout.positions.shape == (6000, 2)
         assert layout.positions[-50:] == pytest.approx(layout.transform(values[-50:]), abs=1e-4)
+
+
+def test_a_precomputed_transformer_gets_the_matrix_that_it_expects(inputs):
+    from sklearn.decomposition import KernelPCA
+    from sklearn.manifold import Isomap
+
+    data = gf.load(inputs / "distances.csv", kind="distances")
+    layout = gf.embed(data, Isomap(metric="precomputed", n_neighbors=29), dims=3)
+    assert gf.score(data, layout, ["stress"])["stress"].value < 1e-3
+    with pytest.raises(gf.GlyphfoldError, match="precomputed kernel"):
+        gf.embed(data, KernelPCA(kernel="precomputed"))

@@ -30,8 +30,6 @@ def place(
     reading: dict[str, Any],
 ) -> None:
     """Give new rows their positions in a stored layout, as CSV."""
-    import pandas as pd
-
     import glyphfold
     from glyphfold.inputs import conform
     from glyphfold.tables import write_csv
@@ -43,6 +41,8 @@ def place(
     chosen = chosen_layout(study, layout)
     new = interruptible(lambda: conform(data, study.data, **reading))
     say(new.summary())
+    import pandas as pd  # after the readers, which set up its allocator
+
     frame = pd.DataFrame(interruptible(lambda: chosen.transform(new)), columns=list("xyz"[: chosen.dims]))
     if new.row_names is not None:
         frame.insert(0, "name", new.row_names)

@@ -82,6 +82,7 @@ def _brought(source: Any, text: str, supervised: bool) -> Layout:
     from glyphfold.results import Layout
 
     name, _, where = ("", "", text) if Path(text).exists() else text.rpartition("=")
-    stored = {} if Path(where).exists() else inputs.stored_layouts(source)
+    in_obsm = str(source).lower().endswith(".h5ad") and not Path(where).exists()
+    stored = inputs.stored_layouts(source, [where]) if in_obsm else {}
     positions = stored[where] if where in stored else inputs.read_positions(where)
     return Layout(name or Path(where).stem, positions, supervised=supervised)

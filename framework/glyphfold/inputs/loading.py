@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import fields, replace
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -97,7 +99,23 @@ def load(
     if data.sample is not None:
         note = f"Methods are fitted on a sample of {len(data.sample):,} rows; every row is then placed."
         data = _noted(data, [note])
-    return replace(data, metric=metric or ("zhuravlev" if data.named else "euclidean"), space=space)
+    call = _call(source, given | {"metric": metric, "space": None if space == "original" else space})
+    metric = metric or ("zhuravlev" if data.named else "euclidean")
+    return replace(data, metric=metric, space=space, call=call)
+
+
+def _call(source: Any, given: dict[str, Any]) -> str:
+    """Files go by their names alone and objects as `...`, since studies get passed around."""
+
+    def written(name: str, value: Any) -> str:
+        if isinstance(value, PathLike) or (isinstance(value, str) and Path(value).is_absolute()):
+            return repr(Path(value).name)
+        names_columns = name in ("nominal", "ignore", "keep", "missing")
+        return repr(value) if isinstance(value, str | int) or names_columns else "..."
+
+    unset = [name for name, value in given.items() if isinstance(value, tuple | bool | None) and not value]
+    options = [f"{name}={written(name, value)}" for name, value in given.items() if name not in unset]
+    return f"gf.load({', '.join([written('source', source), *options])})"
 
 
 def _as_loaded(data: Dataset, options: Options, metric: str | None, space: FeatureSpace) -> Dataset:

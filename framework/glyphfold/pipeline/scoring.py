@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from math import isnan
 
 from glyphfold.dataset import Array
 from glyphfold.errors import GlyphfoldError, NotApplicableError
@@ -69,11 +70,15 @@ def score_fairly(
             scores[name, judge.name] = replace(judge.blank(name), error=str(result), ranked=False)
     if holding:
         sound = {key for key, score in scores.items() if score.reads_labels and not score.error}
-        again = {
-            name: [judge for judge in judges if (name, judge.name) in sound]
-            for name, judges in wanted.items()
-        }
-        scores |= _held_out(workspace, subjects, {n: j for n, j in again.items() if j}, scores, bench)
+        bench = replace(bench, label_shuffles=True)
+        scores |= _held_out(workspace, subjects, _only(wanted, sound), scores, bench)
+        # Where no rows could be held out, the fitted figure ranks after all, and needs its own chance.
+        bare = {key for key in sound if not scores[key].held_out and not isnan(scores[key].value)}
+        if bare:
+            found = score_as_given(workspace, subjects, _only(wanted, bare), bench)
+            scores |= {
+                k: replace(s, ranked=scores[k].ranked) for k, s in found.items() if isinstance(s, Score)
+            }
     return list(scores.values())
 
 
@@ -102,12 +107,18 @@ def _held_out(
             except GlyphfoldError as error:
                 revised |= {(name, j.name): not_ranked(scores[name, j.name], str(error)) for j in judges}
     wanted = {name: wanted[name] for name in (*fixed, *refitted, *references)}
-    bench = replace(bench, label_shuffles=True)
     splits = HoldOut(workspace, bench, fixed, refitted, references, wanted).run() if wanted else []
     for name, judge in ((name, judge) for name, judges in wanted.items() for judge in judges):
         key, flattered = (name, judge.name), _read_labels(workspace, subjects[name])
         revised[key] = held_out_score(scores[key], judge, [split[key] for split in splits], flattered)
     return revised
+
+
+def _only(wanted: Mapping[str, Sequence[Judge]], keys: set[Key]) -> dict[str, list[Judge]]:
+    kept = {
+        name: [judge for judge in judges if (name, judge.name) in keys] for name, judges in wanted.items()
+    }
+    return {name: judges for name, judges in kept.items() if judges}
 
 
 def _read_labels(workspace: Workspace, subject: Subject) -> bool:

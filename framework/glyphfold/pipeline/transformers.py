@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from glyphfold.contract import Embedder, Embedding
-from glyphfold.dataset import Array, dense, is_sparse
+from glyphfold.dataset import Array, dense
 from glyphfold.errors import InputError
 from glyphfold.space import Space
 
@@ -32,21 +32,23 @@ def adapt(transformer: Any) -> Embedder:
 
     name = type(_steps(transformer)[-1]).__name__
     supervised = any(tags(step) and tags(step).target_tags.required for step in _steps(transformer))
-    first = tags(_steps(transformer)[0])
-    precomputed = bool(first and first.input_tags.pairwise)
+    first = _steps(transformer)[0]
+    takes_sparse = bool(tags(first) and tags(first).input_tags.sparse)
+    precomputed = {
+        key for key, value in vars(first).items() if isinstance(value, str) and value == "precomputed"
+    }
+    wants_kernel = bool(precomputed & {"kernel", "affinity"})
 
     def matrix(space: Space, fitted: Space) -> Any:
-        if space.distance is None and not precomputed:
-            raise InputError(f"The data is a matrix of rows against rows. Set {name} to 'precomputed'.")
+        if wants_kernel and space.kind != "kernel":
+            raise InputError(
+                f"{name} is set to a precomputed kernel, and the data is of the kind {space.kind}."
+            )
         if precomputed:
-            values = space.given(to=fitted) if space.distance is None else space.distances(to=fitted)
-        else:
-            values = space.coordinates
-        return (
-            dense(values).copy()
-            if not is_sparse(values) or not (first and first.input_tags.sparse)
-            else values
-        )
+            return dense(space.given(to=fitted)) if wants_kernel else space.distances(to=fitted)
+        if space.distance is None:
+            raise InputError(f"The data is a matrix of rows against rows. Set {name} to 'precomputed'.")
+        return (space.coordinates if takes_sparse else dense(space.coordinates)).copy()  # it may write to it
 
     def fit(space: Space, dims: int, seed: int) -> Embedding:
         model = _LiveModel()
@@ -70,7 +72,7 @@ def adapt(transformer: Any) -> Embedder:
         return _array(model.estimator.transform(matrix(new, fitted)))
 
     placing = place if hasattr(transformer, "transform") else None
-    return Embedder(name, fit, reads_labels=supervised, uses_metric=precomputed, place=placing)
+    return Embedder(name, fit, reads_labels=supervised, uses_metric=bool(precomputed), place=placing)
 
 
 def _steps(transformer: Any) -> list[Any]:

@@ -116,9 +116,11 @@ class Workspace:
     def check_needs(self, descriptor: Descriptor) -> None:
         """Refuse a plugin that the data does not suit, with the reason."""
         labels, needs = self.data.labels, set(descriptor.needs)
-        classes = 0 if labels is None else np.count_nonzero(labels.counts)
-        if classes < 2 and ("labels" in needs or getattr(descriptor, "reads_labels", False)):
-            raise NotApplicableError("It needs a label with two classes or more.")
+        if "labels" in needs or getattr(descriptor, "reads_labels", False):
+            if labels is None or np.count_nonzero(labels.counts) < 2:
+                raise NotApplicableError("It needs a label with two classes or more.")
+            if labels.counts.max() < 2:
+                raise NotApplicableError("It needs classes, and no two rows have the same label.")
         if "features" in needs and self.data.pairwise:
             raise NotApplicableError("It needs features, and the data is a matrix of rows against rows.")
         if "probabilities" in needs and self.data.probabilities is None:

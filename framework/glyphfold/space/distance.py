@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from glyphfold.dataset import Array, Dataset, Matrix, dense, is_sparse
-from glyphfold.errors import PluginError, blamed_on
+from glyphfold.errors import InputError, PluginError, blamed_on
 from glyphfold.parallel import blocks
 
 Fill = Callable[[Matrix, Array], None]
@@ -19,6 +19,7 @@ RELATIVE_TIE = 1e-9
 """Distances this close, relative to their size, differ only by rounding."""
 
 _TILE_CELLS = 1 << 22
+_EXTREME = 1e100
 
 
 def as_float(values: Matrix) -> Matrix:
@@ -79,6 +80,18 @@ class Distance:
         offset = np.maximum(0, np.maximum(low, -high)) * scale
         rounding = 2 * float(np.finfo(float).eps * np.linalg.norm(offset, norm))
         return cls(prepare=prepare, norm=norm, nominal=int(nominal.sum()), rounding=rounding)
+
+    def points(self, values: Matrix) -> Matrix:
+        """Prepared rows, in a range where no distance overflows or vanishes: the kernels count on that."""
+        with blamed_on(f"The metric {self.name}"):
+            points = as_float(self.prepare(values))
+            if points.ndim != 2 or points.shape[0] != values.shape[0]:
+                raise ValueError(f"`prepare` turned {values.shape[0]} rows into the shape {points.shape}")
+        cells = points.data if is_sparse(points) else points
+        largest = np.maximum(cells.max(initial=0), -cells.min(initial=0))
+        if self.norm and largest and not 1 / _EXTREME < largest < _EXTREME:
+            raise InputError(f"Distances cannot be measured on values of size {largest:.0e}. Rescale them.")
+        return points
 
     def toward(self, targets: Matrix) -> Fill:
         """Do once whatever depends only on the targets."""

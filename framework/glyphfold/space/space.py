@@ -297,7 +297,7 @@ class Space:
         distance, features = self._fit.distance, self._fit.features
 
         def prepared(part: slice) -> Matrix:
-            return as_float(distance.prepare(features(self._source.take(rows[part])).values))
+            return distance.points(features(self._source.take(rows[part])).values)
 
         parts = blocks(len(self), len(self) if is_sparse(self._source.values) else (1 << 19) // self.width)
         first = prepared(parts[0] if parts else slice(0))

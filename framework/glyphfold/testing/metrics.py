@@ -11,7 +11,6 @@ from glyphfold.contract import Metric
 from glyphfold.dataset import Array
 from glyphfold.parallel import blocks
 from glyphfold.pipeline.workspace import fit_metric
-from glyphfold.space.distance import as_float
 from glyphfold.space.geometry import Points
 from glyphfold.testing.specimens import ROWS, alike, expect, specimen
 
@@ -36,7 +35,7 @@ def is_the_same_in_any_blocks(metric: Metric, options: dict[str, Any]) -> None:
 def leaves_its_input_unchanged(metric: Metric, options: dict[str, Any]) -> None:
     data = replace(specimen()[0], labels=None)
     distance = fit_metric(metric, options, data)
-    points = as_float(distance.prepare(data.values))
+    points = distance.points(data.values)
     before = points.copy()
     Points(points, distance).measurer()(Points(points[:10], distance))
     unchanged = np.array_equal(data.values, specimen()[0].values) and np.array_equal(points, before)
@@ -48,9 +47,7 @@ def _distances(metric: Metric, options: dict[str, Any], block: int = ROWS) -> Ar
     values = specimen()[0].values
 
     def prepared() -> list[Points]:
-        return [
-            Points(as_float(distance.prepare(values[rows].copy())), distance) for rows in blocks(ROWS, block)
-        ]
+        return [Points(distance.points(values[rows].copy()), distance) for rows in blocks(ROWS, block)]
 
     return np.block([[targets.measurer()(rows) for targets in prepared()] for rows in prepared()])
 
