@@ -31,7 +31,12 @@ def nearest_enemies(points: Any, labels: Any) -> None:
 
 def compactness() -> None:
     scored(*blobs(5000, 3))
-    for name, classes, apart in (("overlapping", 2, 0.3), ("far apart", 2, 10), ("touching", 10, 3)):
+    for name, classes, apart in (
+        ("overlapping", 2, 0.3),
+        ("far apart", 2, 10),
+        ("touching", 2, 2),
+        ("touching", 10, 3),
+    ):
         points, labels = blobs(MILLION, 3, classes, apart)
         ours = timed(partial(scored, points, labels))
         assert ours.result.exact

@@ -22,13 +22,14 @@ from glyphfold.api import (
 )
 from glyphfold_plugins.saidov.classes import axes_of, first_classes, summarised, too_slow
 from glyphfold_plugins.saidov.explaining import explanation, feature_table, plain
-from glyphfold_plugins.saidov.formulas import Inputs, exact, shifted, summed
+from glyphfold_plugins.saidov.formulas import Inputs, exact, number, shifted, summed
 from glyphfold_plugins.saidov.weights import Weights, codes, weigh
 
 Signs = Literal["auto", "margin", "means"]
 
 _ALL_SIGNS = 12  # up to this many features, every choice of signs is tried
 _SEARCHED = 256  # weaker features keep the sign of their class means
+_PRINTED_TERMS = 20_000
 _TIE = 1e-12
 
 
@@ -155,25 +156,41 @@ def place(model: Model, fitted: Space, new: Space) -> Array:
 
 
 def explain(model: Model, space: Space) -> Explanation:
-    weights, inputs = Weights.of_model(model), Inputs(space)
-    tables, scores = weights.tables(inputs.columns), []
+    weights, inputs, slopes = Weights.of_model(model), Inputs(space), model["slopes"]
+    columns, tables, fits = inputs.columns, weights.tables(inputs.columns), np.eye(len(slopes))
+
+    def formula(mix: Array, order: Array, origin: Array, less: float = 0) -> str:
+        """A mix of the fits' estimates, as one sum of the features' distances from `origin`."""
+        terms, mixed = [], mix @ slopes
+        for j in order:
+            if j in tables:
+                terms += inputs.terms(j, mix @ tables[j])
+            else:
+                terms.append((mixed[j], shifted(inputs.value(j), exact(origin[j]))))
+        constant = mix @ (slopes * (origin - weights.cut)).sum(axis=1) - less
+        terms.append((np.sign(constant), number(abs(constant))))
+        return "(\n    " + summed(terms, "\n    ") + "\n)"
+
+    many, names, formulas = "loadings" in model, [f"r{fit + 1}" for fit in range(len(fits))], []
     account = ["Saidov's linear mapping. A weight of 1 means that one cut separates the classes."]
     for fit, first in enumerate(model["firsts"]):
-        part = f"r{fit + 1}" if "loadings" in model else f"Axis {fit + 1}, fitted on its own part of the rows"
+        part = names[fit] if many else f"Axis {fit + 1}, fitted on its own part of the rows"
         account += ["", f"{part}: {plain(space.classes[first])} against the rest"]
-        account += feature_table(weights, fit, inputs.columns)
-        terms = []
-        for j in weights.ranked(fit, inputs.columns):
-            if j in tables:
-                terms += inputs.terms(j, tables[j][fit])
-            else:
-                terms.append((model["slopes"][fit, j], shifted(inputs.value(j), exact(weights.cut[fit, j]))))
-        scores.append([(f"r{fit + 1}", summed(terms, "\n    "))])
-    return explanation(model, space.classes, inputs.columns, account, scores)
+        account += feature_table(weights, fit, columns)
+        if not many:
+            formulas.append(formula(fits[fit], weights.ranked(fit, columns), weights.cut[fit]))
+        elif slopes.size <= _PRINTED_TERMS:
+            account.append(f"{part} = {formula(fits[fit], weights.ranked(fit, columns), weights.cut[fit])}")
+        else:
+            account.append(f"  The formula of {part} is too long to print.")
+    for axis in model.get("loadings", ()):
+        order = np.argsort(-weights.weight.mean(axis=0), kind="stable")
+        formulas.append(formula(axis, order, weights.low[0], axis @ model["centre"]))
+    return explanation(model, space.classes, columns, account, names, formulas)
 
 
 def unsuited(space: Space) -> str | None:
-    return too_slow(space, len(space), 1e6 + 20 * len(space))
+    return too_slow(space, len(space), 4e6 + 20 * len(space))
 
 
 PLUGIN = Embedder(

@@ -23,7 +23,7 @@ from glyphfold.api import (
 )
 from glyphfold_plugins.saidov.classes import axes_of, first_classes, summarised, too_slow
 from glyphfold_plugins.saidov.explaining import explanation, feature_table, plain
-from glyphfold_plugins.saidov.formulas import Inputs, Steps, exact, number, shifted, summed
+from glyphfold_plugins.saidov.formulas import Inputs, Steps, exact, number, program, shifted, summed
 from glyphfold_plugins.saidov.grouping import Grouping, Merge, group
 from glyphfold_plugins.saidov.weights import Weights, weigh
 
@@ -161,7 +161,16 @@ def explain(model: Model, space: Space) -> Explanation:
         for root in (root for owner, root in model["latents"] if owner == fit and root >= 0):
             account += [f"  {line}" for line in _drawn(model, inputs, fit, root)]
     scores = [_steps(model, inputs, fit, root) for fit, root in model["latents"][model["used"]]]
-    return explanation(model, space.classes, columns, account, scores)
+    names = [steps[-1][0] for steps in scores]
+    if many:
+        every_step = list(dict(step for steps in scores for step in steps).items())
+        centred = [shifted(name, number(mean)) for name, mean in zip(names, model["centre"], strict=True)]
+        formulas = [
+            program(every_step, summed(zip(axis, centred, strict=True))) for axis in model["loadings"]
+        ]
+    else:
+        formulas = list(map(program, scores, names))
+    return explanation(model, space.classes, columns, account, names, formulas)
 
 
 def _drawn(model: Model, inputs: Inputs, fit: int, node: int) -> list[str]:
@@ -181,7 +190,7 @@ def _drawn(model: Model, inputs: Inputs, fit: int, node: int) -> list[str]:
 
 
 def _steps(model: Model, inputs: Inputs, fit: int, root: int) -> Steps:
-    """`_scores` for one latent feature, in words."""
+    """`_scores` for one latent feature, in Python. The last step is the feature itself."""
     weights, width = Weights.of_model(model), len(inputs.columns)
     tables, names, steps = weights.tables(inputs.columns), dict[int, str](), Steps()
     for node in _tree(model, root):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from glyphfold.api import Column, Explanation, Model
-from glyphfold_plugins.saidov.formulas import Steps, exact, number, program, quoted, shifted, summed
+from glyphfold_plugins.saidov.formulas import exact, quoted
 from glyphfold_plugins.saidov.weights import Weights
 
 _LISTED = 64
@@ -41,21 +41,13 @@ def explanation(
     classes: tuple[str, ...],
     columns: tuple[Column, ...],
     account: Sequence[str],
-    scores: Sequence[Steps],
+    subjects: Sequence[str],
+    formulas: Sequence[str],
 ) -> Explanation:
-    """The method's own `account`, then the rules and formulas. The last step of each score is the score."""
-    names = [steps[-1][0] for steps in scores]
+    """The method's own `account`, a rule for each score in `subjects`, and each axis's formula."""
     lines = [*account, "", "Decision rules (the shares are of the fitted rows, so they flatter)"]
-    if "loadings" in model:
-        subjects = names
-        every_step = list(dict(step for steps in scores for step in steps).items())
-        centred = [shifted(name, number(mean)) for name, mean in zip(names, model["centre"], strict=True)]
-        formulas = [
-            program(every_step, summed(zip(axis, centred, strict=True))) for axis in model["loadings"]
-        ]
-    else:
-        subjects = [f"axis {axis + 1}" for axis in range(len(names))]
-        formulas = [program(steps, name) for steps, name in zip(scores, names, strict=True)]
+    if "loadings" not in model:
+        subjects = [f"axis {axis + 1}" for axis in range(len(formulas))]
     for subject, first, (weight, threshold, own, rest) in zip(
         subjects, model["firsts"], model["rules"], strict=True
     ):
@@ -68,7 +60,7 @@ def explanation(
         )
     lines += ["", 'Formulas, in Python: x["name"] is a row\'s value, and a category is text.']
     if "loadings" in model:
-        lines.append(f"The axes are the principal components of {', '.join(names)}.")
+        lines.append(f"The axes are the principal components of {', '.join(subjects)}.")
     for axis, formula in enumerate(formulas):
         lines += ["", f"axis {axis + 1} = {formula}"]
     mean = model["weight"].mean(axis=0)

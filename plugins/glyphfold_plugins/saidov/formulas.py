@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+import re
+from collections.abc import Iterable
 
 import numpy as np
 
-from glyphfold.api import Array, Column, Space, dense
+from glyphfold.api import Array, Space, dense
 
 Steps = list[tuple[str, str]]
 """Names, each with an expression that may use the names before it."""
 
+_LITERAL = re.compile(r"-?(0|[1-9][0-9]{0,18})(\.[0-9]+)?|True|False")  # a table may hold these unquoted
 _LONGEST_SUM = 100  # Python's compiler recurses once for each term
 
 
@@ -50,10 +51,8 @@ def summed(terms: Iterable[tuple[float, str]], between: str = " ") -> str:
 
 def program(steps: Steps, result: str) -> str:
     """One expression that names each step in turn. Written out instead, it would double with each merge."""
-    lines = [f"{name} := {expression}" for name, expression in steps]
-    if steps and steps[-1][0] == result and len(steps) == 1:
-        return f"(\n    {steps[0][1]}\n)"
-    return "(\n" + "".join(f"    {line},\n" for line in [*lines, result]) + ")[-1]"
+    lines = [*(f"{name} := {expression}" for name, expression in steps), result]
+    return "(\n" + "".join(f"    {line},\n" for line in lines) + ")[-1]"
 
 
 class Inputs:
@@ -61,7 +60,7 @@ class Inputs:
 
     def __init__(self, space: Space) -> None:
         self._space, self._source = space, space._source
-        self.columns = self._features(np.zeros((0, space.width)))[1]
+        self.columns = space.take(slice(0)).data.columns
         read = self._source.columns
         self._nominal = [j for j, column in enumerate(read) if column.nominal]
         # For each feature, its column and, in the expanded space, its gradation. Reduced ones come last.
@@ -84,7 +83,7 @@ class Inputs:
             return f"({cell} if {cell} == {cell} else {exact(self._space.fill(column))})"
         return cell
 
-    def terms(self, feature: int, table: Sequence[float] | Array) -> list[tuple[float, str]]:
+    def terms(self, feature: int, table: Array) -> list[tuple[float, str]]:
         """A nominal feature: each gradation's contribution, and the test for that gradation."""
         return [(table[code], self._test(feature, code)) for code in range(self._gradations(feature))]
 
@@ -96,16 +95,14 @@ class Inputs:
 
     def _test(self, column: int, code: int) -> str:
         cell, gradations = self._cell(column), self._source.columns[column].gradations or ()
-        if code < len(gradations):
-            return f"({cell} == {quoted(gradations[code])})"
-        return f"({cell} is None or {cell} != {cell})"
+        if code == len(gradations):
+            return f"({cell} is None or {cell} != {cell})"
+        if _LITERAL.fullmatch(gradations[code]):
+            return f"({cell} in ({quoted(gradations[code])}, {gradations[code]}))"
+        return f"({cell} == {quoted(gradations[code])})"
 
     def _reduced(self, column: int, feature: int) -> list[tuple[float, str]]:
         """What one nominal column adds to a reduced feature, found by passing each gradation through."""
         probe = np.full((self._gradations(column), self._space.width), -1.0)
         probe[:, column] = np.arange(len(probe))
-        return self.terms(column, self._features(probe)[0][:, feature])
-
-    def _features(self, values: Array) -> tuple[Array, tuple[Column, ...]]:
-        data = self._space.admit(replace(self._source.take(slice(0)), values=values)).data
-        return dense(data.values), data.columns
+        return self.terms(column, dense(self._space.admit_values(probe).data.values)[:, feature])

@@ -12,7 +12,7 @@ _TASK_CELLS = 1 << 20
 
 
 class Merge(NamedTuple):
-    """left_slope·(left − left_cut) + right_slope·(right − right_cut) + product_slope·(left·right − product_cut)"""
+    """A merge's formula (see `of`), and the weight, margin, cut and range of what it gives."""
 
     weight: float
     margin: float
@@ -28,7 +28,7 @@ class Merge(NamedTuple):
 
     def of(self, left: Array, right: Array) -> Array:
         merged = self.left_slope * (left - self.left_cut) + self.right_slope * (right - self.right_cut)
-        return merged + self.product_slope * (left * right - self.product_cut)
+        return np.asarray(merged + self.product_slope * (left * right - self.product_cut))
 
 
 class Grouping(NamedTuple):

@@ -91,7 +91,7 @@ def _best_cut(
             bins = min(_BINS, 4 + size // 16)
             scale = (bins - 0.5) / (high / 2 - low / 2)
             for i in range(size):
-                keys[i] = 2 * min(np.int32((part[i] / 2 - low / 2) * scale), bins - 1) + (i >= first)
+                keys[i] = 2 * np.int32(min((part[i] / 2 - low / 2) * scale, bins - 1)) + (i >= first)
             for k in range(2 * bins):
                 counts[k] = 0
             for i in range(size):
@@ -109,12 +109,12 @@ def _best_cut(
             opened = waiting
             for k in range(bins):
                 if edges[k, 2] >= floor:
-                    ones, both = np.int64(counts[2 * k]), np.int64(counts[2 * k] + counts[2 * k + 1])
+                    ones, both = counts[2 * k], counts[2 * k] + counts[2 * k + 1]
                     ranges[waiting, 0], ranges[waiting, 1], ranges[waiting, 2] = start, ones, both
                     for field in range(3):
                         ranges[waiting, 3 + field] = edges[k, field]
                     counts[2 * k], counts[2 * k + 1] = start, start + ones
-                    start, waiting = start + both, waiting + 1
+                    start, waiting = start + int(ranges[waiting, 2]), waiting + 1
             taken = np.uint64(0)
             for i in range(size if waiting > opened else 0):
                 key = keys[i]

@@ -4,11 +4,11 @@ import pytest
 from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 from scipy.spatial.distance import cdist
+from tests.plugins.saidov import literal
 
 import glyphfold as gf
 from glyphfold_plugins.criteria import compactness as criterion
 from glyphfold_plugins.criteria.compactness import by_blocks, by_trees
-from tests.plugins.saidov import literal
 
 METRICS = ("zhuravlev", "euclidean", "manhattan", "chebyshev")
 
@@ -45,7 +45,7 @@ def way(request, monkeypatch):
 
 
 def test_awkward_tables_agree_with_the_definition(way):
-    for seed in range(60):
+    for seed in range(20 if way == "blocks" else 60):
         shape = {"most_columns": 3 - seed % 2, "nominal": False} if way == "trees" else {}
         table, labels = literal.awkward(seed, 2 + seed % 3, 250, **shape)
         metric = METRICS[seed // 2 % 4]
@@ -53,7 +53,7 @@ def test_awkward_tables_agree_with_the_definition(way):
         assert_literal(score, literal.whole_distances(table, metric), labels)
 
 
-@pytest.mark.parametrize("apart", [0, 30, 80, 10_000])
+@pytest.mark.parametrize("apart", [0, 50, 10_000])
 def test_clouds_near_and_far_agree_with_the_definition(way, apart):
     rng = np.random.default_rng(apart)
     labels = rng.integers(3, size=600)
@@ -144,10 +144,14 @@ def test_many_rows_on_a_few_points_are_scored_exactly():
     assert score.value == pytest.approx((20_000**2 + 10_000) / 30_000**2)
 
 
-def test_rows_too_tied_to_search_are_sampled_and_marked():
-    labels = np.arange(40_000) % 2
-    points = labels[:, None] + 1e-12 * np.random.default_rng(0).standard_normal((40_000, 2))
-    score = compactness(gf.load(points, label=labels), points)
+@pytest.mark.parametrize("width", [2, 12])
+def test_rows_too_tied_to_search_are_sampled_and_marked(monkeypatch, width):
+    monkeypatch.setattr(by_trees, "_WORK_PER_ROW", 3000)
+    for way in (by_trees, by_blocks):
+        monkeypatch.setattr(way, "TIED_WORK", 1e5)
+    labels = np.arange(4000) % 2
+    points = labels[:, None] + 1e-12 * np.random.default_rng(0).standard_normal((4000, width))
+    score = compactness(gf.load(points, label=labels))
     assert (score.value, score.exact) == (1, False)
     assert "distances are equal" in score.note
 

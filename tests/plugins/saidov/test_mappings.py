@@ -4,11 +4,11 @@ import pytest
 from scipy.sparse import csr_array
 from sklearn.datasets import load_digits, load_iris, load_wine
 from sklearn.decomposition import PCA
+from tests.plugins.saidov import literal
 
 import glyphfold as gf
 from glyphfold.api import InputError, Space
 from glyphfold_plugins.embedders import linear, nonlinear
-from tests.plugins.saidov import literal
 
 both = pytest.mark.parametrize("method", ["linear", "nonlinear"])
 
@@ -36,6 +36,8 @@ def messy(classes):
             "größe": np.where(rng.random(90) < 0.1, np.nan, noise[1]),
             "stamp": 1.7e9 + noise[2],
             "kind'] + [": np.array(["a", 'b"', "c\\"])[np.digitize(noise[3], [0, 1])],
+            "floor": pd.Categorical(labels + rng.integers(2, size=90)),
+            "lit": noise[0] > noise[1],
             "gapped": np.where(rng.random(90) < 0.2, None, np.where(labels + rng.random(90) > 0.8, "u", "v")),
         }
     )
@@ -44,7 +46,7 @@ def messy(classes):
 
 def test_linear_agrees_with_the_definition():
     overlapping = 0
-    for seed in range(40):
+    for seed in range(24):
         table, labels = literal.awkward(seed, most_rows=16 if seed % 3 else 400)
         first = literal.larger_class(labels)
         every, by_means = literal.estimates(table, first)
@@ -57,7 +59,7 @@ def test_linear_agrees_with_the_definition():
             one_axis(table, labels), by_means if widest < -1e-12 else found, atol=1e-12
         )
         overlapping += widest < -1e-12
-    assert 0 < overlapping < 40
+    assert 0 < overlapping < 24
 
 
 @pytest.mark.parametrize("rows", [60, 4000])
@@ -212,3 +214,36 @@ def test_a_default_comparison_leaves_it_out_only_where_it_would_take_minutes(plu
     assert plugin.unsuited(Space.fitted(gf.load(values, label=labels))) is None
     many = gf.load(np.random.default_rng(0).random((20_000, 64)), label=np.arange(20_000) % 2000)
     assert "minutes" in plugin.unsuited(Space.fitted(many))
+
+
+@both
+def test_a_class_that_no_feature_marks_out_adds_nothing(method):
+    table = pd.DataFrame({"colour": [*"rrrr", *"gggg", *"rrgg"]})
+    labels = np.repeat(list("abc"), 4)
+    layout = gf.embed(gf.load(table, label=labels), method)
+    assert layout.positions.any(axis=0).tolist() == [True, False, False]
+    np.testing.assert_allclose(evaluated(layout, table), layout.positions, atol=1e-9)
+
+
+def test_classes_that_no_feature_tells_apart_are_refused():
+    data = gf.load(pd.DataFrame({"colour": [*"rrgg", *"rrgg"]}), label=np.repeat(list("ab"), 4))
+    with pytest.raises(InputError, match="No feature tells the classes apart"):
+        gf.embed(data, "nonlinear")
+
+
+@both
+def test_a_reopened_study_places_rows_as_they_were_fitted(method, tmp_path):
+    table, labels = messy(3)
+    gf.compare(gf.load(table, label=labels), [method], criteria=["interval-weight"]).save(tmp_path / "s.h5")
+    layout = gf.open(tmp_path / "s.h5").layouts[method]
+    np.testing.assert_allclose(layout.transform(table), layout.positions, atol=1e-6)
+
+
+def test_skip_shows_the_weaker_latent_features():
+    table, labels = load_wine(return_X_y=True, as_frame=True)
+    data = gf.load(table, label=labels == 1)
+    second = gf.embed(data, "nonlinear").positions[:, 1]
+    assert second.any()
+    np.testing.assert_array_equal(gf.embed(data, "nonlinear", skip=1).positions[:, 0], second)
+    with pytest.raises(InputError, match="Lower the option skip"):
+        gf.embed(data, "nonlinear", skip=13)

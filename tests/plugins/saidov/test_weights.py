@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
+from tests.plugins.saidov import literal
 
 import glyphfold as gf
 from glyphfold.api import Column, NotApplicableError
 from glyphfold_plugins.saidov.weights import weigh
-from tests.plugins.saidov import literal
 
 
 def weighed(values, labels):

@@ -13,7 +13,7 @@ from typing import Annotated
 
 import numpy as np
 
-from glyphfold.api import Array, Criterion, Measurement, NotApplicableError, Pair, Space, is_sparse
+from glyphfold.api import Array, Criterion, Measurement, NotApplicableError, Pair, Space
 from glyphfold_plugins.criteria.compactness import by_blocks, by_trees
 from glyphfold_plugins.criteria.compactness.relation import Relation, TooManyTiesError, distinct
 
@@ -52,13 +52,8 @@ def compactness(
 def _related(space: Space, affordable: float) -> Relation | None:
     """The relation among all rows; None if it would take blocks of more than `affordable` distinct rows."""
     kept, twins = distinct(space)
-    count, distance = len(space) if kept is None else len(kept), space.distance
-    limited = affordable < inf
-    plain = distance and distance.norm and not distance.nominal and not is_sparse(space.points)
-    width = space.points.shape[1] if plain else inf
-    if (width <= by_trees.NARROW and count > by_blocks.AT_ONCE) or (
-        width <= by_trees.WIDE and count > 10_000
-    ):
+    count, limited = len(space) if kept is None else len(kept), affordable < inf
+    if by_trees.suit(space, count, limited):
         relation = by_trees.relate(space, kept, limited)
     elif count <= affordable:
         relation = by_blocks.relate(space, kept, limited and count > by_blocks.AT_ONCE)

@@ -55,7 +55,7 @@ def _at_once(space: Space, classes: list[slice]) -> Found:
 
 
 def _survey(space: Space, distances: Array, members: slice, first: int) -> tuple[Array, Array, Array, Array]:
-    """For a class's rows from its `first` on: distances in the class, enemies, whose they are, and reaches."""
+    """For a class's rows from its `first` on: distances in the class, enemies, whose they are, reaches."""
     own = distances[:, members].copy()
     np.fill_diagonal(own[:, first:], 0)
     distances[:, members] = inf

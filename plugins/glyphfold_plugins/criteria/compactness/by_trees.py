@@ -6,7 +6,8 @@ from math import inf
 
 import numpy as np
 
-from glyphfold.api import Array, Space, blocks, in_threads
+from glyphfold.api import Array, Space, blocks, in_threads, is_sparse
+from glyphfold_plugins.criteria.compactness import by_blocks
 from glyphfold_plugins.criteria.compactness.relation import TIED_WORK, Relation, TooManyTiesError, tolerance
 
 NARROW, WIDE = 3, 8
@@ -14,6 +15,17 @@ NARROW, WIDE = 3, 8
 
 _BLOCK = 8192
 _WORK_PER_ROW = 30_000  # ordinary rows take under a thousand
+
+
+def suit(space: Space, rows: int, limited: bool) -> bool:
+    """Whether trees can measure so many rows, beat blocks at it and, if `limited`, take only seconds."""
+    distance = space.distance
+    if distance is None or distance.norm is None or distance.nominal or is_sparse(space.points):
+        return False
+    if (width := space.points.shape[1]) <= NARROW:
+        return rows > by_blocks.AT_ONCE
+    # Each further dimension about doubles a search.
+    return width <= WIDE and rows > 10_000 and (not limited or rows * 2**width <= 2e7)
 
 
 def relate(space: Space, kept: Array | None, limited: bool) -> Relation:

@@ -24,7 +24,7 @@ class Relation(NamedTuple):
     links: Array
 
     def with_twins(self, kept: Array, twins: Array) -> Relation:
-        """For all rows, where row i repeats `kept[twins[i]]`. Twins are related unless their ball is empty."""
+        """For all rows, where row i repeats `kept[twins[i]]`. Twins with a ball are related."""
         rows, has_ball = np.arange(len(twins)), self.has_ball[twins]
         repeats = np.flatnonzero(has_ball & (kept[twins] != rows))
         links = np.vstack([kept[self.links], np.column_stack([repeats, kept[twins[repeats]]])])

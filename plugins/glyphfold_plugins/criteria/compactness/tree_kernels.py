@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from math import inf
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.tuple import tuple_setitem
+from numba.cpython.unsafe import tuple as tuples
 
 from glyphfold.api import Array, compiled
 from glyphfold_plugins.criteria.compactness.tree import (
@@ -30,6 +30,7 @@ _RECENT = 8  # rows before this one that are tried for a short link
 
 # These allocate nothing, and counting references to arrays that threads share would slow them.
 _kernel, _inlined = compiled(_nrt=False), compiled(_nrt=False, forceinline=True)
+_replaced: Any = tuples.tuple_setitem
 
 
 class Gauge(NamedTuple):
@@ -77,7 +78,7 @@ class Room(NamedTuple):
 def _at(table: Array, row: int, first: int, gauge: Gauge) -> Point:
     point = gauge.origin
     for a in range(len(point)):
-        point = tuple_setitem(point, a, table[np.uint64(row), np.uint64(first + a)])
+        point = _replaced(point, a, table[np.uint64(row), np.uint64(first + a)])
     return point
 
 
@@ -85,7 +86,7 @@ def _at(table: Array, row: int, first: int, gauge: Gauge) -> Point:
 def _in_lane(lanes: Array, first: int, gauge: Gauge) -> Point:
     point = gauge.origin
     for a in range(len(point)):
-        point = tuple_setitem(point, a, lanes[np.uint64(first + a * _LANES)])
+        point = _replaced(point, a, lanes[np.uint64(first + a * _LANES)])
     return point
 
 
@@ -102,7 +103,7 @@ def _apart(one: Point, other: Point, norm: float) -> float:
 def _to_box(point: Point, low: Point, high: Point, norm: float) -> float:
     nearest = point
     for a in range(len(point)):
-        nearest = tuple_setitem(nearest, a, min(max(point[a], low[a]), high[a]))
+        nearest = _replaced(nearest, a, min(max(point[a], low[a]), high[a]))
     return _apart(point, nearest, norm)
 
 
@@ -261,11 +262,11 @@ def _link(group: Array, row: int, other: int, links: Array, count: int) -> int:
 def _climbed(tree: Tree, node: int, point: Point, reach: float, norm: float) -> tuple[int, int]:
     """The next ancestor whose other side is within reach of a point, and its child there; −1 at the root."""
     while node:
-        parent = np.uint64(tree.nodes[np.uint64(node), PARENT])
+        parent: Any = np.int64(tree.nodes[node, PARENT])
         gap = point[tree.nodes[parent, AXIS]] - tree.boxes[parent, 2 * len(point)]
         if (gap * gap if norm == 2 else abs(gap)) < reach or (gap < 0) != (node & 1):
-            return np.int64(parent), ((node - 1) ^ 1) + 1
-        node = np.int64(parent)
+            return parent, ((node - 1) ^ 1) + 1
+        node = parent
     return 0, -1
 
 
