@@ -36,6 +36,7 @@ from glyphfold_plugins.embedders._similarity import (
     similarity_matrix,
     unless_kernel,
 )
+from glyphfold_plugins.embedders._twins import knowing_twins
 
 _UNFELT = 1e-9  # beside a row's largest weight
 _UNDERFLOWING = 1e-150
@@ -140,5 +141,10 @@ def _thinned(matrix: Array) -> Matrix:
 
 # No fit_rows: features are sampled as landmarks, and a sample would tear a sparse kernel's graph apart.
 PLUGIN = Embedder(
-    "kernel", kernel_embedding, uses_metric=True, place=place, distinct_rows=True, unsuited=unless_kernel
+    "kernel",
+    kernel_embedding,
+    uses_metric=True,
+    place=knowing_twins(place),
+    distinct_rows=True,
+    unsuited=unless_kernel,
 )

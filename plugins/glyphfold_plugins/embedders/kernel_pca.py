@@ -22,6 +22,7 @@ from glyphfold_plugins.embedders._similarity import (
     similarity_matrix,
     unless_kernel,
 )
+from glyphfold_plugins.embedders._twins import knowing_twins
 
 
 def kernel_pca(
@@ -54,5 +55,10 @@ def place(model: Model, fitted: Space, new: Space) -> Array:
 
 
 PLUGIN = Embedder(
-    "kernel-pca", kernel_pca, uses_metric=True, place=place, fit_rows=100_000, unsuited=unless_kernel
+    "kernel-pca",
+    kernel_pca,
+    uses_metric=True,
+    place=knowing_twins(place),
+    fit_rows=100_000,
+    unsuited=unless_kernel,
 )
