@@ -57,17 +57,17 @@ class _Watcher(threading.Thread):
                     bars.remove_task(tasks.pop(stage))
 
     def _write_lines(self) -> None:
-        said = set()
         while not self.finished.wait(0.5):
             for stage in self._older_than(_LOG_PATIENCE):
-                if stage.title not in said:
-                    said.add(stage.title)
+                if stage.title not in _logged:
+                    _logged.add(stage.title)
                     print(f"{stage.title}…", file=sys.stderr, flush=True)
 
 
 _lock = threading.Lock()
 _watcher: _Watcher | None = None
 _logging = False
+_logged: set[str] = set()
 
 
 def log_progress() -> None:
