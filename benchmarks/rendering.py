@@ -7,9 +7,13 @@ from __future__ import annotations
 
 import json
 import os
+import shutil
+import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -47,12 +51,13 @@ def study_of(points: Any, labels: Any, pictures: Any = None) -> Any:
     return Study(data, {"points": Layout("points", points)})
 
 
-def markers(points: Any, labels: Any, width: float) -> Any:
+def markers(points: Any, labels: Any, width: float, backend: str = "egl") -> Any:
     """A canvas of stock Markers, as a short script would make it."""
-    os.environ["EGL_PLATFORM"] = "surfaceless"
+    if backend == "egl":
+        os.environ["EGL_PLATFORM"] = "surfaceless"
     import vispy
 
-    vispy.use("egl")
+    vispy.use(backend)
     from vispy import scene
 
     canvas = scene.SceneCanvas(size=SIZE, bgcolor="white")
@@ -106,6 +111,12 @@ def huge() -> None:
         show(
             "10,000,000 from HDF5: process start to first picture", first, "Markers, 1,000,000", peer, goal=1
         )
+        with _display() as environment:
+            first, peer = (
+                timed_process("-m", __spec__.name, part.__name__, folder, env=environment)
+                for part in (_first_in_window, _markers_in_window)
+            )
+        show("The same, each in a Qt window", first, "Markers, 1,000,000", peer, goal=1)
         _show_session("10,000,000", _child(_explore_huge, folder, repeats=1))
 
 
@@ -113,6 +124,20 @@ def pictures() -> None:
     images, labels = inputs.fashion()
     study = study_of(inputs.fashion_50()[0][:, :3], labels, images)
     _show_session("70,000 pictures", timed(lambda: _explore(study), 1))
+
+
+@contextmanager
+def _display() -> Iterator[dict[str, str]]:
+    """An environment with an X server of its own, where Xvfb is installed."""
+    if not shutil.which("Xvfb"):
+        yield dict(os.environ)
+        return
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1500x1000x24", "-nolisten", "tcp", "-noreset"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+        try:
+            yield os.environ | {"DISPLAY": f":{server.stdout.readline().strip()}"}
+        finally:
+            server.terminate()
 
 
 def _show_session(what: str, run: Timed) -> None:
@@ -192,6 +217,24 @@ def _first(folder: Path) -> None:
     Session(glyphfold.open(folder / "huge.h5"), Choices.of(size=SIZE)).step(lambda page: page.load())
 
 
+def _first_in_window(folder: Path) -> None:
+    import glyphfold
+    from glyphfold.viewer.session import Session
+
+    step = Session.step
+    Session.step = lambda session, show: step(session, show) or os._exit(0)
+    glyphfold.open(folder / "huge.h5").view(size=SIZE)
+
+
+def _markers_in_window(folder: Path) -> None:
+    canvas = markers(**np.load(folder / "million.npz"), width=2, backend="pyside6")
+    canvas.events.draw.connect(
+        lambda _: canvas.context.finish() or canvas.context.flush_commands() or os._exit(0), position="last"
+    )
+    canvas.show()
+    canvas.app.run()
+
+
 def _explore_huge(folder: Path) -> dict[str, Any]:
     import glyphfold
 
@@ -199,7 +242,12 @@ def _explore_huge(folder: Path) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    names = sys.argv[1:] or ["frame", "file", "huge", "pictures"]
+    names = sys.argv[1:] or [
+        "pictures",
+        "file",
+        "huge",
+        "frame",
+    ]  # Markers keep their memory, so they come last
     if names[0].startswith("_"):
         print(json.dumps(globals()[names[0]](Path(names[1]))))
     else:

@@ -77,6 +77,7 @@ def test_dropping_hidden_glyphs_changes_no_pixel(monkeypatch, dims, width):
     figure = figure_of(study_of(*blobs(80_000, dims)), glyph_size=width, size=(300, 260), legend=False)
     covers, note_cover = [], cloud.Surface.note_cover
     monkeypatch.setattr(cloud.Surface, "note_cover", lambda *given: covers.append(note_cover(*given)))
+    monkeypatch.setattr(require_opengl(), "software", True)
     culled = figure.image()
     monkeypatch.setattr(cloud, "_COVERING_LAYERS", np.inf)
     assert covers and culled == figure.image()

@@ -92,6 +92,23 @@ def test_the_picked_row_is_the_one_whose_picture_is_on_top(dims):
     assert checked > 50 and picking.row_at(panel, 1, 1) is None
 
 
+@pytest.mark.parametrize("dims", [2, 3])
+def test_in_a_crowd_of_dots_the_picked_row_has_the_colour_of_the_pixel(dims):
+    points, labels = blobs(500_000, dims, apart=0)
+    panel = figure_of(study_of(points, labels), shading=0, axes=False).panels[0]
+    pixels = np.array(panel.size) // 2 + np.argwhere(np.ones((6, 6)))
+    picked = [picking.row_at(panel, *pixel + 0.5) for pixel in pixels]
+    assert (colors_at(panel.image(), pixels) == COLORS[labels[picked]]).all(axis=1).mean() > 0.94
+
+
+def test_with_very_many_rows_neighbours_wait_for_a_click(study, monkeypatch):
+    monkeypatch.setattr("glyphfold.viewer.session._MOST_SEARCHED_ON_HOVER", 10)
+    session = Session(study, Choices.of(size=(300, 240)), lambda row, k: np.array([row + 1]))
+    for act, expected in ((session.hover, []), (session.pin, [4]), (session.hover, [4])):
+        act(3)
+        assert session.focus.search.result().true.tolist() == expected
+
+
 def test_nearest_drawn_equals_a_full_sort():
     points = blobs(70_000)[0]
     found = picking.nearest_drawn(figure_of(study_of(points)).panels[0], 69_000, 10)

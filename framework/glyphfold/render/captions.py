@@ -7,7 +7,7 @@ from math import isfinite
 from glyphfold import ranking, wording
 from glyphfold.render.palette import Theme
 from glyphfold.render.pen import Pen
-from glyphfold.results import Layout, Results, Score
+from glyphfold.results import ORIGINAL, Layout, Results, Score
 
 NAME_LINE, SCORE_LINE = 21, 17
 _NAME_TYPE, _SCORE_TYPE = 14.5, 11.5
@@ -40,14 +40,20 @@ def telling_scores(results: Results, layout: str) -> list[Score]:
 
 def qualifier(score: Score) -> str:
     """What a reader must know of a figure."""
-    marks = ("held-out" * score.held_out, "estimated" * (not score.exact), "not ranked" * (not score.ranked))
+    marks = (
+        "held-out" * score.held_out,
+        "estimated" * (not score.exact),
+        "not ranked" * (not score.ranked and score.layout != ORIGINAL),
+    )
     return ", ".join(filter(None, marks))
 
 
 class Caption:
-    """A layout's name, what to beware of, and its scores, on as many lines as `room` needs."""
+    """A layout's name, what to beware of, and its scores, on at most `most` lines of width `room`."""
 
-    def __init__(self, pen: Pen, results: Results, layout: Layout, remarks: list[str], room: float) -> None:
+    def __init__(
+        self, pen: Pen, results: Results, layout: Layout, remarks: list[str], room: float, most: int
+    ) -> None:
         self._layout, self._room = layout, room
         self._remarks = ["uses labels"] * layout.supervised + ["approximate"] * (not layout.exact) + remarks
         self._lines: list[list[tuple[float, tuple[str, str, str]]]] = []
@@ -58,6 +64,8 @@ class Caption:
             name = pen.fitted(score.criterion, room - rest, _SCORE_TYPE)
             width = pen.width(name, _SCORE_TYPE) + rest
             if used + width > room:
+                if len(self._lines) == most:
+                    break
                 self._lines.append([])
                 used = 0
             self._lines[-1].append((used, (name, *tail)))

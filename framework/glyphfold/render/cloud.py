@@ -24,8 +24,10 @@ from glyphfold.render.surface import Surface
 
 _TABLE_WIDTH = 1024
 _TABLE_ROLES = ("color", "shape", "class", "mistake")
-_COVERING_LAYERS = 6
+_COVERING_LAYERS, _RECHECK = 6, 4
+"""Hidden rows are first looked for under so many layers, and again as the rows drawn grow by this factor."""
 _FINE_SHAPE = 24
+_FRONT_TRIED = 4000
 _SMALLEST_SHAPE = 3.5
 
 
@@ -94,6 +96,7 @@ class Cloud:
         self.ends = order.chunk_ends(self.total)
         self._chunks: dict[tuple[str, int], Chunk] = {}
         self._style: Style | None = None
+        self._front: tuple[object, Array] = None, early
 
     def draw(self, surface: Surface, look: Look, start: int, stop: int) -> None:
         """Draw places `start` to `stop` of the order, and the same share of the links."""
@@ -118,8 +121,8 @@ class Cloud:
         sprite = max(1, look.widest * surface.samples / (CIRCLE_RADIUS if "SHAPES" in _features(look) else 1))
         with opengl() as context:
             pieces = ceil(sprite / (min(context.largest_point, 255) - 2))
-        checkpoints = self._checkpoints(surface, look)
-        for chunk, place, first, last in self._row_parts(start, stop):
+        checkpoints = self._checkpoints(surface, look) if context.software else ()  # a GPU would only wait
+        for chunk, place, first, last in self._row_parts(look, start, stop):
             if place in checkpoints:
                 surface.note_cover(ceil(sprite) / 2 + (pieces > 1) * pieces)
                 glyphs.set_uniforms(surface.uniforms())
@@ -127,6 +130,18 @@ class Cloud:
             for across, down in product(range(1 - pieces, pieces, 2), repeat=2):
                 glyphs.set_uniforms({"piece": (across, down, pieces)})
                 glyphs.draw_part(attributes, first, last)
+
+    def front(self, look: Look) -> Array:
+        """Pictures that do not overlap, to lie on top of a flat pile, so that as many as can be are whole."""
+        if not (look.pictures and self._frame.flat):
+            return np.zeros(0, int)
+        width = look.widths[0] / look.projection.pixels
+        if self._front[0] != (look.style, width):
+            rows, tile = self._frame.sample_rows[:_FRONT_TRIED], np.array(look.pictures.grid[2:])
+            shown = look.style.visible(rows)
+            points = self._frame.sample[:_FRONT_TRIED, :2][shown] / (width * tile / tile.max())
+            self._front = (look.style, width), rows[shown][order.spaced(points)]
+        return self._front[1]
 
     def release(self) -> None:
         """Give back the memory of a layout that is no longer shown."""
@@ -140,12 +155,14 @@ class Cloud:
         for place in self.ends:
             if place >= due and (self.total - 2 * place) * saving > 2 * cost:
                 checkpoints.add(place)
-                due = 4 * place
+                due = _RECHECK * place
         return checkpoints
 
-    def _row_parts(self, start: int, stop: int) -> Iterator[Part]:
+    def _row_parts(self, look: Look, start: int, stop: int) -> Iterator[Part]:
         if start == 0 and len(self._early):
             yield self._early_chunk, 0, 0, len(self._early)
+        if start == 0 and len(front := self.front(look)):
+            yield Chunk(self._frame, front, np.linspace(-0.4, -0.1, len(front))), 0, 0, len(front)
         yield from self._parts(self.ends, start, stop, self._row_chunk)
 
     def _parts(

@@ -32,6 +32,7 @@ class Context:
         self.context = gloo.GLContext()
         switch(True)
         self.renderer = str(gloo.gl.glGetParameter(gloo.gl.GL_RENDERER))
+        self.software = any(name in self.renderer.lower() for name in ("pipe", "soft", "swift"))
         self.largest_texture = int(gloo.gl.glGetParameter(gloo.gl.GL_MAX_TEXTURE_SIZE))
         self.largest_point = int(gloo.gl.glGetParameter(_POINT_SIZE_RANGE)[1])
         switch(False)

@@ -21,28 +21,39 @@ QApplication([])
 os._exit(0)
 """
 _INSTEAD = "To draw without one, use `glyphfold render STUDY -o picture.png` or `glyphfold report`."
+_trials: list[subprocess.Popen[bytes]] = []
+
+
+def begin_trial() -> None:
+    """Start the child now, so that it runs while the caller gets ready to ask for `qt_application`."""
+    widgets = sys.modules.get("PySide6.QtWidgets")
+    if _trials or (widgets and widgets.QApplication.instance()):
+        return
+    if sys.platform == "linux" and not any(
+        map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
+    ):
+        raise DisplayError(f"There is no display to open a window on; over SSH, connect with -X. {_INSTEAD}")
+    command = [sys.executable, "-P", "-c", _TRIAL]
+    _trials.append(subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL))
 
 
 def qt_application() -> QApplication:
     """The running Qt application, or a new one."""
-    widgets = sys.modules.get("PySide6.QtWidgets")
-    if not (widgets and widgets.QApplication.instance()):
-        _check_display()
+    begin_trial()
+    if _trials and not _succeeds(_trials.pop()):
+        raise DisplayError(
+            "Qt could not open a window. Check that DISPLAY names a running display; on Debian or Ubuntu, Qt "
+            "also needs: sudo apt-get install libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 "
+            f"libxkbcommon-x11-0 libegl1. {_INSTEAD}"
+        )
     from PySide6.QtWidgets import QApplication
 
     return cast(QApplication, QApplication.instance() or QApplication(["glyphfold"]))
 
 
-def _check_display() -> None:
-    if sys.platform == "linux" and not any(
-        map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
-    ):
-        raise DisplayError(f"There is no display to open a window on; over SSH, connect with -X. {_INSTEAD}")
+def _succeeds(trial: subprocess.Popen[bytes]) -> bool:
     try:
-        subprocess.run([sys.executable, "-P", "-c", _TRIAL], capture_output=True, timeout=30, check=True)
-    except subprocess.SubprocessError:
-        raise DisplayError(
-            "Qt could not open a window. Check that DISPLAY names a running display; on Debian or Ubuntu, Qt "
-            "also needs: sudo apt-get install libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 "
-            f"libxkbcommon-x11-0 libegl1. {_INSTEAD}"
-        ) from None
+        return trial.wait(30) == 0
+    except subprocess.TimeoutExpired:
+        trial.kill()
+        return False

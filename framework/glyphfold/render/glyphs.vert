@@ -53,8 +53,10 @@ void main() {
     shown *= look(u_table_starts.z, a_class).a;
 #endif
     vec4 rim = vec4(color * 0.55, min(0.8 * u_line, 0.11 * width));
-#ifdef PICTURES
+#if defined(FRAMES)
     rim = vec4(color * 0.55, 0.5 * u_line);
+#elif defined(PICTURES)
+    rim = vec4(u_paper, 0.8 * u_line);
 #endif
 #ifdef HAS_SHELL
     if (a_shell > 0.5) {

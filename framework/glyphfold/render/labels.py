@@ -34,7 +34,8 @@ class Labels:
         """A mark for each named point, in the colour of the class of that name."""
         pen, style, projection = self._pen, self._look.style, self._look.projection
         key = style.keys["color"]
-        codes = {token: code + 1 for code, token in enumerate(key.tokens)}
+        names = key.channel.categories.names if key.channel.categories else ()
+        codes = {name: code + 1 for code, name in enumerate(names)}
         points = projection.of_points(projection.frame.place(np.array(list(centres.values()))))[:, :2]
         shown = [
             (name, point)

@@ -7,6 +7,7 @@ from math import ceil, sqrt
 import numpy as np
 from PIL import Image
 
+from glyphfold.memory import require_memory
 from glyphfold.render import axes, captions
 from glyphfold.render.choices import Choices, Size
 from glyphfold.render.legend import Legend
@@ -28,6 +29,7 @@ class Page:
         width, height = choices.size or (round(usual[0] * _USUAL_SCALE), round(usual[1] * _USUAL_SCALE))
         natural = min(sqrt(width * height / (usual[0] * usual[1])), 1.4 * width / min(usual), height / 350)
         scale = choices.scale or max(natural, min(1.0, 1.5 * natural))
+        require_memory(20 * width * height, "A picture of this size", "Choose a smaller one.")
         self.pen = Pen(Image.new("RGB", (width, height), self._theme.paper), scale)
 
     def fill(self, legend: Legend, remark_outside: bool) -> None:
@@ -49,7 +51,8 @@ class Page:
         width, height = cell(columns)
         ticked = any(panel.ticked for panel in self._panels)
         indent, foot = np.multiply(axes.TICK_ROOM, scale * ticked).tolist()
-        head = max(self._caption(p, width - indent, False).height for p in self._panels) * choices.captions
+        room = width - indent, height
+        head = max(self._caption(p, room, False).height for p in self._panels) * choices.captions
 
         def corner(index: int) -> tuple[float, float]:
             return margin + index % columns * (width + gap) + indent, top + index // columns * (
@@ -62,21 +65,24 @@ class Page:
             panel.corner, panel.scale = (round(x - indent + left), round(y + head)), scale
             panel.size = max(2, round(width - left)), max(2, round(height - head - below))
             if choices.captions:
-                self._caption(panel, width - indent, remark_outside).write(pen, x, y, self._theme)
+                self._caption(panel, room, remark_outside).write(pen, x, y, self._theme)
         if beside:
             legend.write(margin + across + gap, top + min(head, 1.4 * _HEAD * scale))
         elif choices.legend:  # the grid has a cell to spare
             legend.fit(pen, width - indent, height - head)
             legend.write(corner(count)[0], corner(count)[1] + head)
 
-    def _caption(self, panel: Panel, room: float, remark_outside: bool) -> captions.Caption:
+    def _caption(self, panel: Panel, room: tuple[float, float], remark_outside: bool) -> captions.Caption:
         outside = panel.outside() if remark_outside and panel.camera.zoom <= 1 else 0
         remarks = (
             "one axis" * (len(panel.frame.axes) == 1),
             "axes scaled apart" * panel.frame.stretched,
             f"{outside:,} out of view" * bool(outside),
         )
-        return captions.Caption(self.pen, self._results, panel.layout, list(filter(None, remarks)), room)
+        lines = max(1, int(room[1] / self.pen.scale / 100))
+        return captions.Caption(
+            self.pen, self._results, panel.layout, list(filter(None, remarks)), room[0], lines
+        )
 
     def _write_title(self, margin: float) -> float:
         """Returns where the panels begin."""

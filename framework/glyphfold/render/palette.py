@@ -110,7 +110,10 @@ def perceived(colors: Array) -> Array:
 
 @cache
 def _extended() -> Array:
-    """Each further colour is the one furthest from all before it, for the eye that sees it worst."""
+    """Each further colour is the one furthest from all before it, for the eye that sees it worst.
+
+    Full colour vision is held to a wider gap, since it is the commonest.
+    """
     steps = np.linspace(0.05, 0.95, 14)
     candidates = np.stack(np.meshgrid(steps, steps, steps), axis=-1).reshape(-1, 3)
     lightness, *hue = perceived(candidates)[-1].T
@@ -120,7 +123,7 @@ def _extended() -> Array:
 
     def distances(color: Array) -> Array:
         each = np.linalg.norm(seen - perceived(color[None]), axis=2)
-        return np.asarray(each.min(axis=0) + 0.2 * each[-1])
+        return np.asarray(np.minimum(each[:2].min(axis=0), 0.6 * each[-1]))
 
     chosen = list(class_colors(len(_FIRST)))
     gaps = np.min([distances(color) for color in (*chosen, np.array(UNLABELLED))], axis=0)
@@ -133,9 +136,11 @@ def _extended() -> Array:
 def named_colors(palette: Sequence[str], n: int, continuous: bool) -> Array:
     """`n` colours from a colour map's name, or from a list of colours."""
     import cmap
+    from PIL import ImageColor
 
     try:
-        if len(palette) == 1 and palette[0] in cmap.Catalog():
+        a_color = not continuous and palette[0].lower() in ImageColor.colormap  # "red" is a colour map too
+        if len(palette) == 1 and palette[0] in cmap.Catalog() and not a_color:
             colormap = cmap.Colormap(palette[0])
             listed = colormap.category == "qualitative"
         else:

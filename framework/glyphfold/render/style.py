@@ -89,8 +89,7 @@ class Style:
     def _key(self, channel: Channel, shaped: bool) -> Key:
         count, continuous = channel.levels, channel.categories is None
         if channel is _PLAIN:
-            framed = self.glyph == "picture" and not self.choices.palette
-            colors = np.tile(palette.UNLABELLED if framed else self._colors(1, False), (count, 1))
+            colors = np.tile(self._colors(1, False), (count, 1))
         else:
             colors = self._colors(count, continuous)
         shapes = np.r_[0, np.arange(count) % len(palette.SHAPES)] * shaped

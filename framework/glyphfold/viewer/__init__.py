@@ -29,21 +29,25 @@ def view(
     """
     from glyphfold import ranking
     from glyphfold.render.context import require_opengl
-    from glyphfold.render.display import qt_application
+    from glyphfold.render.display import begin_trial, qt_application
 
     chosen = Choices.of(**choices)
     chosen = replace(chosen, layout=chosen.layout or tuple(ranking.best_first(results)[:1]))
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    application = None if hasattr(shell, "kernel") else qt_application()
+    if not (in_notebook := hasattr(shell, "kernel")):
+        begin_trial()
     require_opengl()
-    if application is None:
+    if in_notebook:
         from glyphfold.viewer.notebook import widget
 
         return widget(results, chosen, neighbors, study_path)
     from glyphfold.viewer.session import Session
+
+    session = Session(results, chosen, neighbors, study_path)
+    application = qt_application()
     from glyphfold.viewer.window import Window
 
-    window = Window(Session(results, chosen, neighbors, study_path))
+    window = Window(session)
     window.show()
     if application.thread().loopLevel() or getattr(shell, "active_eventloop", None):
         return window

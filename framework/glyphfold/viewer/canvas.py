@@ -93,7 +93,7 @@ class Canvas(QWidget):
 
     def _place(self, position: QPointF) -> tuple[float, float]:
         ratio = self.devicePixelRatioF()
-        return position.x() * ratio, position.y() * ratio
+        return position.x() * ratio + 0.5, position.y() * ratio + 0.5  # the middle of that pixel
 
     def _hover(self) -> None:
         if self.isVisible():

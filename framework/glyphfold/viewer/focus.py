@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
+from itertools import product
 from typing import TypeAlias
 
 import numpy as np
@@ -71,7 +72,7 @@ class Focus:
             page.paste(pen.image, panel.corner)
 
     def card(self, page: Image.Image, panel: Panel) -> None:
-        """The row's name, class and picture, in the corner of the panel that is furthest from it."""
+        """The row's name, class and picture, in the corner of the panel where it hides least."""
         data, near, theme, scale = self._data, self.near, self._figure.theme, self._figure.scale
         classes = rows.class_of(data, self.row)
         classes = f"{data.labels.name}: {classes}" if data.labels and classes else classes
@@ -92,10 +93,21 @@ class Focus:
             )
         if pictured:
             self._pictures(pen, _PAD + len(lines) * _LINE + 4)
-        here = panel.projection().of_rows(np.array([self.row]))[0, :2]
-        far = np.subtract(panel.size, pen.image.size) - _PAD * scale
-        corner = panel.corner + np.where(here < np.divide(panel.size, 2), far, _PAD * scale)
-        page.paste(pen.image, tuple(corner.astype(int).tolist()))
+        projection, edge = panel.projection(), _PAD * scale
+        here, crowd = (
+            projection.of_rows(np.array([self.row])),
+            projection.of_points(panel.frame.sample[:2000]),
+        )
+
+        def hidden(corner: tuple[float, ...]) -> tuple[int, ...]:
+            offsets = (points[:, :2] - corner + edge for points in (here, crowd))
+            return tuple(
+                ((at > 0) & (at < np.add(pen.image.size, 2 * edge))).all(axis=1).sum() for at in offsets
+            )
+
+        right, bottom = np.subtract(panel.size, pen.image.size) - edge
+        x, y = min(product((edge, right), (edge, bottom)), key=hidden)
+        page.paste(pen.image, (round(panel.corner[0] + x), round(panel.corner[1] + y)))
 
     def _pictures(self, pen: Pen, top: float) -> None:
         assert self._data.pictures is not None

@@ -24,16 +24,18 @@ def row_at(panel: Panel, x: float, y: float) -> int | None:
     points = look.projection.of_rows(rows)
     offsets = np.abs(points[:, :2] - (x, y))
     widths, layers = look.footprints(rows)
-    if look.pictures:
-        tile = np.array(look.pictures.grid[2:])
+    if look.dots:
+        widths = np.round(widths * panel.samples(look)) / panel.samples(look)
+    if look.pictures or look.dots:
+        tile = np.array(look.pictures.grid[2:] if look.pictures else (1, 1))
         distances = (offsets * tile.max() / tile).max(axis=1)
     else:
         distances = np.hypot(*offsets.T)
     beyond = np.maximum(distances - widths / 2, 0)
     depth = -points[:, 2]
     if panel.frame.flat:
-        early = panel.stock.early
-        depth = np.where(np.isin(rows, early), rows - panel.cloud.total, places_of(panel.cloud.total, rows))
+        depth = np.where(np.isin(rows, panel.cloud.front(look)), -0.5, places_of(panel.cloud.total, rows))
+        depth = np.where(np.isin(rows, panel.stock.early), rows - panel.cloud.total, depth)
     best = np.lexsort((depth, layers, beyond))[0]
     return int(rows[best]) if not beyond[best] or distances[best] <= reach else None
 

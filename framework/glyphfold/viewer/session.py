@@ -26,6 +26,8 @@ from glyphfold.viewer.focus import Focus, Neighbors
 from glyphfold.viewer.pacing import Pacer
 
 SIZE = (1024, 720)
+_MOST_SEARCHED_ON_HOVER = 1_000_000
+"""With more rows, a search for neighbours takes seconds and much memory, so it waits for a click."""
 _MOST_SPELT = 5000
 """A larger selection would not fit on a command line."""
 
@@ -50,6 +52,7 @@ class Session:
         self.outline: list[tuple[float, float]] = []
         """The lasso being drawn."""
         self._pointed: Panel | None = None
+        self._quick = len(results.data) <= _MOST_SEARCHED_ON_HOVER
         self._worker = ThreadPoolExecutor(1)
         self._page: Image.Image | None = None
         self._marked: object = None
@@ -162,14 +165,18 @@ class Session:
         self.select(self.figure.cell_rows(truth, guess), (truth, guess))
 
     def hover(self, row: int | None, panel: Panel | None = None) -> None:
+        if self.pinned and row == self.pinned.row:
+            row = None
         if row != (self.hovered and self.hovered.row):
             if self.hovered and self.hovered is not self.pinned:
                 self.hovered.search.cancel()
-            self.hovered, self._pointed = self._focus_on(row), panel or self._pointed
+            self.hovered, self._pointed = self._focus_on(row, self._quick), panel or self._pointed
 
     def pin(self, row: int | None) -> None:
         """Keep a row in focus while the pointer is elsewhere."""
-        self.pinned = self.hovered if self.hovered and self.hovered.row == row else self._focus_on(row)
+        if not (self._quick and self.hovered and self.hovered.row == row):
+            self.hovered = None
+        self.pinned = self.hovered or self._focus_on(row)
         self._tell()
 
     def search(self, text: str) -> Array:
@@ -216,8 +223,12 @@ class Session:
         self._worker.shutdown(wait=False, cancel_futures=True)
         self.hovered = self.pinned = None
 
-    def _focus_on(self, row: int | None) -> Focus | None:
-        return None if row is None else Focus(self.figure, row, self._neighbors, self._worker)
+    def _focus_on(self, row: int | None, search: bool = True) -> Focus | None:
+        return (
+            None
+            if row is None
+            else Focus(self.figure, row, self._neighbors if search else None, self._worker)
+        )
 
     def _marks(self) -> object:
         """All that is drawn over the page."""
