@@ -66,3 +66,11 @@ def test_unknown_sparse_distances_are_shortest_paths():
     line = np.arange(8.0)[:, None]
     graph = sparse.csr_array(kneighbors_graph(line, 2, mode="distance"))
     assert Space.fitted(gf.load(graph, kind="distances")).distances() == pytest.approx(cdist(line, line))
+
+
+@pytest.mark.parametrize(
+    "values", [np.random.default_rng(0).random((40, 5)), np.random.default_rng(0).poisson(1, (90, 4))]
+)
+def test_the_order_of_a_bare_arrays_columns_changes_nothing(values):
+    one, other = (canonical_order(gf.load(array)).rows for array in (values, values[:, ::-1]))
+    assert np.array_equal(values[one], values[other])

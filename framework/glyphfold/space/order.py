@@ -15,6 +15,7 @@ from glyphfold.dataset import Array, Dataset, Matrix, is_sparse
 from glyphfold.parallel import blocks, in_threads
 
 _RANKED_CELLS = 100_000
+_SALTED_CELLS = 400_000  # beyond this, two more passes are too dear
 
 
 class Order(NamedTuple):
@@ -41,7 +42,7 @@ def canonical_order(data: Dataset) -> Order:
         if not is_sparse(values) and values.size <= _RANKED_CELLS:
             # Ranks, where they are cheap, so that a change of unit or offset keeps the same splits.
             values = np.column_stack([np.unique_inverse(column).inverse_indices for column in values.T]) * 1.0
-        content = _hashed(values, mix(np.array([crc32(c.name.encode()) for c in data.columns], np.uint64)))
+        content = _hashed(values, _column_salts(values, data))
         if data.kind == "features" and data.probabilities is not None:
             content += _hashed(
                 data.probabilities, mix(np.arange(data.probabilities.shape[1], dtype=np.uint64))
@@ -57,6 +58,18 @@ def canonical_order(data: Dataset) -> Order:
         among_equals = mix(marked + _copy_numbers(marked, np.arange(len(marked))))
         rows = np.argsort(mix(content + _copy_numbers(content, among_equals)))
     return Order(rows, identity[rows])
+
+
+def _column_salts(values: Matrix, data: Dataset) -> Array:
+    """What tells columns apart wherever they stand: their names, or for a bare array what they hold."""
+    from glyphfold.space.order_kernels import mix
+
+    width = len(data.columns)
+    if data.named or values.size > _SALTED_CELLS:
+        return np.asarray(mix(np.array([crc32(column.name.encode()) for column in data.columns], np.uint64)))
+    by_column = values.T.tocsr() if is_sparse(values) else values.T
+    salts = _hashed(by_column, _hashed(values, np.zeros(width, np.uint64)))
+    return np.asarray(mix(salts + _copy_numbers(salts, np.arange(width))))
 
 
 def _copy_numbers(keys: Array, sequence: Array) -> Array:

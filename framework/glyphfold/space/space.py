@@ -102,6 +102,11 @@ class Space:
         return self._source.kind
 
     @property
+    def source(self) -> Dataset:
+        """The whole data as it was read, gaps and all, without its labels. Its rows are in another order."""
+        return replace(self._source, labels=None)
+
+    @property
     def width(self) -> int:
         """The number of columns as they were read."""
         return len(self._source.columns)

@@ -59,7 +59,7 @@ class Inputs:
     """Each feature of a space, in terms of the columns as they were read."""
 
     def __init__(self, space: Space) -> None:
-        self._space, self._source = space, space._source
+        self._space, self._source = space, space.source
         self.columns = space.take(slice(0)).data.columns
         read = self._source.columns
         self._nominal = [j for j, column in enumerate(read) if column.nominal]
