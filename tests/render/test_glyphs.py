@@ -127,6 +127,13 @@ def test_a_column_of_text_gives_categories_that_can_be_hidden():
     ]
 
 
+def test_an_unlabelled_row_has_a_shape_of_its_own_when_colour_shows_something_else():
+    figure = figure_of(study_of(lattice(2)[0], [0, -1, 0, 1]), color="none", glyph_size=30, axes=False)
+    picture = figure.image()
+    areas = [count_of(picture.crop((x - 25, y - 25, x + 25, y + 25)), COLORS[0]) for x, y in places(figure)]
+    assert areas[2] == pytest.approx(areas[0], rel=0.03) and areas[1] < 0.95 * areas[0]
+
+
 def test_size_follows_a_column():
     figure = figure_of(study_of(lattice()[0]), size_by="x0", axes=False)
     picture = figure.image()

@@ -48,7 +48,7 @@ def test_at_rest_the_picture_fills_in_to_the_one_drawn_at_once(clock, dims):
     pointer.press(150, 200)
     pointer.drag(170, 190)
     frames = frames_until_rest(session)
-    assert frames[0] != frames[-1] == image(study, **vars(session.figure.choices_now()) | {"select": None})
+    assert frames[0] != frames[-1] == image(study, **vars(session.figure.choices_now()))
 
 
 def test_drafts_draw_as_many_rows_as_fit_a_frame(clock):

@@ -55,6 +55,7 @@ class Style:
         self.keys = {"color": self._key(color, shaped=shape is color)}
         if shape and shape is not color:
             self.keys["shape"] = self._key(shape, shaped=True)
+            self.keys["shape"].shapes[0] = len(palette.SHAPES) - 1  # no grey sets these rows apart
         if source.classes and source.classes not in (color, shape):
             self.keys["class"] = self._key(source.classes, shaped=False)
         self._hide()
