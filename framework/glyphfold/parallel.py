@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from contextvars import ContextVar
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, Protocol, TypeVar
 
 from glyphfold.progress import stage
@@ -91,15 +92,21 @@ def _counted(results: Iterator[Result], total: int, title: str) -> Iterator[Resu
             yield result
 
 
+@lru_cache(1)
+def _libraries(modules: int) -> Any:
+    """Finding the loaded BLAS libraries takes milliseconds, so it is done again only after an import."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
 def _threaded(function: Callable[[Item], Result], items: Sequence[Item]) -> Any:
     if len(items) < 2 or cores() < 2 or getattr(_thread, "pooled", False):
         yield from map(function, items)
         return
-    from threadpoolctl import threadpool_limits
-
     pool = ThreadPoolExecutor(cores(), initializer=setattr, initargs=(_thread, "pooled", True))
     try:
-        with threadpool_limits(1, "blas"):
+        with _libraries(len(sys.modules)).limit(limits=1, user_api="blas"):
             yield from pool.map(function, items)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)

@@ -8,6 +8,7 @@ from scipy.spatial.distance import cdist
 from sklearn.neighbors import NearestNeighbors, kneighbors_graph
 
 import glyphfold as gf
+from glyphfold.inputs import conform
 from glyphfold.pipeline.workspace import named_metric
 from glyphfold.space import Space
 from glyphfold.space.order import canonical_order
@@ -74,3 +75,10 @@ def test_unknown_sparse_distances_are_shortest_paths():
 def test_the_order_of_a_bare_arrays_columns_changes_nothing(values):
     one, other = (canonical_order(gf.load(array)).rows for array in (values, values[:, ::-1]))
     assert np.array_equal(values[one], values[other])
+
+
+def test_a_new_row_of_a_linear_kernel_gets_its_true_distances():
+    old, new = np.split(np.random.default_rng(0).standard_normal((25, 3)), [20])
+    data = gf.load(old @ old.T, kind="kernel")
+    space = Space.fitted(data)
+    assert space.admit(conform(new @ old.T, data)).distances(to=space) == pytest.approx(cdist(new, old))

@@ -139,9 +139,16 @@ def _stored(values: Matrix) -> Array:
 
 
 def _unsound_rows(values: Matrix) -> Array:
-    """The rows that hold a NaN or an infinity, found in one pass at the speed of BLAS."""
-    with np.errstate(all="ignore"):
-        return np.flatnonzero(~np.isfinite(values @ np.full(values.shape[1], 2.0**-30, values.dtype)))
+    """The rows that hold a NaN or an infinity, found in one pass of products."""
+    tiny = np.full(values.shape[1], 2.0**-30, values.dtype)
+
+    def sums(rows: slice) -> Array:
+        with np.errstate(all="ignore"):
+            return np.asarray(values[rows] @ tiny)
+
+    # In blocks, which also keeps BLAS's own threads asleep: once woken they spin, and slow what follows.
+    parts = blocks(values.shape[0], values.shape[0] if is_sparse(values) else (1 << 18) // len(tiny))
+    return np.flatnonzero(~np.isfinite(np.concatenate([tiny[:0], *in_threads(sums, parts)])))
 
 
 def _asymmetry(values: Matrix, quick: bool = False) -> tuple[int, int] | None:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from glyphfold.contract import Embedding, Model
-from glyphfold.dataset import Array, Dataset
+from glyphfold.dataset import Array, Dataset, is_sparse
 from glyphfold.errors import InputError, NotApplicableError, PluginError, blamed_on
 from glyphfold.parallel import as_tasks, blocks
 from glyphfold.pipeline import collapse
@@ -63,7 +63,8 @@ def fit(recipe: Recipe, space: Space, first_copy: Array | None) -> tuple[Fitted,
     if embedder.distinct_rows and first_copy is not None:
         chosen = chosen[np.sort(np.unique(first_copy[chosen], return_index=True)[1])]
     notes = []
-    if embedder.place and embedder.fit_rows and len(chosen) > embedder.fit_rows:
+    is_graph = space.source.pairwise and is_sparse(space.source.values)  # a sample would tear it apart
+    if embedder.place and embedder.fit_rows and len(chosen) > embedder.fit_rows and not is_graph:
         strata = space.labels[chosen] if embedder.reads_labels else np.zeros(len(chosen), int)
         chosen = chosen[stratified(strata, embedder.fit_rows, np.random.default_rng(recipe.seed))]
         notes.append(f"Fitted on a sample of {len(chosen):,} rows; the others were placed.")

@@ -12,6 +12,9 @@ from glyphfold.space.distance import Distance, Fill
 
 Rows = Array | slice
 
+_ABOVE_ALL = 1.1
+_LANDMARKS = 500
+
 
 class Geometry(Protocol):
     """Some rows, between which distances can be measured."""
@@ -92,9 +95,8 @@ class Given:
             return cls(data.values, rows, None, matrix if is_sparse(matrix) else None)
         own = np.asarray(matrix.diagonal(), float)
         if not own.any():  # an affinity graph: nothing is more like a row than the row itself
-            own = np.full(len(own), float(matrix.max()))
-        # A new row's similarity to itself is not given; it adds the same to all its squared distances.
-        return cls(data.values, rows, own if data is fitted else np.full(len(data), own.mean()))
+            own = np.full(len(own), _ABOVE_ALL * float(matrix.max()))
+        return cls(data.values, rows, own if data is fitted else _own_of_new(data.values, matrix, own))
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -140,6 +142,20 @@ class Given:
         paths = dijkstra(graph, directed=self.matrix is not self.graph, indices=sources)[:, :size]
         # No path is longer than all the edges together.
         return np.asarray(np.minimum(paths, self.graph.sum() / 2))  # type: ignore[union-attr]
+
+
+def _own_of_new(new: Matrix, kernel: Matrix, own: Array) -> Array:
+    """New rows' similarity to themselves, which is not given: by Nyström's formula, unless it is constant."""
+    if np.ptp(own) <= 1e-9 * np.abs(own).max():
+        return np.full(new.shape[0], own[0])
+    marks = np.unique(np.linspace(0, len(own) - 1, _LANDMARKS).astype(int))
+    inverse = np.linalg.pinv(dense(kernel[marks][:, marks]), 1e-10, hermitian=True)
+
+    def spanned(matrix: Matrix) -> Array:
+        rows = dense(matrix[:, marks])
+        return np.asarray(((rows @ inverse) * rows).sum(axis=1))
+
+    return np.asarray(spanned(new) + np.mean(own - spanned(kernel)))
 
 
 @dataclass(frozen=True)
