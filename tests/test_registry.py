@@ -80,3 +80,8 @@ def test_options_come_from_the_signature_and_are_parsed_to_their_types():
 def test_an_option_of_the_wrong_type_is_refused(given):
     with pytest.raises(gf.GlyphfoldError, match=f"option {next(iter(given))} of method must be"):
         resolve(Embedder("method", method), given)
+
+
+def test_a_function_of_the_wrong_shape_is_shown_the_right_one(own_registry):
+    with pytest.raises(gf.GlyphfoldError, match=r"must take \(data, \*, options\). It returns a function"):
+        gf.metric(lambda a, b: 0, name="direct")

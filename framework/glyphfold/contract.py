@@ -24,6 +24,13 @@ Need = Literal["labels", "features", "probabilities"]
 Model = Mapping[str, Array]
 
 
+def _as_tuples(frozen: object, *names: str) -> None:
+    """One string, where several may be given, means that string and not its letters."""
+    for name in names:
+        if isinstance(value := getattr(frozen, name, None), str):
+            object.__setattr__(frozen, name, (value,))
+
+
 @dataclass(frozen=True)
 class Descriptor:
     """What the three kinds of plugin have in common."""
@@ -32,6 +39,9 @@ class Descriptor:
     function: Callable[..., Any]
     _: KW_ONLY
     needs: tuple[Need, ...] = ()
+
+    def __post_init__(self) -> None:
+        _as_tuples(self, "needs", "uses")
 
     @property
     def summary(self) -> str:
@@ -96,6 +106,9 @@ class Embedding:
     notes: tuple[str, ...] = ()
     centres: Mapping[str, Array] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        _as_tuples(self, "notes")
+
 
 @dataclass(frozen=True)
 class Measurement:
@@ -142,7 +155,5 @@ class Measurement:
             batches = np.array([figure(whole[start::BATCHES]) for start in range(BATCHES)])
             # Rows are drawn without replacement, so a large share of them leaves less doubt.
             replicates = value + (batches - batches.mean()) * np.sqrt(1 - len(rows) / len(pair))
-        if pair.classes and "per_class" not in fields:
-            members = {name: whole[pair.labels[rows] == code] for code, name in enumerate(pair.classes)}
-            fields["per_class"] = {name: figure(chosen) for name, chosen in members.items() if len(chosen)}
+        fields.setdefault("per_class", {name: figure(chosen) for name, chosen in pair.members(rows).items()})
         return cls(value, per_point, rows, exact=exact, replicates=replicates, **fields)

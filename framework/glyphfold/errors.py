@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import difflib
+import os
+import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 
 class GlyphfoldError(Exception):
@@ -43,7 +46,19 @@ def blamed_on(culprit: str) -> Iterator[None]:
             f"{culprit} ran out of memory. Try a sample of the rows, or fewer columns."
         ) from error
     except (Exception, SystemExit) as error:
-        raise PluginError(f"{culprit} failed with {type(error).__name__}: {error}") from error
+        raise PluginError(
+            f"{culprit} failed with {type(error).__name__}: {error}{_place_of(error)}"
+        ) from error
+
+
+def _place_of(error: BaseException) -> str:
+    """The last line that ran in the first file outside the framework, which is the plugin's own."""
+    ours = str(Path(__file__).parent) + os.sep
+    frames = [
+        frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(ours)
+    ]
+    lines = [frame.lineno for frame in frames if frame.filename == frames[0].filename]
+    return f" ({Path(frames[0].filename).name}, line {lines[-1]})" if lines else ""
 
 
 def unknown_name(what: str, name: str, known: Iterable[str]) -> InputError:

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import inspect
+import os
 import re
-import runpy
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import entry_points
+from importlib.util import find_spec
 from pathlib import Path
-from types import SimpleNamespace
+from types import ModuleType
 from typing import Any, TypeVar, get_args
+from zlib import crc32
 
 import pluggy
 
@@ -28,12 +32,29 @@ HOOKS: dict[type[Descriptor], str] = {
     Criterion: "glyphfold_criteria",
 }
 UNPACKAGED = "unpackaged"
+_ARGUMENTS = {"embedder": ("space", "dims", "seed"), "metric": ("data",), "criterion": ("pair",)}
 _RESERVED_OPTIONS = {"dims", "seed", "metric", "space"}
 
 
 def kind_of(descriptor: Descriptor) -> str:
     """ "embedder", "metric" or "criterion"."""
     return next(kind.__name__.lower() for kind in HOOKS if isinstance(descriptor, kind))
+
+
+def _check_signature(descriptor: Descriptor, kind: str) -> None:
+    with blamed_on(f"Reading the options of {descriptor.name}"):
+        options = options_of(descriptor).keys()
+    if kind == "embedder" and (reserved := _RESERVED_OPTIONS & options):
+        raise PluginError(
+            f"{descriptor.name} has an option {min(reserved)!r}, which Glyphfold sets. Rename it."
+        )
+    try:
+        inspect.signature(descriptor.function).bind(*_ARGUMENTS[kind], **dict.fromkeys(options))
+    except TypeError:
+        returns = " It returns a function of two blocks of rows." if kind == "metric" else ""
+        raise PluginError(
+            f"The {kind} {descriptor.name} must take ({', '.join(_ARGUMENTS[kind])}, *, options).{returns}"
+        ) from None
 
 
 @dataclass(frozen=True)
@@ -47,6 +68,7 @@ class Registry:
 
     def __init__(self) -> None:
         self.faults: list[Fault] = []
+        self.file_modules: list[ModuleType] = []
         self._descriptors: dict[tuple[str, str], Descriptor] = {}
         self._origins: dict[tuple[str, str], str] = {}
         self._loading = UNPACKAGED
@@ -60,9 +82,9 @@ class Registry:
         if (found := known.get(name.lower()) or known.get(name.lower().replace("_", "-"))) is not None:
             return found
         error = unknown_name("plugin" if kind is Descriptor else kind.__name__.lower(), name, known)
-        raise InputError(
-            " ".join([str(error), *(f"Not loaded: {f.plugin}: {f.message}" for f in self.faults)])
-        )
+        faults = (f"Not loaded: {fault.plugin}: {fault.message}" for fault in self.faults)
+        remedy = "If it is a plugin of yours, install it or name its file with --plugin."
+        raise InputError(" ".join([str(error), remedy, *faults]))
 
     def origin(self, descriptor: Descriptor) -> str:
         """The package and version that a plugin came from."""
@@ -84,10 +106,7 @@ class Registry:
             raise PluginError(f"The {kind} name {name!r} is taken by {owner}. Choose another.")
         for need in set(descriptor.needs) - set(get_args(Need)):
             raise PluginError(f"{name}: {unknown_name('need', need, get_args(Need))}")
-        with blamed_on(f"Reading the options of {name}"):
-            reserved = _RESERVED_OPTIONS & options_of(descriptor).keys() if kind == "embedder" else ()
-        if reserved:
-            raise PluginError(f"{name} has an option {min(reserved)!r}, which Glyphfold sets. Rename it.")
+        _check_signature(descriptor, kind)
         self._descriptors[kind, name], self._origins[kind, name] = descriptor, self._loading
         return descriptor
 
@@ -106,7 +125,18 @@ class Registry:
         """Run a Python file that the user named, and take what it registers or offers through hooks."""
         if not path.is_file():
             raise InputError(f"There is no plugin file {path}. Give the path of a .py file.")
-        self._load(path.name, lambda: SimpleNamespace(**runpy.run_path(str(path), run_name=path.stem)))
+        self._load(path.name, lambda: self._import_file(path.resolve()))
+
+    def _import_file(self, path: Path) -> ModuleType:
+        """As a module of its own name where that is free: numba's cache looks a kernel's module up by name."""
+        name = re.sub(r"\W", "_", path.stem)
+        if name in sys.modules or ((other := find_spec(name)) and other.origin != str(path)):
+            name += f"_{crc32(os.fsencode(path)):x}"
+        sys.modules[name] = module = ModuleType(name)
+        module.__file__ = str(path)
+        exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
+        self.file_modules.append(module)
+        return module
 
     def _load(self, origin: str, load: Callable[[], Any]) -> None:
         self._loading, before = origin, (len(self._descriptors), len(self.faults))
@@ -127,7 +157,8 @@ class Registry:
                     self._take(kind, hook, getattr(manager.hook, hook))
             if before == (len(self._descriptors), len(self.faults)):
                 raise PluginError(
-                    "It offers no plugin. Mark each hook with @hookimpl, and return a list from it."
+                    "It offers no plugin. Decorate a function with @gf.embedder, @gf.metric or @gf.criterion; "
+                    "or mark a hook with @hookimpl, and return a list from it."
                 )
         self._loading = UNPACKAGED
 

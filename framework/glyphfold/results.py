@@ -144,10 +144,11 @@ class Results:
     """Of the splits and samples."""
 
     def layout(self, name: str) -> Layout:
-        """The layout of that name."""
-        if name not in self.layouts:
+        """The layout of that name, or the only one made by that method."""
+        made = [layout for layout in self.layouts.values() if layout.method == name]
+        if name not in self.layouts and len(made) != 1:
             raise unknown_name("layout", name, self.layouts)
-        return self.layouts[name]
+        return self.layouts.get(name) or made[0]
 
     def scores_of(self, layout: str) -> dict[str, Score]:
         """A layout's scores by criterion, the most telling first."""

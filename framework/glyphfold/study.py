@@ -4,19 +4,15 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterable
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from glyphfold.contract import Criterion
-from glyphfold.dataset import Array
-from glyphfold.errors import InputError
 from glyphfold.files import PathLike
 from glyphfold.pipeline.cluster import on_cluster
 from glyphfold.pipeline.comparing import add_scores
 from glyphfold.pipeline.judges import appoint
+from glyphfold.pipeline.lookup import Lookup
 from glyphfold.pipeline.placing import placeable
 from glyphfold.pipeline.workspace import Workspace
 from glyphfold.ranking import verdict
@@ -47,7 +43,6 @@ class Study(Results):
     ) -> int:
         """Add the scores that are missing, by default of every criterion that applies. Returns how many."""
         workspace, judges = Workspace(self.data), appoint(criteria, {})
-        workspace.require(workspace.reading)
         with on_cluster(client, [judge.criterion for judge in judges]):
             return add_scores(self, workspace, judges, named=criteria is not None, exact=exact)
 
@@ -74,19 +69,7 @@ class Study(Results):
         """Open the interactive viewer: a window, or a widget in a notebook."""
         from glyphfold.viewer import view
 
-        workspace = cache(lambda: Workspace(self.data))
-        slots = cache(lambda: np.argsort(workspace().order.rows))
-        held = np.arange(len(self.data)) if self.data.sample is None else self.data.sample
-
-        def neighbors(row: int, k: int) -> Array:
-            at = np.flatnonzero(held == row)
-            try:
-                found = workspace().space(workspace().reading).neighbors(k, rows=slots()[at], exact=True)
-            except InputError:  # the study's metric is a plugin that is not here
-                return held[:0]
-            return np.asarray(held[workspace().order.rows[found.indices.ravel()]])
-
-        return view(self, neighbors=neighbors, study_path=self.path, **choices)
+        return view(self, neighbors=Lookup(self.data), study_path=self.path, **choices)
 
     def report(self, path: PathLike, *, glyph: str = "shape", overwrite: bool = False) -> None:
         """Write one HTML file that needs no network. Only `glyph` can show rows' pictures or names."""

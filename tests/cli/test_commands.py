@@ -193,3 +193,31 @@ def test_the_shell_completes_commands(cli):
         | {"_GLYPHFOLD_COMPLETE": "complete_bash", "COMP_WORDS": "glyphfold ex", "COMP_CWORD": "1"}
     )
     assert set(run.stdout.split()) == {"export", "explain"}
+
+
+def test_a_compiled_metric_in_a_plugin_file_runs_again_from_its_cache(cli, inputs, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "import glyphfold as gf, numpy as np\n"
+        "from glyphfold.api import compiled\n"
+        "@compiled()\n"
+        "def between(a, b):\n"
+        "    out = np.empty((len(a), len(b)))\n"
+        "    for i, j in np.ndindex(out.shape):\n"
+        "        out[i, j] = abs(a[i, 0] - b[j, 0])\n"
+        "    return out\n"
+        "gf.metric(lambda data: between, name='first')\n"
+    )
+    arguments = ["--plugin", "mine.py", "--metric", "first", "-m", "mds", "-c", "stress", "--format", "json"]
+    for _ in range(2):
+        run = cli("compare", inputs / "trees.csv", *arguments, cwd=tmp_path)
+        assert json.loads(run.stdout)[0]["value"] < 1e-6
+    assert list(tmp_path.glob("__pycache__/*.nbi"))
+
+
+def test_a_comparison_with_no_score_fails_and_names_the_plugins_line(cli, inputs, tmp_path):
+    (tmp_path / "bad.py").write_text(
+        "import glyphfold as gf\n@gf.criterion\ndef oops(pair):\n    return [][0]"
+    )
+    run = cli("compare", inputs / "trees.csv", "--plugin", tmp_path / "bad.py", "-m", "pca", "-c", "oops")
+    assert run.returncode == 2
+    assert "(bad.py, line 4)" in run.stderr

@@ -177,9 +177,9 @@ def test_what_is_not_data_is_refused(source):
 @pytest.mark.parametrize("columns", [[0, 1], ["x", "y"], ["PC1", "PC2", "PC3"]])
 def test_positions_are_read_with_or_without_header_and_index(written, style, columns):
     frame = pd.DataFrame(X[:, : len(columns)], columns=columns)
-    np.testing.assert_array_equal(read_positions(written(frame.to_csv(**style))), frame)
+    np.testing.assert_array_equal(read_positions(written(frame.to_csv(**style)))[0], frame)
 
 
 def test_positions_called_x_and_y_are_told_from_other_numbers():
     frame = pd.DataFrame({"cluster": Y, "x": X[:, 0], "y": X[:, 1]})
-    np.testing.assert_array_equal(read_positions(frame), X[:, :2])
+    np.testing.assert_array_equal(read_positions(frame)[0], X[:, :2])

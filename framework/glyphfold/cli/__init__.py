@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from glyphfold.cli.arguments import PluginFiles
+from glyphfold.cli.signatures import with_options
 from glyphfold.errors import GlyphfoldError
 from glyphfold.progress import clear_progress, log_progress
 
@@ -29,7 +30,8 @@ _COMMANDS = (
 
 app = typer.Typer(name="glyphfold", no_args_is_help=True, pretty_exceptions_enable=False)
 for _name in _COMMANDS:
-    app.command()(getattr(import_module(f"glyphfold.cli.{_name}"), _name))
+    _command = getattr(import_module(f"glyphfold.cli.{_name}"), _name)
+    app.command()(with_options(_command, {"plugin": PluginFiles}))
 
 
 def _print_version(asked: bool) -> None:

@@ -33,7 +33,6 @@ def compare(
     ] = None,
     form: a.OutputFormat = a.Format.table,
     scheduler: a.Scheduler = None,
-    plugin: a.PluginFiles = None,
     *,
     reading: dict[str, Any],
 ) -> None:

@@ -26,7 +26,6 @@ def embed(
     seed: a.Seed = 0,
     overwrite: a.Overwrite = False,
     scheduler: a.Scheduler = None,
-    plugin: a.PluginFiles = None,
     *,
     reading: dict[str, Any],
 ) -> None:

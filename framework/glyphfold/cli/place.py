@@ -25,7 +25,6 @@ def place(
         Path | None, typer.Option("--output", "-o", metavar="FILE.csv", help="By default, standard output.")
     ] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")] = False,
-    plugin: a.PluginFiles = None,
     *,
     reading: dict[str, Any],
 ) -> None:

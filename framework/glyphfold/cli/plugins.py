@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from glyphfold.cli import arguments as a
 from glyphfold.cli.printing import console, plain
 from glyphfold.cli.running import interruptible, report_faults
 
@@ -21,7 +20,6 @@ def plugins(
     check: Annotated[
         str | None, typer.Option(metavar="NAME", help="Run the conformance checks; exit with 1 if any fails.")
     ] = None,
-    plugin: a.PluginFiles = None,
 ) -> None:
     """List the embedders, metrics and criteria, describe one, or check one."""
     from glyphfold.contract import Descriptor

@@ -8,6 +8,8 @@ import sys
 from math import isfinite
 from typing import TYPE_CHECKING
 
+from glyphfold.errors import InputError
+
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.text import Text
@@ -65,6 +67,8 @@ def print_scores(results: Results, form: str) -> None:
         if key := wording.key_to_figures(results):
             out.print(f"\n{key}", style="dim", soft_wrap=True)
         out.print(plain(f"\n{ranking.verdict(results)}"), style="bold", soft_wrap=True)
+    if results.scores and all(score.error for score in results.scores):
+        raise InputError("No score could be computed; the reasons are above.")
 
 
 def _print_table(out: Console, table: Table) -> None:

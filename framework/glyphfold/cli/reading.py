@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import inspect
-from collections.abc import Callable
-from functools import wraps
 from typing import Annotated, Any
 
 import typer
+
+from glyphfold.cli.signatures import Command, with_options
 
 # Each option's type, what stands for its value in the help, and the help.
 _OPTIONS: dict[str, tuple[Any, str | None, str]] = {
@@ -32,25 +31,14 @@ _OPTIONS: dict[str, tuple[Any, str | None, str]] = {
 }
 
 
-def reads_data(command: Callable[..., Any]) -> Callable[..., Any]:
+def reads_data(command: Command) -> Command:
     """Give a command the reading options. It takes those that were given as one keyword, `reading`."""
-
-    @wraps(command)
-    def with_reading(*arguments: Any, **options: Any) -> Any:
-        values = {name: options.pop(name, None) for name in _OPTIONS}
-        given = {name: value for name, value in values.items() if value or type(value) in (int, str)}
-        return command(*arguments, **options, reading=given)
-
-    own = inspect.signature(command, eval_str=True).parameters.values()
-    parameters = [*(p for p in own if p.name != "reading"), *map(_parameter, _OPTIONS)]
-    vars(with_reading)["__signature__"] = inspect.Signature(parameters)
-    with_reading.__annotations__ = {p.name: p.annotation for p in parameters if p.annotation is not p.empty}
-    return with_reading
+    return with_options(command, {name: _annotation(name) for name in _OPTIONS}, "reading")
 
 
-def _parameter(name: str) -> inspect.Parameter:
+def _annotation(name: str) -> Any:
     kind, metavar, text = _OPTIONS[name]
     flag = "--" + name.replace("_", "-")
-    option = typer.Option(flag, metavar=metavar, help=text, rich_help_panel="Reading the data")
-    annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
-    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+    return Annotated[
+        kind | None, typer.Option(flag, metavar=metavar, help=text, rich_help_panel="Reading the data")
+    ]

@@ -20,7 +20,7 @@ def render(
             "--output", "-o", help="The picture: .png, .jpg, .tiff, .webp, .pdf, or .gif for a turntable."
         ),
     ],
-    **choices: Any,
+    choices: dict[str, Any],
 ) -> None:
     """Draw a study's layouts into a picture. No display is needed."""
     glyphfold.open(study).render(output, **choices)

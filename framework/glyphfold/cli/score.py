@@ -11,7 +11,6 @@ def score(
     exact: a.Exact = False,
     form: a.OutputFormat = a.Format.table,
     scheduler: a.Scheduler = None,
-    plugin: a.PluginFiles = None,
 ) -> None:
     """Add the scores that a study lacks, and print its ranking."""
     import glyphfold

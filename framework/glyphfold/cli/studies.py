@@ -10,6 +10,7 @@ from glyphfold.cli.running import command_line, interruptible, report_faults
 from glyphfold.errors import InputError
 
 if TYPE_CHECKING:
+    from glyphfold.dataset import Dataset
     from glyphfold.results import Layout, Results
     from glyphfold.study import Study
 
@@ -48,8 +49,8 @@ def make_study(
             ):
                 raise InputError(f"{output} is the data itself. Name another file for the study.")
             store.check_target(output, data, overwrite=overwrite)
-        brought = [_brought(source, text, False) for text in layouts or ()]
-        brought += [_brought(source, text, True) for text in supervised or ()]
+        brought = [_brought(source, data, text, False) for text in layouts or ()]
+        brought += [_brought(source, data, text, True) for text in supervised or ()]
         own = brought or inputs.stored_layouts(source)
         study = calls.compare(data, layouts=own, metrics=metrics or (), spaces=spaces or (), **comparing)
         study.commands = [command_line()]
@@ -77,12 +78,12 @@ def chosen_layout(study: Results, name: str | None) -> Layout:
     return study.layout(name or next(iter(study.layouts)))
 
 
-def _brought(source: Any, text: str, supervised: bool) -> Layout:
+def _brought(source: Any, data: Dataset, text: str, supervised: bool) -> Layout:
     from glyphfold import inputs
     from glyphfold.results import Layout
 
     name, _, where = ("", "", text) if Path(text).exists() else text.rpartition("=")
     in_obsm = str(source).lower().endswith(".h5ad") and not Path(where).exists()
     stored = inputs.stored_layouts(source, [where]) if in_obsm else {}
-    positions = stored[where] if where in stored else inputs.read_positions(where)
-    return Layout(name or Path(where).stem, positions, supervised=supervised)
+    positions, notes = (stored[where], []) if where in stored else inputs.read_positions(where, data)
+    return Layout(name or Path(where).stem, positions, supervised=supervised, notes=tuple(notes))

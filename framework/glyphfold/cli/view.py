@@ -12,6 +12,8 @@ from glyphfold.cli.drawing import with_choices
 
 
 @with_choices
-def view(study: Annotated[Path, typer.Argument(help="The study to explore.")], **choices: Any) -> None:
+def view(
+    study: Annotated[Path, typer.Argument(help="The study to explore.")], choices: dict[str, Any]
+) -> None:
     """Explore a study in a window."""
     glyphfold.open(study).view(**choices)

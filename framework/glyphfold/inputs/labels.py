@@ -15,6 +15,7 @@ import pyarrow as pa
 from glyphfold.dataset import Array, Categories
 from glyphfold.errors import InputError
 from glyphfold.inputs.categories import categorise, recode
+from glyphfold.inputs.frames import library
 from glyphfold.inputs.header import shape
 from glyphfold.inputs.options import MOST_CLASSES, Options, listed, option
 from glyphfold.inputs.quantities import QuantityReader
@@ -62,7 +63,22 @@ def beside(table: Table, given: Any, purpose: str, options: Options) -> Table:
             f"{option(purpose)} gives {len(other):,} rows and {table.source} has {len(table):,}. "
             "Give one for each row, in the same order" + (", under a header." if is_path(given) else ".")
         )
+    indexed = table.source == "a DataFrame" and "pandas" in library(given)
+    if indexed and (table.row_names is None) != (other.row_names is None):
+        names = texts(other.row_names if table.row_names is None else table.row_names)
+        if is_shuffled_count(names):
+            raise InputError(
+                f"The data and {option(purpose)} have the same index in different orders, so their rows could "
+                "be matched in two ways. To match by index, pass values.loc[data.index]; to match by "
+                "position, values.to_numpy()."
+            )
     return _aligned(table, other)
+
+
+def is_shuffled_count(names: Array) -> bool:
+    """Whether row names are pandas' default index, 0 to N − 1, in another order."""
+    count = np.arange(len(names)).astype(str)
+    return not np.array_equal(names, count) and set(names) == set(count)
 
 
 def _read_to_fit(path: Path, reading: Options, rows: int) -> Table:

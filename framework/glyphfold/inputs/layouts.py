@@ -8,17 +8,68 @@ from typing import Any
 
 import numpy as np
 
-from glyphfold.dataset import Array
-from glyphfold.errors import unknown_name
+from glyphfold.dataset import Array, Dataset
+from glyphfold.errors import InputError, unknown_name
 from glyphfold.inputs.frames import library
+from glyphfold.inputs.labels import is_shuffled_count
 from glyphfold.inputs.loading import load
-from glyphfold.inputs.sampling import all_values
-from glyphfold.inputs.sources import is_path
+from glyphfold.inputs.options import Options
+from glyphfold.inputs.sources import is_path, read_table
 
 
-def read_positions(source: Any, **reading: Any) -> Array:
-    """A layout as a float64 array with a row for each point. Columns of names or counters are left out."""
-    return np.asarray(all_values(load(source, kind="positions", **reading)), np.float64)
+def read_positions(source: Any, like: Dataset | None = None) -> tuple[Array, list[str]]:
+    """A layout of the rows of `like`, in their order, and notes on how it was read.
+
+    Columns of names, counters or classes are left out: as an axis, a class would separate perfectly.
+    """
+    data, notes = load(source, kind="positions", ignore=_label_in(source, like)), []
+    positions = np.asarray(
+        np.concatenate([part() for part in data.parts]) if data.parts else data.values, float
+    )
+    names = [column.name for column in data.columns]
+    if names[0] != "1" or is_path(source):
+        whole = (positions % 1 == 0).all(axis=0)
+        if whole.tolist() == [False, False, True] and 5 * len(np.unique(positions[:, 2])) <= len(positions):
+            positions, notes = (
+                positions[:, :2],
+                [f"Column {names.pop()} holds a few whole numbers, so it is no axis."],
+            )
+        notes.insert(0, f"Read from the columns {', '.join(names)} of {data.source}.")
+    if like is not None and len(like) == len(data) and (order := _matched(data, like)) is not None:
+        positions, notes = positions[order], [*notes, "Its rows were matched to the data's by name."]
+    return positions, notes
+
+
+def _label_in(source: Any, like: Dataset | None) -> list[str]:
+    if like is None or like.labels is None or isinstance(source, np.ndarray):
+        return []
+    table = read_table(source, Options())
+    return [name] if table.headed and (name := table.find(like.labels.name)) else []
+
+
+def _matched(layout: Dataset, data: Dataset) -> Array | None:
+    """The layout's row for each of the data's, where both name their rows and the orders differ."""
+    theirs, ours = layout.row_names, data.row_names
+    if theirs is None or (ours is not None and np.array_equal(theirs, ours)):
+        return None
+    row_of = {name: row for row, name in enumerate(theirs)}
+    shared = 0 if ours is None else len(row_of.keys() & set(ours))
+    # A plain count may be the data's own numbering, sorted, or only a fresh one.
+    counts = any(
+        np.array_equal(theirs, np.arange(start, start + len(theirs)).astype(str)) for start in (0, 1)
+    )
+    if ours is not None and shared == len(ours) and not counts:
+        return np.array([row_of[name] for name in ours])
+    if (
+        is_shuffled_count(theirs)
+        if ours is None
+        else shared == len(ours) or (2 * shared > len(ours) and not counts)
+    ):
+        raise InputError(
+            f"The rows of {layout.source} are named or numbered much as the data's are, but not in the same order. "
+            "Put them in the data's order, and leave their names out; or give both the same names."
+        )
+    return None
 
 
 def stored_layouts(source: Any, wider: Collection[str] = ()) -> dict[str, Array]:

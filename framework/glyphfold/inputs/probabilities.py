@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import takewhile
+from itertools import compress, takewhile
 from typing import Any
 
 from glyphfold.dataset import Array, Categories, Column
@@ -39,6 +39,13 @@ def read_probabilities(table: Table, options: Options) -> tuple[Array, list[str]
         table = beside(table, options.probabilities, "probabilities", options)
         label = table.find(options.label) if isinstance(options.label, str) and table.headed else None
         features = read_features(table, Options(kind="probabilities"), [label] if label else [], len(table))
+        if table.headed and (
+            others := [c.name for c in compress(features.columns, features.values.max(axis=0) > 1.01)]
+        ):
+            raise InputError(
+                f"{table.source} holds values above 1 in {listed(others)}. Give {option('probabilities')} a "
+                "source with only the probabilities, from 0 to 1, and perhaps the rows' names and the label."
+            )
     names = [column.name for column in features.columns] if table.headed else None
     return check_rows(features.values, "probabilities", table.where), names
 

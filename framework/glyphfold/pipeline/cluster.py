@@ -81,6 +81,8 @@ def _run(
     import cloudpickle
     from distributed import KilledWorker
 
+    for module in registry().file_modules:  # the workers cannot import these
+        cloudpickle.register_pickle_by_value(module)
     # A task's result, unlike scattered data, is made again if the workers that hold it are lost.
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")

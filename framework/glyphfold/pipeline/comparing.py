@@ -43,7 +43,8 @@ def brought_layout(workspace: Workspace, name: str | None, source: Any) -> Layou
             len(getattr(source, "shape", ())) == 2 and source.shape[1] > 3
         )  # it can be scored, if not drawn
         numeric = wide and np.asarray(source).dtype.kind in "iuf"
-        source = Layout(own_name, source if numeric else read_positions(source))
+        read, notes = (source, []) if numeric else read_positions(source, workspace.whole)
+        source = Layout(own_name, read, notes=tuple(notes))
     positions = source.positions if source.method else np.asarray(source.positions, float)
     layout: Layout = replace(source, name=name or source.name, positions=positions)
     if positions.ndim != 2 or len(positions) != len(workspace.whole):
@@ -145,7 +146,10 @@ def add_scores(
         for name in names:
             if _lacking(have.get((name, judge.name)), judge, holding, exact):
                 wanted[name].append(judge)
-    fresh = score_fairly(workspace, subjects, wanted, results.seed, exact) if any(wanted.values()) else []
+    fresh = []
+    if any(wanted.values()):
+        workspace.require(workspace.reading)
+        fresh = score_fairly(workspace, subjects, wanted, results.seed, exact)
     have |= {(score.layout, score.criterion): score for score in fresh}
     places = {name: place for place, name in enumerate(subjects)}
     results.scores = sorted(have.values(), key=lambda score: (places[score.layout], score.priority))

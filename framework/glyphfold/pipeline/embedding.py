@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import tempfile
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -74,7 +75,8 @@ def fit(recipe: Recipe, space: Space, first_copy: Array | None) -> tuple[Fitted,
         result = embedder.function(seen, recipe.dims, recipe.seed, **recipe.options)
     result = result if isinstance(result, Embedding) else Embedding(result)
     positions = _checked(result.positions, len(seen), recipe)
-    if not all(isinstance(k, str) and np.asarray(v).dtype.kind in "biuf" for k, v in result.model.items()):
+    parts = result.model.items() if isinstance(result.model, Mapping) else [(None, None)]
+    if not all(isinstance(name, str) and np.asarray(part).dtype.kind in "biuf" for name, part in parts):
         raise PluginError(f"The embedder {embedder.name} gave a model that is not arrays of numbers by name.")
     used = np.abs(positions).max(axis=0) > _NEGLIGIBLE * np.ptp(positions, axis=0).max()
     result = replace(

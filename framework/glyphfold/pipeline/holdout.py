@@ -14,7 +14,7 @@ from glyphfold.pipeline.embedding import fit
 from glyphfold.pipeline.judges import Judge
 from glyphfold.pipeline.measuring import Bench, Outcome, Outcomes
 from glyphfold.pipeline.recipes import Recipe
-from glyphfold.pipeline.sampling import held_out_splits
+from glyphfold.pipeline.sampling import HELD_OUT, held_out_splits
 from glyphfold.pipeline.workspace import Reading, Workspace
 from glyphfold.space import Space
 
@@ -46,7 +46,7 @@ class HoldOut:
     def _split(self, numbered: tuple[int, tuple[Array, Array]]) -> Outcomes:
         turn, (fitting, held) = numbered
         workspace, rows = self.workspace, self.workspace.order.rows
-        bench = replace(self.bench, seed=self.bench.seed + turn + 1, shuffles=1, title="", effort=0.1)
+        bench = replace(self.bench, seed=self.bench.seed + turn + 1, shuffles=1, title="", share=HELD_OUT)
         labels = workspace.data.labels and workspace.data.labels.take(rows[held])
         readings = {
             workspace.reading,
@@ -82,4 +82,4 @@ def _figures_only(outcome: Outcome | GlyphfoldError) -> Outcome | GlyphfoldError
     if isinstance(outcome, GlyphfoldError):
         return outcome
     found = outcome.measurement
-    return Outcome(type(found)(found.value, exact=found.exact), outcome.chances)
+    return Outcome(type(found)(found.value, chance=found.chance, exact=found.exact), outcome.chances)

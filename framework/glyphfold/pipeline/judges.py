@@ -27,6 +27,7 @@ class Judge:
     def measure(self, pair: Pair) -> Measurement:
         """Call the criterion. A fault of its own is raised as a `PluginError` that names it."""
         blame = f"The criterion {self.criterion.name}"
+        pair = pair if self.criterion.reads_labels else pair.relabel(None)
         with blamed_on(blame):
             result = self.criterion.function(pair, **self.options)
         if isinstance(result, np.ndarray) and result.ndim == 0:

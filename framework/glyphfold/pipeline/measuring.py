@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from math import isnan
 
 import numpy as np
 
@@ -24,7 +23,7 @@ Key = tuple[str, str]
 class Outcome:
     measurement: Measurement
     chances: list[float] = field(default_factory=list)
-    """The figure after each shuffle, or the one that the criterion's own formula gives."""
+    """The figure after each shuffle. There are none where it is clear of a formula's chance."""
 
 
 Outcomes = dict[Key, Outcome | GlyphfoldError]
@@ -38,7 +37,7 @@ class Bench:
     exact: bool
     shuffles: int = 0
     title: str = ""
-    effort: float = 1.0
+    share: float = 1.0
     label_shuffles: bool = True
     """False where the chance of criteria that read labels will come from held-out rows."""
 
@@ -71,10 +70,9 @@ class Bench:
             for name, judge in sorted(todo, key=lambda item: not item[1].criterion.uses):
                 try:
                     found = judge.measure(pairs[name])
-                    if isnan(found.chance):
-                        chances = [judge.measure(pair).value for pair in by_chance(name, judge)]
-                    else:
-                        chances = [found.chance]
+                    # A formula for chance does not say how far luck reaches, which is well under 1/√N.
+                    clear = abs(found.value - found.chance) > len(data) ** -0.5
+                    chances = [] if clear else [judge.measure(pair).value for pair in by_chance(name, judge)]
                     outcomes[name, judge.name] = Outcome(found, chances)
                 except GlyphfoldError as error:
                     outcomes[name, judge.name] = error
@@ -92,6 +90,4 @@ class Bench:
         return {name: trial.pair(index) for index, name in enumerate(layouts)}
 
     def _trial(self, data: Space, layouts: Sequence[Space]) -> Trial:
-        return Trial(
-            data, layouts, seed=self.seed, exact=self.exact, effort=self.effort, metrics=named_metric
-        )
+        return Trial(data, layouts, seed=self.seed, exact=self.exact, share=self.share, metrics=named_metric)

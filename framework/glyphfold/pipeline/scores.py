@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from math import nan
+from math import isnan, nan
 from typing import Any
 
 import numpy as np
@@ -43,6 +43,7 @@ def fitted_score(judge: Judge, layout: str, outcome: Outcome, rows: Array, whole
         judge.blank(layout),
         value=float(found.value),
         fitted=float(found.value),
+        chance=float(found.chance),
         exact=found.exact and not sampled,
         note=f"{found.note} {sampled}".strip(),
         per_class={name: float(value) for name, value in found.per_class.items()},
@@ -62,7 +63,8 @@ def held_out_score(
         return not_ranked(score, str(reason)) if flattered else score
     values = np.array([outcome.measurement.value for outcome in outcomes])
     exact = score.exact and all(outcome.measurement.exact for outcome in outcomes)
-    score = replace(score, value=float(values.mean()), held_out=True, exact=exact)
+    chance = float(np.mean([outcome.measurement.chance for outcome in outcomes]))
+    score = replace(score, value=float(values.mean()), chance=chance, held_out=True, exact=exact)
     # The splits overlap, so they vary less than fresh data would (Nadeau and Bengio, 2003).
     overlap = HELD_OUT / (1 - HELD_OUT)
     chances = [chance for outcome in outcomes for chance in outcome.chances]
@@ -84,7 +86,12 @@ def _with_doubt(
     luck: float,
 ) -> Score:
     if chances:
-        score = replace(score, chance=float(np.mean(chances)), chance_margin=_margin(chances, luck))
+        by_formula = not isnan(score.chance)
+        chance = score.chance if by_formula else float(np.mean(chances))
+        # A mean of shuffles is itself in doubt.
+        score = replace(
+            score, chance=chance, chance_margin=_margin(chances, luck + (not by_formula) / len(chances))
+        )
     if replicates is None:
         return score
     margin = _margin(replicates, 1 / len(replicates) + overlap)

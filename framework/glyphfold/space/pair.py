@@ -38,7 +38,7 @@ class Trial:
         *,
         seed: int = 0,
         exact: bool = False,
-        effort: float = 1.0,
+        share: float = 1.0,
         metrics: Callable[[str], FitMetric] | None = None,
     ) -> None:
         self.data, self.layouts, self.seed, self.exact, self.metrics = (
@@ -48,7 +48,7 @@ class Trial:
             exact,
             metrics,
         )
-        self._effort = effort  # the share of the usual work that still counts as quick
+        self.share = share
         self.expected: dict[str, int] = {}
         """What criteria will ask for: "ranks" with their k, "sums", "curve"."""
         self.memo: dict[Hashable, Any] = {}
@@ -61,7 +61,8 @@ class Trial:
     def queries(self) -> Array:
         size = len(self.data)
         width = 50.0 if self.data.distance is None else self.data.width
-        quick = size**2 <= self._effort * min(EXACT_ROWS**2, EXACT_WORK / width)
+        # Held-out rows are sampled when all the rows would be.
+        quick = (size / self.share) ** 2 <= min(EXACT_ROWS**2, EXACT_WORK / width)
         if self.exact or size <= QUERIES or quick:
             return np.arange(size)
         return np.random.default_rng(self.seed).choice(size, QUERIES, replace=False)
@@ -119,6 +120,11 @@ class Pair:
         return self._trial.queries
 
     @property
+    def share(self) -> float:
+        """The share of the data's rows that are here: less than 1 for held-out rows."""
+        return self._trial.share
+
+    @property
     def insists_on_exact(self) -> bool:
         """The user asked for exact figures, however long they take."""
         return self._trial.exact
@@ -134,9 +140,20 @@ class Pair:
         space = self.shared((self._index, metric), lambda: self.layout.under(fit))
         return space.relabel(self.layout.categories)
 
-    def relabel(self, labels: Array) -> Pair:
-        """The same pair with other labels."""
-        categories = Categories("", labels, self.classes)
+    def members(self, rows: Array) -> dict[str, Array]:
+        """For each class that has any of `rows`, their positions in `rows`. It is for `per_class` figures."""
+        categories = self.layout.categories or self._trial.layouts[self._index].categories
+        if categories is None:
+            return {}
+        codes = categories.codes[rows]
+        order = np.argsort(codes, kind="stable")
+        starts = np.searchsorted(codes[order], np.arange(len(categories.names) + 1))
+        runs = zip(categories.names, starts[:-1], starts[1:], strict=True)
+        return {name: order[start:stop] for name, start, stop in runs if stop > start}
+
+    def relabel(self, labels: Array | None) -> Pair:
+        """The same pair with other labels, or none."""
+        categories = None if labels is None else Categories("", labels, self.classes)
         return replace(self, data=self.data.relabel(categories), layout=self.layout.relabel(categories))
 
     def shared(self, key: Hashable, compute: Callable[[], Shared]) -> Shared:

@@ -107,23 +107,28 @@ def rank(
             run = row[start : start + len(keys)]
             for j in range(len(run)):
                 keys[j] = run[j]
+            filled = -(-len(run) // _LANES) * _LANES  # whole vectors, so that no loop has a scalar tail
+            for j in range(len(run), filled):
+                keys[j] = np.inf
             if start <= own[i] < start + len(run):
                 keys[own[i] - start] = np.inf
             for slot in range(k):
                 if counting[slot]:
                     # Ties count before the asked column, and not after it.
-                    split = min(max(asked[i, slot] - start, 0), len(run))
-                    aligned = -(-split // _LANES) * _LANES  # a load across two cache lines costs double
-                    high, low, count = limits[slot, 0], limits[slot, 1], np.int32(0)
-                    before, between, after = (
-                        keys[:split],
-                        keys[split : min(aligned, len(run))],
-                        keys[aligned : len(run)],
+                    split = min(max(asked[i, slot] - start, 0), filled)
+                    first = min(split // _LANES * _LANES, filled - _LANES)
+                    before, around, after = (
+                        keys[:first],
+                        keys[first : first + _LANES],
+                        keys[first + _LANES : filled],
                     )
+                    high, low, count = limits[slot, 0], limits[slot, 1], np.int32(0)
                     for j in range(len(before)):
                         count = np.int32(count + (before[j] <= high))
-                    for j in range(len(between)):
-                        count = np.int32(count + (between[j] < low))
+                    for j in range(_LANES):
+                        count = np.int32(
+                            count + ((around[j] < low) | ((around[j] <= high) & (j < split - first)))
+                        )
                     for j in range(len(after)):
                         count = np.int32(count + (after[j] < low))
                     out[i, slot] += count

@@ -33,13 +33,15 @@ def euclidean(data: Dataset) -> Distance:
 class Fit:
     """What is learnt from the fitted rows, each part when it is first needed."""
 
-    def __init__(self, source: Dataset, rows: Array, metric: FitMetric) -> None:
+    def __init__(self, source: Dataset, rows: Array | None, metric: FitMetric) -> None:
         self.source, self._rows, self._metric = source, rows, metric
 
     @cached_property
     def _fitted(self) -> Dataset:
-        whole = len(self._rows) == len(self.source) and self.source.values.size > LARGE_CELLS
-        return self.source if whole else self.source.take(self._rows)
+        large = self.source.values.size > LARGE_CELLS
+        if self._rows is None or (large and len(self._rows) == len(self.source)):
+            return self.source
+        return self.source.take(self._rows)
 
     @cached_property
     def features(self) -> Features:
@@ -76,7 +78,7 @@ class Space:
         """Those rows of the data, with gaps, scales and the metric fitted to them alone."""
         if data.pictures is not None or data.row_names is not None or data.attributes:
             data = replace(data, pictures=None, row_names=None, attributes={})
-        fit = Fit(data, np.arange(len(data)) if rows is None else rows, metric)
+        fit = Fit(data, rows, metric)
         space = cls(data, rows, fit, data.labels if rows is None else data.labels and data.labels.take(rows))
         space._remembers = len(space) <= _REMEMBERED_ROWS and not data.pairwise
         return space
@@ -116,7 +118,7 @@ class Space:
         """Each row's class, as a position in `classes`; −1 for a row without one."""
         if self._labels is None:
             raise NotApplicableError(
-                "It reads the labels. Name a label column; a plugin declares reads_labels."
+                "It reads the labels, which it sees only if it declares reads_labels=True."
             )
         return self._labels.codes
 
@@ -181,7 +183,12 @@ class Space:
 
     def take(self, rows: Rows) -> Space:
         """Some of the rows, under the same fit."""
-        order = np.arange(len(self))[rows] if self._order is None else self._order[rows]
+        if self._order is not None:
+            order = self._order[rows]
+        else:
+            order = (
+                np.arange(*rows.indices(len(self))) if isinstance(rows, slice) else np.arange(len(self))[rows]
+            )
         part = Space(self._source, order, self._fit, self._labels and self._labels.take(rows))
         part._parent = (self, rows)
         return part

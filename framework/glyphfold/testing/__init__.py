@@ -9,13 +9,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from glyphfold.contract import Descriptor
 from glyphfold.errors import GlyphfoldError, blamed_on
 from glyphfold.options import parse_spec, resolve
 from glyphfold.registry import kind_of, registry
 from glyphfold.testing import criteria, embedders, metrics
+
+if TYPE_CHECKING:
+    import pytest
 
 _CHECKS: dict[str, tuple[Callable[[Any, Any], None], ...]] = {
     "embedder": embedders.CHECKS,
@@ -56,7 +59,7 @@ def checks_for(plugin: Descriptor | str, **options: Any) -> list[Check]:
     return [Check(function, plugin, resolve(plugin, options)) for function in _CHECKS[kind_of(plugin)]]
 
 
-def parametrize_with_checks(*plugins: Descriptor | str) -> Any:
+def parametrize_with_checks(*plugins: Descriptor | str) -> pytest.MarkDecorator:
     """A pytest mark that gives a test the parameter `check`, once for each check of each plugin."""
     import pytest
 

@@ -23,14 +23,16 @@ def fitting(k: int, most: int) -> tuple[int, str]:
 
 
 def fitting_classes(pair: Pair, k: int | None) -> tuple[int, str]:
-    """By default, no more neighbours than a row of the smallest class has classmates, but not a mere few."""
+    """By default a neighbourhood as wide as 20 of all rows, unless that would outvote the smallest class."""
     if k is not None:
         return fitting(k, len(pair) - 1)
     mates = np.bincount(pair.labels) - 1
     if not len(mates := mates[mates > 0]):
         raise NotApplicableError("Every class has only one row.")
-    k = int(min(_USUAL, max(mates.min(), min(_FEWEST, np.median(mates)))))
-    return k, "" if k == _USUAL else f"k is {k}, as a class has too few rows for {_USUAL}."
+    if mates.min() >= (usual := round(_USUAL * pair.share)):
+        return usual, ""
+    k = int(max((mates.min() + 1) // 2, min(_FEWEST, (np.median(mates) + 1) // 2)))
+    return k, f"k is {k}, as a class has too few rows for {usual}."
 
 
 def rank_excess(pair: Pair, k: int, side: str) -> Measurement:
