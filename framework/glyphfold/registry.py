@@ -128,7 +128,7 @@ class Registry:
         self._load(path.name, lambda: self._import_file(path.resolve()))
 
     def _import_file(self, path: Path) -> ModuleType:
-        """As a module of its own name where that is free: numba's cache looks a kernel's module up by name."""
+        """Under its own name where that is free, since numba's cache finds a kernel's module by name."""
         name = re.sub(r"\W", "_", path.stem)
         if name in sys.modules or ((other := find_spec(name)) and other.origin != str(path)):
             name += f"_{crc32(os.fsencode(path)):x}"
@@ -157,7 +157,7 @@ class Registry:
                     self._take(kind, hook, getattr(manager.hook, hook))
             if before == (len(self._descriptors), len(self.faults)):
                 raise PluginError(
-                    "It offers no plugin. Decorate a function with @gf.embedder, @gf.metric or @gf.criterion; "
+                    "It offers no plugin. Mark a function with @gf.embedder, @gf.metric or @gf.criterion; "
                     "or mark a hook with @hookimpl, and return a list from it."
                 )
         self._loading = UNPACKAGED

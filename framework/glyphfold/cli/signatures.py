@@ -13,7 +13,7 @@ Command = Callable[..., Any]
 def with_options(command: Command, options: Mapping[str, Any], gathered_as: str = "") -> Command:
     """The command with further options, each a name and its typer annotation.
 
-    It takes those that were given as one dictionary, under the keyword `gathered_as`; or else never sees them.
+    It takes those that were given as one dictionary, the keyword `gathered_as`; without it, it sees none.
     """
 
     @wraps(command)

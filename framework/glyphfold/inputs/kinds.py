@@ -147,7 +147,7 @@ def _unsound_rows(values: Matrix) -> Array:
             return np.asarray(values[rows] @ tiny)
 
     # In blocks, which also keeps BLAS's own threads asleep: once woken they spin, and slow what follows.
-    parts = blocks(values.shape[0], values.shape[0] if is_sparse(values) else (1 << 18) // len(tiny))
+    parts = blocks(values.shape[0], values.shape[0] if is_sparse(values) else (1 << 18) // max(1, len(tiny)))
     return np.flatnonzero(~np.isfinite(np.concatenate([tiny[:0], *in_threads(sums, parts)])))
 
 

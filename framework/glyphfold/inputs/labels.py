@@ -68,7 +68,7 @@ def beside(table: Table, given: Any, purpose: str, options: Options) -> Table:
         names = texts(other.row_names if table.row_names is None else table.row_names)
         if is_shuffled_count(names):
             raise InputError(
-                f"The data and {option(purpose)} have the same index in different orders, so their rows could "
+                f"The data and {option(purpose)} have the same index in different orders, so rows could "
                 "be matched in two ways. To match by index, pass values.loc[data.index]; to match by "
                 "position, values.to_numpy()."
             )

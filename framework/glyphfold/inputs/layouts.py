@@ -66,7 +66,7 @@ def _matched(layout: Dataset, data: Dataset) -> Array | None:
         else shared == len(ours) or (2 * shared > len(ours) and not counts)
     ):
         raise InputError(
-            f"The rows of {layout.source} are named or numbered much as the data's are, but not in the same order. "
+            f"The rows of {layout.source} are named much as the data's, but not in the same order. "
             "Put them in the data's order, and leave their names out; or give both the same names."
         )
     return None

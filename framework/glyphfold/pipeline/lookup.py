@@ -21,7 +21,7 @@ class Lookup:
         self._data = data
 
     def __call__(self, row: int, k: int) -> Array:
-        """Nearest first. There are none for a row that is not in memory, or under an absent plugin's metric."""
+        """Nearest first. None for a row that is not in memory, or under an absent plugin's metric."""
         held, none = self._data.sample, np.empty(0, np.int64)
         at = np.array([row]) if held is None else np.flatnonzero(held == row)
         try:

@@ -75,6 +75,7 @@ def kernel_embedding(
     return Embedding(np.vstack([drawn.positions, *rest]), model, drawn.exact and not rest, notes)
 
 
+@knowing_twins
 def place(model: Model, fitted: Space, new: Space) -> Array:
     """Nyström's extension within the nearest row's piece.
 
@@ -144,7 +145,7 @@ PLUGIN = Embedder(
     "kernel",
     kernel_embedding,
     uses_metric=True,
-    place=knowing_twins(place),
+    place=place,
     distinct_rows=True,
     unsuited=unless_kernel,
 )

@@ -47,6 +47,7 @@ def kernel_pca(
     return replace(scaled, model={**model, **scaled.model}, notes=scaled.notes + landmark_notes(space, count))
 
 
+@knowing_twins
 def place(model: Model, fitted: Space, new: Space) -> Array:
     marks = first_rows(fitted, len(model["mean"]))
     return row_by_row(
@@ -58,7 +59,7 @@ PLUGIN = Embedder(
     "kernel-pca",
     kernel_pca,
     uses_metric=True,
-    place=knowing_twins(place),
+    place=place,
     fit_rows=100_000,
     unsuited=unless_kernel,
 )
