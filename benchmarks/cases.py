@@ -182,7 +182,7 @@ class Cases:
         if name == "spearman":
             return "floor: sorting the sampled pairs", partial(np.argsort, np.resize(layout, 819_200)), FLOOR
         rows = layout if name == "silhouette" else self.values
-        return "floor: products with 3,000 rows", partial(_products, rows, 3000), FLOOR
+        return "floor: products with 2,600 rows", partial(_products, rows, 2600), FLOOR
 
     def readers(self) -> Iterator[Case]:
         import anndata

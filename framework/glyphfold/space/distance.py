@@ -19,7 +19,8 @@ RELATIVE_TIE = 1e-9
 """Distances this close, relative to their size, differ only by rounding."""
 
 _TILE_CELLS = 1 << 22
-_EXTREME = 1e100
+_PRODUCT_CELLS = 1 << 17  # products that are finished while they are in the second cache
+_EXTREME = 1e30  # ranks are counted in single precision
 
 
 def as_float(values: Matrix) -> Matrix:
@@ -117,8 +118,9 @@ class Distance:
 
         def through_products(points: Matrix, out: Array) -> None:
             points = as_float(dense(points))
-            np.matmul(points, targets.T, out=out)
-            kernels.from_products(points, targets, lengths, self.squared, out)
+            for tile in blocks(len(targets), max(256, _PRODUCT_CELLS // max(1, len(points)))):
+                np.matmul(points, targets[tile].T, out=out[:, tile])
+                kernels.from_products(points, targets, lengths, tile.start, tile.stop, self.squared, out)
 
         return through_products
 

@@ -26,14 +26,17 @@ def spatial(points: Array, axes: Array, out: Array) -> None:
 
 
 @compiled(fastmath=_FAST)
-def from_products(points: Array, targets: Array, lengths: Array, squared: bool, out: Array) -> None:
-    """Turn dot products into Euclidean distances in place, measuring afresh those that cancelled."""
+def from_products(
+    points: Array, targets: Array, lengths: Array, first: int, last: int, squared: bool, out: Array
+) -> None:
+    """Turn some columns of dot products into Euclidean distances, measuring afresh those that cancelled."""
     for i in range(len(points)):
         point, own = points[i], 0.0
         for f in range(len(point)):
             own += point[f] * point[f]
-        for start in range(0, len(lengths), 2 * _TILE):
-            row, theirs = out[i, start : start + 2 * _TILE], lengths[start : start + 2 * _TILE]
+        for start in range(first, last, 2 * _TILE):
+            stop = min(start + 2 * _TILE, last)
+            row, theirs = out[i, start:stop], lengths[start:stop]
             doubtful = 0
             for j in range(len(row)):
                 both = own + theirs[j]

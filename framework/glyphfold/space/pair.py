@@ -22,7 +22,7 @@ BATCHES = 20
 
 EXACT_ROWS = 20_000
 EXACT_WORK = 2e11
-QUERIES = 3000
+QUERIES = 2600
 """Enough for trustworthiness to ±0.005 even where a layout is no better than chance."""
 CURVE_PAIRS = 1e8
 ALL_PAIRS_ROWS = 2000

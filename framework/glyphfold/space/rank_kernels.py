@@ -6,12 +6,14 @@ Two distances tie if they are within `relative` of their size plus `absolute`; t
 from __future__ import annotations
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from glyphfold.compiled import compiled
 from glyphfold.dataset import Array
 
 _FAST = {"reassoc", "contract", "nsz", "nnan"}
 _LANES = 64
+_BOUNDING = 1 << 14  # columns that give a first bound; a longer row is then read only once
 
 
 @compiled(inline="always")
@@ -24,39 +26,48 @@ def _insert(indices: Array, distances: Array, index: int, distance: float, limit
     indices[at], distances[at] = index, distance
 
 
+@compiled(fastmath=_FAST, inline="always")
+def _first_bound(row: Array, k: int, least: Array) -> float:
+    """A distance with more than `k` at or below it. Each lane's minimum is that of a different column."""
+    lanes, bound = len(least), np.inf
+    if len(row) >= 4 * lanes:
+        for j in range(lanes):
+            least[j] = np.inf
+        for start in range(0, len(row) - 4 * lanes + 1, 4 * lanes):
+            a, b, c, d = row[start:], row[start + lanes :], row[start + 2 * lanes :], row[start + 3 * lanes :]
+            for j in range(lanes):  # the built-in min does not vectorise
+                first, second = a[j] if a[j] < b[j] else b[j], c[j] if c[j] < d[j] else d[j]
+                first = first if first < second else second
+                least[j] = first if first < least[j] else least[j]
+        for j in range(lanes):
+            candidate, below = least[j], 0
+            for other in range(lanes):
+                below += least[other] <= candidate
+            bound = candidate if (below > k) & (candidate < bound) else bound
+    return bound
+
+
 @compiled(fastmath=_FAST)
 def select(
     block: Array, own: Array, relative: float, absolute: float, indices: Array, distances: Array
 ) -> None:
     """Fill `indices` and `distances` with each row's nearest columns other than its `own`."""
     k, size = indices.shape[1], block.shape[1]
-    lanes = _LANES * (1 + k // 32)
-    least = np.empty(lanes)
+    least = np.empty(_LANES * (1 + k // 32))
     for i in range(len(block)):
         row, nearest, found = block[i], indices[i], distances[i]
-        bound = np.inf
-        if k > 2 and size >= 4 * lanes:
-            # Each lane's minimum is a different column's, so the (k+1)th of them bounds the search.
-            for j in range(lanes):
-                least[j] = np.inf
-            for start in range(0, size - lanes + 1, lanes):
-                run = row[start : start + lanes]
-                for j in range(lanes):
-                    least[j] = min(least[j], run[j])
-            for j in range(lanes):
-                candidate, below = least[j], 0
-                if candidate < bound:
-                    for other in range(lanes):
-                        below += least[other] <= candidate
-                    bound = candidate if below > k else bound
-            bound = bound * (1 + 2 * relative) + 2 * absolute + 1e-300
+        bound = _first_bound(row[:_BOUNDING], k, least) * (1 + 2 * relative) + 2 * absolute + 1e-300
         for j in range(k):
             nearest[j], found[j] = -1, np.inf
         for start in range(0, size, _LANES):
             run, hits = row[start : start + _LANES], 0
-            for j in range(len(run)):
-                hits += run[j] < bound
-            for j in range(len(run) if hits else 0):
+            if len(run) == _LANES:  # a loop of known length becomes a few comparisons into a mask
+                for j in range(_LANES):
+                    hits |= np.int64(run[j] < bound) << j
+            else:
+                hits = (1 << len(run)) - 1
+            while hits:
+                j, hits = trailing_zeros(hits), hits & (hits - 1)
                 if run[j] < bound and start + j != own[i]:
                     _insert(nearest, found, start + j, run[j], run[j] * (1 + relative) + absolute)
                     bound = min(bound, found[k - 1] * (1 - relative) - absolute)

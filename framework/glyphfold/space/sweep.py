@@ -115,7 +115,7 @@ class Sweep:
             for _ in self.layouts
         ]
         step = block_rows(size, self.data.cost)
-        short = min(step, max(1, (1 << 20) // size))
+        short = min(step, max(1, (1 << 17) // size))
         if not hasattr(self._buffers, "blocks"):  # fresh pages for each block would cost a third more
             self._buffers.blocks = np.empty((step, size)), np.empty((short, size))
         for rows in blocks(count, step):

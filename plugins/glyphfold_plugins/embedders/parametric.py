@@ -15,7 +15,8 @@ Objective = Callable[[Array], tuple[float, Array]]
 
 _AXES = 3  # the compiled solver's; an axis on which all centres are 0 stays 0
 _SAMPLE = 2000
-_TRIALS, _TRIAL_SAMPLE = 8, 500
+_TRIALS, _TRIAL_SAMPLE = 20, 500
+_STARTS = 200  # centres in all trials together, so many classes get fewer trials
 _CLASS_SAMPLE = 30
 _STEPS = 300
 _BLOCK_CELLS = 1 << 16
@@ -132,7 +133,7 @@ def _first_centres(p: Array, axes: int, seed: int) -> Array:
     confusion = p.T @ p / len(p) + 1e-3 / classes**2
     roots = np.sqrt(confusion.sum(axis=1))
     centres = leading_of(confusion / roots / roots[:, None], axes + 1).vectors[1:].T / roots[:, None]
-    shakes = np.linspace(0.1, 1.5, np.clip(100 // classes, 1, _TRIALS))[:, None, None]
+    shakes = np.linspace(0.1, 1.5, np.clip(_STARTS // classes, 1, _TRIALS))[:, None, None]
     noise = np.random.default_rng(seed).standard_normal((len(shakes), classes, axes))
     return np.asarray(2 * centres + shakes * noise)
 
