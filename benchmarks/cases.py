@@ -171,13 +171,12 @@ class Cases:
             return "cKDTree's nearest enemies", partial(saidov.nearest_enemies, layout, labels), 1 / 1.5
         if name == "interval-weight":
             return "floor: sorting each axis", partial(np.argsort, layout, axis=0), FLOOR
-        if name == "knn-accuracy":
+        if name == "knn-accuracy" or (name == "neighborhood-hit" and self.rows > _MATRIX_ROWS):
             search = neighbors.NearestNeighbors(n_neighbors=20, n_jobs=-1)
             return "scikit-learn's neighbours", lambda: search.fit(layout).kneighbors(), OWN
         if name == "silhouette" and self.rows <= 2 * _MATRIX_ROWS:
             return "scikit-learn", partial(metrics.silhouette_score, layout, labels), OWN
-        linear = name in ("neighborhood-hit", "distance-consistency")
-        if name in _ZADU and self.dense and (self.rows <= _MATRIX_ROWS or linear):
+        if name in _ZADU and self.dense and (self.rows <= _MATRIX_ROWS or name == "distance-consistency"):
             return "ZADU", partial(by_zadu.zadu, self.values, labels, layout, [_ZADU[name]]), OWN
         if name == "spearman":
             return "floor: sorting the sampled pairs", partial(np.argsort, np.resize(layout, 819_200)), FLOOR

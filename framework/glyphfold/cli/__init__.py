@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
+import os
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -52,6 +55,11 @@ def _glyphfold(
 
 def main() -> None:
     """A user's mistake is one message and exit status 2."""
+    # A short process spends a sixth of its time collecting garbage that imports never make, and BLAS's idle
+    # threads spin for long enough to take a core from the next step.
+    gc.set_threshold(100_000, 50)
+    atexit.register(gc.freeze)
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     log_progress()
     try:
         app(prog_name="glyphfold")

@@ -23,11 +23,12 @@ def has_collapsed(space: Space, positions: Array) -> bool:
     if not (width := float((high - low).max())):
         return not np.ptp(positions, axis=0).any() or _spread(space.take(rows[:200]))[0] > 0
     cells = np.rint((seen - low) / np.where(high > low, (high - low) * _CELL, 1))
-    _, cell, counts = np.unique(cells, axis=0, return_inverse=True, return_counts=True)
+    numbered = np.clip(cells, -4 / _CELL, 4 / _CELL) @ (10 / _CELL) ** np.arange(cells.shape[1])
+    _, cell, counts = np.unique(numbered, return_inverse=True, return_counts=True)
     few = min(max(_FEW, len(space.classes) + 1), len(rows) // 5)
     if np.sort(counts)[::-1][:few].sum() < 0.9 * len(rows):
         return False
-    together = cell.ravel()[:200, None] == cell.ravel()[:200]
+    together = cell[:200, None] == cell[:200]
     in_data, data_width = _spread(space.take(rows[:200]), together)
     in_layout, width = _spread(Space.of_positions(seen[:200], None), together)
     return in_data * width > _SQUEEZED * in_layout * data_width

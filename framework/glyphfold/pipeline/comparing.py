@@ -52,8 +52,9 @@ def brought_layout(workspace: Workspace, name: str | None, source: Any) -> Layou
             f"The layout {layout.name!r} has the shape {positions.shape}, and the data has "
             f"{len(workspace.whole):,} rows. Give a position for each row, in the data's order."
         )
-    if not (finite := np.isfinite(positions).all(axis=1)).all():
-        raise InputError(f"The layout {layout.name!r} has a gap or an infinity in row {finite.argmin() + 1}.")
+    if not (finite := np.isfinite(positions)).all():
+        row = finite.all(axis=1).argmin() + 1
+        raise InputError(f"The layout {layout.name!r} has a gap or an infinity in row {row}.")
     return layout
 
 

@@ -53,7 +53,9 @@ def _place_block(shared: tuple[Fitted, Space], rows: slice) -> Array:
     assert fitted.recipe.embedder.place is not None
     with blamed_on(f"Placing rows by {fitted.recipe.name}"):
         positions = fitted.recipe.embedder.place(fitted.model, fitted.space, new)
-    return np.where(fitted.used, _checked(positions, len(new), fitted.recipe), 0.0)
+    positions = _checked(positions, len(new), fitted.recipe)
+    positions[:, ~fitted.used] = 0
+    return positions
 
 
 def fit(recipe: Recipe, space: Space, first_copy: Array | None) -> tuple[Fitted, Embedding, Array]:
@@ -78,10 +80,12 @@ def fit(recipe: Recipe, space: Space, first_copy: Array | None) -> tuple[Fitted,
     parts = result.model.items() if isinstance(result.model, Mapping) else [(None, None)]
     if not all(isinstance(name, str) and np.asarray(part).dtype.kind in "biuf" for name, part in parts):
         raise PluginError(f"The embedder {embedder.name} gave a model that is not arrays of numbers by name.")
-    used = np.abs(positions).max(axis=0) > _NEGLIGIBLE * np.ptp(positions, axis=0).max()
+    low, high = np.array([(axis.min(), axis.max()) for axis in positions.T]).T  # far quicker than axis=0
+    used = np.maximum(-low, high) > _NEGLIGIBLE * (high - low).max()
+    positions[:, ~used] = 0
     result = replace(
         result,
-        positions=np.where(used, positions, 0.0),
+        positions=positions,
         exact=result.exact and not notes,
         notes=(*result.notes, *notes),
     )
@@ -96,18 +100,18 @@ def lay_out(workspace: Workspace, recipe: Recipe) -> Layout:
         raise NotApplicableError("It cannot place new rows, which data larger than memory needs.")
     as_it_lies = embedder.any_order and data.values.size > LARGE_CELLS
     if as_it_lies:
-        space, rows, first_copy = workspace.fitted_on(recipe.reading, None), np.arange(len(data)), None
+        space, first_copy = workspace.fitted_on(recipe.reading, None), None
     else:
-        space, rows, first_copy = workspace.space(recipe.reading), workspace.order.rows, workspace.first_copy
+        space, first_copy = workspace.space(recipe.reading), workspace.first_copy
         if not first_copy.any():
             raise InputError(
                 "All rows are equal, so there is nothing to draw. Check which columns were read."
             )
     with stage(f"Embedding by {recipe.name}"):
         fitted, result, chosen = fit(recipe, space, first_copy)
-        in_slots = _completed(fitted, space, chosen, result.positions, first_copy)
-        positions = np.empty_like(in_slots)
-        positions[rows] = in_slots
+        positions = in_slots = _completed(fitted, space, chosen, result.positions, first_copy)
+        if not as_it_lies:
+            positions = in_slots.take(workspace.slots, axis=0)
         if workspace.whole.sample is not None:
             positions = _streamed(fitted, workspace.whole)
             result = replace(result, exact=False, notes=(*result.notes, "Fitted on the rows held in memory."))
@@ -128,7 +132,9 @@ def lay_out(workspace: Workspace, recipe: Recipe) -> Layout:
         notes=(*result.notes, *_remarks(recipe, data, fitted.used, collapsed)),
         seconds=time.perf_counter() - started,
         model=result.model,
-        fitted_rows=rows[chosen].astype(np.int32) if embedder.place and not as_it_lies else None,
+        fitted_rows=None
+        if as_it_lies or not embedder.place
+        else workspace.order.rows[chosen].astype(np.int32),
         centres={name: _padded(np.atleast_2d(at), recipe.dims)[0] for name, at in result.centres.items()},
         explanation=explanation,
     )
@@ -143,13 +149,15 @@ def _completed(fitted: Fitted, space: Space, chosen: Array, found: Array, first_
     """Positions for every slot: as fitted, as those of an equal row, or placed."""
     embedder, slots = fitted.recipe.embedder, np.arange(len(space))
     twin = first_copy if first_copy is not None and (embedder.place or embedder.distinct_rows) else slots
+    if len(chosen) == len(space) and np.array_equal(twin, slots):
+        return found
     positions = np.full((len(space), fitted.recipe.dims), np.nan)
     positions[twin[chosen]] = found
     if len(rest := np.flatnonzero(np.isnan(positions[:, 0]) & (twin == slots))):
         positions[rest] = fitted.place(
             space.take(rest).relabel(None), f"Placing rows by {fitted.recipe.name}"
         )
-    return np.asarray(positions[twin])
+    return positions.take(twin, axis=0)
 
 
 def _streamed(fitted: Fitted, whole: Dataset) -> Array:
@@ -193,4 +201,6 @@ def _checked(result: Any, rows: int, recipe: Recipe) -> Array:
 
 
 def _padded(positions: Array, dims: int) -> Array:
-    return np.pad(positions.astype(float, copy=False), ((0, 0), (0, dims - positions.shape[1])))
+    padded = np.zeros((len(positions), dims))
+    padded[:, : positions.shape[1]] = positions
+    return padded

@@ -24,7 +24,7 @@ def held_out_splits(labels: Array, first_copy: Array, seed: int) -> list[tuple[A
     classes = labels[slots[first]]
     quota = np.rint(np.bincount(classes) * HELD_OUT)
     rng, splits = np.random.default_rng(seed), []
-    for _ in range(10 if len(slots) <= 1500 else 5 if len(slots) <= 50_000 else 3):
+    for _ in range(10 if len(slots) <= 500 else 6 if len(slots) <= 20_000 else 3):
         held = (_turns(classes, rng) < quota[classes])[group]
         splits.append((slots[~held], slots[held]))
     return splits

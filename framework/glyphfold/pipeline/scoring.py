@@ -32,7 +32,7 @@ def score_as_given(
             if isinstance(subject, Reading):
                 groups.setdefault(subject, {})[name] = None
             else:
-                positions = workspace.resident(subject.positions)[rows[name][slots]]
+                positions = workspace.resident(subject.positions).take(rows[name][slots], axis=0)
                 groups.setdefault(workspace.reading, {})[name] = positions
         for reading, layouts in groups.items():
             space = workspace.space(reading)

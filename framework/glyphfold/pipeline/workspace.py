@@ -75,8 +75,17 @@ class Workspace:
         return canonical_order(self.data)
 
     @cached_property
+    def slots(self) -> Array:
+        """Each row's slot."""
+        slots = np.empty(len(self), np.int64)
+        slots[self.order.rows] = np.arange(len(self))
+        return slots
+
+    @cached_property
     def first_copy(self) -> Array:
         """For each slot, the first slot whose row has the same values."""
+        if self.order.all_distinct:
+            return np.arange(len(self))
         _, first, inverse = np.unique(self.order.identity, return_index=True, return_inverse=True)
         return np.asarray(first[inverse])
 
@@ -129,7 +138,7 @@ class Workspace:
     def rows_for(self, positions: Array) -> Array:
         """The row in each slot. Rows that differ only in their `positions` take their slots by those."""
         rows = self.order.rows
-        if (self.first_copy == np.arange(len(self))).all():
+        if self.order.all_distinct:
             return rows
         slots = np.lexsort((self.labels, self.first_copy))
         settled = np.empty_like(rows)

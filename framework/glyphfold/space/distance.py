@@ -10,7 +10,7 @@ import numpy as np
 
 from glyphfold.dataset import Array, Dataset, Matrix, dense, is_sparse
 from glyphfold.errors import InputError, PluginError, blamed_on
-from glyphfold.parallel import blocks
+from glyphfold.parallel import blocks, in_threads
 
 Fill = Callable[[Matrix, Array], None]
 """`fill(points, out)` writes the distances from `points` to some fixed targets into `out`."""
@@ -65,12 +65,12 @@ class Distance:
         """
         nominal = np.array([column.nominal for column in data.columns])
         order = np.argsort(nominal, kind="stable") if nominal.any() else slice(None)
-        low, high = (dense(end(axis=0)).ravel().astype(float) for end in (data.values.min, data.values.max))
+        low, high, mean = _extremes_and_mean(data.values)
         scale = np.ones(len(low))
         if by_range:
             np.divide(high > low, np.where(high > low, high - low, 1), out=scale, where=~nominal)
         # Centring first keeps a large offset, such as a timestamp's, out of every later product.
-        centre = 0 if is_sparse(data.values) else np.where(nominal, 0, data.values.mean(axis=0, dtype=float))
+        centre = np.where(nominal, 0, mean)
 
         def prepare(values: Matrix) -> Matrix:
             if is_sparse(values):
@@ -139,6 +139,18 @@ class Distance:
                 f"The metric {self.name} gave a distance that is negative or not finite (least: {least})."
             )
         np.maximum(block, 0, out=out)
+
+
+def _extremes_and_mean(values: Matrix) -> tuple[Array, Array, Array]:
+    """Of each column, in one pass. A sparse matrix is never centred, so its mean is given as 0."""
+    if is_sparse(values):
+        low, high = (dense(end(axis=0)).ravel().astype(float) for end in (values.min, values.max))
+        return low, high, np.zeros(len(low))
+    from glyphfold.space.distance_kernels import column_summary
+
+    parts = blocks(len(values), max(16, (1 << 19) // values.shape[1]))
+    found = np.array(in_threads(lambda rows: column_summary(as_float(values[rows])), parts))
+    return found[:, 0].min(axis=0), found[:, 1].max(axis=0), found[:, 2].sum(axis=0) / len(values)
 
 
 def _in_dense_tiles(between: Callable[[Array, Array, Array], None], targets: Any) -> Fill:

@@ -12,6 +12,20 @@ _TILE, _DEPTH = 256, 16  # a transposed tile of targets fills 32 KB, the first c
 _CANCELLED = 1e-5  # below this share of the squared lengths, a matrix product has lost too many digits
 
 
+@compiled()
+def column_summary(values: Array) -> Array:
+    """Each column's least value, greatest value and sum. NumPy takes three slow passes where rows are short."""
+    out = np.zeros((3, values.shape[1]))
+    low, high, total = out[0], out[1], out[2]
+    for i in range(len(values)):
+        row = values[i]
+        for j in range(len(row)):
+            low[j] = row[j] if i == 0 or row[j] < low[j] else low[j]
+            high[j] = row[j] if i == 0 or row[j] > high[j] else high[j]
+            total[j] += row[j]
+    return out
+
+
 @compiled(fastmath=_FAST)
 def spatial(points: Array, axes: Array, out: Array) -> None:
     """Euclidean distances in at most three dimensions, to targets given axis by axis."""

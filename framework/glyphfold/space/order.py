@@ -23,6 +23,7 @@ class Order(NamedTuple):
     """The input's row numbers, in the order."""
     identity: Array
     """For each of those rows, a hash that equal rows share."""
+    all_distinct: bool
 
 
 def canonical_order(data: Dataset) -> Order:
@@ -49,7 +50,7 @@ def canonical_order(data: Dataset) -> Order:
             )
         identity = content
     rows = np.argsort(key := mix(content))
-    if (key[rows[1:]] == key[rows[:-1]]).any():
+    if not (all_distinct := bool(np.diff(key[rows]).all())):
         marked = content
         if data.labels is not None:
             classes = np.zeros(len(data.labels.names) + 1, np.uint64)
@@ -57,7 +58,7 @@ def canonical_order(data: Dataset) -> Order:
             marked = content + mix(classes)[data.labels.codes]
         among_equals = mix(marked + _copy_numbers(marked, np.arange(len(marked))))
         rows = np.argsort(mix(content + _copy_numbers(content, among_equals)))
-    return Order(rows, identity[rows])
+    return Order(rows, identity[rows], all_distinct)
 
 
 def _column_salts(values: Matrix, data: Dataset) -> Array:

@@ -303,15 +303,15 @@ class Space:
     def _prepare(self) -> Geometry:
         if self._parent and "direct" in self._parent[0]._shared:
             return self._parent[0]._direct[self._parent[1]]  # type: ignore[no-any-return]
-        rows = np.arange(len(self)) if self._order is None else self._order
+        order = self._order
         if self._source.pairwise:
-            return Given.of(self._source, self._fit.source)[rows]
+            return Given.of(self._source, self._fit.source)[slice(None) if order is None else order]
         distance, features = self._fit.distance, self._fit.features
 
         def prepared(part: slice) -> Matrix:
-            return distance.points(features(self._source.take(rows[part])).values)
+            return distance.points(features(self._source.take(part if order is None else order[part])).values)
 
-        parts = blocks(len(self), len(self) if is_sparse(self._source.values) else (1 << 19) // self.width)
+        parts = blocks(len(self), len(self) if is_sparse(self._source.values) else (1 << 17) // self.width)
         first = prepared(parts[0] if parts else slice(0))
         if len(parts) < 2:
             return Points(first, distance)
