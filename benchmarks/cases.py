@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse, spatial, special
-from sklearn import decomposition, discriminant_analysis, manifold, metrics, neighbors
+from sklearn import decomposition, discriminant_analysis, manifold, metrics, neighbors, preprocessing
 
 import glyphfold as gf
 from benchmarks import criteria as by_zadu
@@ -55,6 +55,7 @@ class Case:
 class Cases:
     def __init__(self, source: Any, label: Any, folder: Path) -> None:
         self.data, self.folder = gf.load(source, label=label), folder
+        self.table = source.drop(columns=label) if self.data.named else None
         self.values = Space.fitted(self.data).coordinates
         self.labels, self.rows = self.data.labels.codes, len(self.data)
         self.dense = not sparse.issparse(self.values)
@@ -87,13 +88,23 @@ class Cases:
             yield Case(name, partial(gf.embed, data, name), *self._embedding_peer(name, values), arguments)
             values = self.values
 
+    def _for_peers(self) -> Any:
+        """A mixed table has to be expanded and standardised for them too."""
+        if not self.data.named:
+            return self.values
+        return preprocessing.scale(pd.get_dummies(self.table, dtype=float).to_numpy(float))
+
     def _embedding(self, name: str, kind: str, values: Any) -> list[Any]:
         output = self.folder / "embedded.h5"
         return ["embed", *self.reading(values, kind), "--kind", kind, "-m", name, "-o", output]
 
     def _embedding_peer(self, name: str, values: Any) -> tuple[str, Callable[[], Any], float]:
         def fitting(estimator: Any, goal: float = OWN) -> tuple[str, Callable[[], Any], float]:
-            return type(estimator).__name__, partial(estimator.fit_transform, values, self.labels), goal
+            return (
+                type(estimator).__name__,
+                lambda: estimator.fit_transform(self._for_peers(), self.labels),
+                goal,
+            )
 
         if name == "pca":
             return fitting(decomposition.PCA(3), 1 / 1.3)

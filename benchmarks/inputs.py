@@ -62,7 +62,7 @@ def word_counts(rows: int, words: int = 20_000, topics: int = 8, seed: int = 0) 
     labels = rng.integers(topics, size=rows)
     drawn = rng.zipf(1.2, (rows, 120)) % words
     drawn = np.where(rng.random(drawn.shape) < 0.4, (drawn + 500 * labels[:, None]) % words, drawn)
-    at = np.repeat(np.arange(rows), drawn.shape[1]), drawn.ravel()
+    at = np.repeat(np.arange(rows, dtype=np.int32), drawn.shape[1]), drawn.ravel().astype(np.int32)
     return csr_array((np.ones(drawn.size), at), shape=(rows, words)), labels
 
 

@@ -2,11 +2,15 @@
 
 import dataclasses
 import re
+import runpy
 import shlex
+import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 import typer
+from PIL import Image
 from typer.testing import CliRunner
 
 import glyphfold as gf
@@ -90,3 +94,10 @@ def test_every_link_leads_somewhere(page):
 
 def test_the_readme_lists_every_page():
     assert [page for page in PAGES if page != "README" and f"docs/{page}.md" not in text_of("README")] == []
+
+
+@pytest.mark.parametrize("name", ["digit_glyphs", "classifier_errors", "million_points"])
+def test_an_example_draws_its_picture(name, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "argv", [name, str(tmp_path / "picture.png")])
+    runpy.run_path(ROOT / "examples" / f"{name}.py", run_name="__main__")
+    assert np.asarray(Image.open(tmp_path / "picture.png")).std() > 10

@@ -2,6 +2,7 @@ import io
 import json
 import os
 import pty
+import resource
 import signal
 import subprocess
 import sys
@@ -221,3 +222,21 @@ def test_a_comparison_with_no_score_fails_and_names_the_plugins_line(cli, inputs
     run = cli("compare", inputs / "trees.csv", "--plugin", tmp_path / "bad.py", "-m", "pca", "-c", "oops")
     assert run.returncode == 2
     assert "(bad.py, line 4)" in run.stderr
+
+
+def test_a_layout_that_is_added_takes_the_studys_dimensions(cli, inputs, tmp_path):
+    gf.compare(inputs / "trees.csv", ["pca"], criteria=[], dims=2).save(tmp_path / "s.h5")
+    assert cli("embed", inputs / "trees.csv", "-m", "mds", "-o", tmp_path / "s.h5").returncode == 0
+    assert [layout.dims for layout in gf.open(tmp_path / "s.h5").layouts.values()] == [2, 2]
+
+
+def test_a_method_too_large_for_a_memory_cap_is_refused_with_what_would_work(cli, tmp_path):
+    np.save(tmp_path / "rows.npy", np.random.default_rng(0).random((20_000, 3)))
+    run = cli(
+        *["embed", "rows.npy", "-m", "isomap:exact=true", "-o", "s.h5"],
+        cwd=tmp_path,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30)),
+    )
+    assert run.returncode == 2
+    assert "GB is free" in run.stderr
+    assert "landmarks" in run.stderr

@@ -3,7 +3,9 @@ import csv
 import gzip
 import io
 import sys
+import tempfile
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,8 +13,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from glyphfold import store
 from glyphfold.errors import InputError
 from glyphfold.inputs import load
+from glyphfold.results import Results
 
 SAVED = {
     "tabs": lambda t: t.to_csv(index=False, sep="\t"),
@@ -192,7 +196,7 @@ WORDS = st.text(st.sampled_from("abcdefgé字 ,;\t\"'/#=|"), min_size=1, max_siz
 
 
 @given(st.data(), st.sampled_from([",", ";", "\t"]), st.sampled_from(".,"), st.sampled_from(["\n", "\r\n"]))
-def test_any_table_comes_back_from_its_file(assert_same, data, separator, decimal, end):
+def test_any_table_comes_back_from_its_file_and_its_study(assert_same, data, separator, decimal, end):
     names = data.draw(st.lists(WORDS, min_size=3, max_size=6, unique=True))
     rng = np.random.default_rng(data.draw(st.integers(0, 99)))
     words = data.draw(st.lists(WORDS, min_size=2, max_size=3, unique=True))
@@ -203,3 +207,6 @@ def test_any_table_comes_back_from_its_file(assert_same, data, separator, decima
     read = load(io.BytesIO(text.encode("utf-8-sig")))
     assert [column.name for column in read.columns] == names
     assert_same(read, load(frame))
+    with tempfile.TemporaryDirectory() as folder:
+        store.save(Results(read), Path(folder, "study.h5"))
+        assert_same(store.read(Path(folder, "study.h5")).data, read)

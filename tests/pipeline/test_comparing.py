@@ -194,7 +194,7 @@ def test_the_datas_distances_are_measured_once_whatever_is_compared(own_registry
     values = np.random.default_rng(0).standard_normal((rows, 5))
     layouts = {str(axis): values[:, axis : axis + 2] for axis in range(3)}
     gf.compare(gf.load(values, metric="counted"), [], layouts=layouts)
-    assert rows**2 <= sum(counted) < 1.1 * rows**2  # the rest is the sample of pairs
+    assert rows**2 / 2 <= sum(counted) < 1.1 * rows**2  # the rest is the sample of pairs
 
 
 def test_scoring_a_study_again_computes_only_what_is_missing(trees, tmp_path):

@@ -131,3 +131,11 @@ def test_a_rows_neighbours_are_looked_up_in_small_and_large_data(rows):
     values = np.random.default_rng(0).random((rows, 3), np.float32)
     expected = np.argsort(np.square(values - values[7], dtype=float).sum(axis=1))[1:6]
     assert list(Lookup(gf.load(values))(7, 5)) == list(expected)
+
+
+def test_a_layout_does_not_depend_on_what_ran_before_it():
+    lattice = np.unique(np.random.default_rng(0).integers(20, size=(5000, 3)), axis=0)
+    study = gf.compare(lattice, ["laplacian", "isomap:landmarks=50"], criteria=[])
+    assert np.array_equal(
+        study.layout("isomap").positions, gf.embed(lattice, "isomap", landmarks=50).positions
+    )

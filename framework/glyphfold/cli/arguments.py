@@ -72,7 +72,8 @@ Spaces = Annotated[
     ),
 ]
 Dims = Annotated[
-    int | None, typer.Option(min=2, max=3, metavar="2|3", help="By default 3, or as in --layout.")
+    int | None,
+    typer.Option(min=2, max=3, metavar="2|3", help="By default as in --layout or the study, else 3."),
 ]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same results.")]
 Exact = Annotated[bool, typer.Option("--exact", help="Measure every row, however long it takes.")]

@@ -48,7 +48,10 @@ def make_study(
                 and output.samefile(source)
             ):
                 raise InputError(f"{output} is the data itself. Name another file for the study.")
-            store.check_target(output, data, overwrite=overwrite)
+            stored = store.check_target(output, data, overwrite=overwrite)
+            theirs = {layout.dims for layout in stored.layouts.values()} if stored else set()
+            if len(theirs) == 1 and comparing["dims"] is None and not (layouts or supervised):
+                comparing["dims"] = theirs.pop()  # only layouts of the same dimensions are ranked together
         brought = [_brought(source, data, text, False) for text in layouts or ()]
         brought += [_brought(source, data, text, True) for text in supervised or ()]
         own = brought or inputs.stored_layouts(source)

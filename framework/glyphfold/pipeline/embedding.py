@@ -22,7 +22,7 @@ from glyphfold.pipeline.workspace import Workspace
 from glyphfold.progress import stage
 from glyphfold.results import Layout
 from glyphfold.space import Space
-from glyphfold.space.space import LARGE_CELLS
+from glyphfold.space.fit import LARGE_CELLS
 
 _BLOCK_ROWS = 20_000
 _NEGLIGIBLE = 1e-10
@@ -118,6 +118,7 @@ def lay_out(workspace: Workspace, recipe: Recipe) -> Layout:
         with blamed_on(f"Explaining {recipe.name}"):
             explanation = embedder.explain(result.model, fitted.space) if embedder.explain else None
     collapsed = collapse.has_collapsed(space, in_slots)
+    placed_by_rows = embedder.place is not None and not as_it_lies
     return Layout(
         recipe.name,
         positions,
@@ -132,9 +133,7 @@ def lay_out(workspace: Workspace, recipe: Recipe) -> Layout:
         notes=(*result.notes, *_remarks(recipe, data, fitted.used, collapsed)),
         seconds=time.perf_counter() - started,
         model=result.model,
-        fitted_rows=None
-        if as_it_lies or not embedder.place
-        else workspace.order.rows[chosen].astype(np.int32),
+        fitted_rows=workspace.order.rows[chosen].astype(np.int32) if placed_by_rows else None,
         centres={name: _padded(np.atleast_2d(at), recipe.dims)[0] for name, at in result.centres.items()},
         explanation=explanation,
     )

@@ -11,7 +11,7 @@ from glyphfold.errors import InputError
 from glyphfold.parallel import blocks, in_threads
 from glyphfold.pipeline.workspace import Workspace
 from glyphfold.space import Space
-from glyphfold.space.space import LARGE_CELLS
+from glyphfold.space.fit import LARGE_CELLS
 
 
 class Lookup:

@@ -71,7 +71,8 @@ class Bench:
                 try:
                     found = judge.measure(pairs[name])
                     # A formula for chance does not say how far luck reaches, which is well under 1/√N.
-                    clear = abs(found.value - found.chance) > len(data) ** -0.5
+                    reach = len(data) ** -0.5 if found.replicates is None else -1  # an interval says it
+                    clear = abs(found.value - found.chance) > reach
                     chances = [] if clear else [judge.measure(pair).value for pair in by_chance(name, judge)]
                     outcomes[name, judge.name] = Outcome(found, chances)
                 except GlyphfoldError as error:

@@ -14,8 +14,8 @@ from glyphfold.errors import InputError, NotApplicableError, PluginError, blamed
 from glyphfold.options import parse_spec, resolve
 from glyphfold.registry import registry
 from glyphfold.space import Distance, Space
+from glyphfold.space.fit import FitMetric
 from glyphfold.space.order import Order, canonical_order
-from glyphfold.space.space import FitMetric
 
 FEWEST_ROWS = 3
 

@@ -14,7 +14,7 @@ _CANCELLED = 1e-5  # below this share of the squared lengths, a matrix product h
 
 @compiled()
 def column_summary(values: Array) -> Array:
-    """Each column's least value, greatest value and sum. NumPy takes three slow passes where rows are short."""
+    """Each column's least, greatest and sum. NumPy takes three slow passes where rows are short."""
     out = np.zeros((3, values.shape[1]))
     low, high, total = out[0], out[1], out[2]
     for i in range(len(values)):

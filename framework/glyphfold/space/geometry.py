@@ -8,6 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from glyphfold.dataset import Array, Dataset, Matrix, dense, is_sparse
+from glyphfold.parallel import blocks, in_threads
 from glyphfold.space.distance import Distance, Fill
 
 Rows = Array | slice
@@ -166,6 +167,19 @@ class Remembered:
     rows: Array
     rounding: float
     cost: float = 20.0
+
+    @classmethod
+    def of(cls, points: Points) -> Remembered:
+        """Measure each pair once."""
+        matrix, bands = np.empty((len(points), len(points))), blocks(len(points), 256)
+
+        def fill(band: slice) -> None:
+            block = points[band].measurer()(points[band.start :])
+            matrix[band.start :, band], matrix[band, band.start :] = block, block.T
+
+        in_threads(fill, bands)
+        np.fill_diagonal(matrix, 0)
+        return cls(matrix, np.arange(len(points)), points.rounding)
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -50,14 +50,17 @@ def canonical_order(data: Dataset) -> Order:
             )
         identity = content
     rows = np.argsort(key := mix(content))
-    if not (all_distinct := bool(np.diff(key[rows]).all())):
-        marked = content
+    repeats = np.diff(key[rows]) == 0
+    if not (all_distinct := not repeats.any()):
+        twins = np.sort(rows[np.append(repeats, False) | np.insert(repeats, 0, False)])
+        marked = content[twins]
         if data.labels is not None:
             classes = np.zeros(len(data.labels.names) + 1, np.uint64)
             np.add.at(classes, data.labels.codes, content)
-            marked = content + mix(classes)[data.labels.codes]
-        among_equals = mix(marked + _copy_numbers(marked, np.arange(len(marked))))
-        rows = np.argsort(mix(content + _copy_numbers(content, among_equals)))
+            marked = marked + mix(classes)[data.labels.codes[twins]]
+        among_equals = mix(marked + _copy_numbers(marked, twins))
+        key[twins] = mix(content[twins] + _copy_numbers(content[twins], among_equals))
+        rows = np.argsort(key)
     return Order(rows, identity[rows], all_distinct)
 
 

@@ -12,7 +12,8 @@ import numpy as np
 from glyphfold.dataset import Array, Categories
 from glyphfold.memory import require_memory
 from glyphfold.parallel import blocks
-from glyphfold.space.space import FitMetric, Space
+from glyphfold.space.fit import FitMetric
+from glyphfold.space.space import Space
 from glyphfold.space.sweep import Curve, Ranks, Sums, Sweep
 
 Shared = TypeVar("Shared")
@@ -60,7 +61,7 @@ class Trial:
     @cached_property
     def queries(self) -> Array:
         size = len(self.data)
-        width = 50.0 if self.data.distance is None else self.data.width
+        width = 50.0 if self.data.source.pairwise else self.data.width
         # Held-out rows are sampled when all the rows would be.
         quick = (size / self.share) ** 2 <= min(EXACT_ROWS**2, EXACT_WORK / width)
         if self.exact or size <= QUERIES or quick:

@@ -14,50 +14,13 @@ from glyphfold.errors import NotApplicableError
 from glyphfold.memory import require_memory
 from glyphfold.parallel import blocks, in_threads
 from glyphfold.space.distance import RELATIVE_TIE, Distance, as_float
-from glyphfold.space.features import Coordinates, Features
+from glyphfold.space.features import Coordinates
+from glyphfold.space.fit import Fit, FitMetric, euclidean
 from glyphfold.space.geometry import Geometry, Given, Points, Remembered, Rows
 from glyphfold.space.neighbors import Neighbors, each_block, nearest
 
-FitMetric = Callable[[Dataset], Distance]
-
-LARGE_CELLS = 4_000_000
-"""Beyond this many values, copying the data costs enough to be avoided."""
-
 _REMEMBERED_ROWS = 2500
-
-
-def euclidean(data: Dataset) -> Distance:
-    return Distance.of_columns(data, 2)
-
-
-class Fit:
-    """What is learnt from the fitted rows, each part when it is first needed."""
-
-    def __init__(self, source: Dataset, rows: Array | None, metric: FitMetric) -> None:
-        self.source, self._rows, self._metric = source, rows, metric
-
-    @cached_property
-    def _fitted(self) -> Dataset:
-        large = self.source.values.size > LARGE_CELLS
-        if self._rows is None or (large and len(self._rows) == len(self.source)):
-            return self.source
-        return self.source.take(self._rows)
-
-    @cached_property
-    def features(self) -> Features:
-        if self.source.pairwise:
-            raise NotApplicableError(
-                f"It needs features, and the data is a matrix of the kind {self.source.kind}."
-            )
-        return Features(self._fitted, self.source.gaps > 0)
-
-    @cached_property
-    def coordinates(self) -> Coordinates:
-        return Coordinates(self.features(self._fitted))
-
-    @cached_property
-    def distance(self) -> Distance:
-        return self._metric(replace(self.features(self._fitted), labels=None))
+_USUAL_NEIGHBORS = 14  # one search then serves isomap, laplacian and umap
 
 
 class Space:
@@ -223,7 +186,10 @@ class Space:
         """
         mine, theirs, key = self._geometries(self if to is None else to)
         asked = mine[rows]
-        require_memory(0 if out is not None else 8.0 * len(asked) * len(theirs), "This many distances", "")
+        if out is None:
+            require_memory(
+                8.0 * len(asked) * len(theirs), "A matrix of this many distances", "Use fewer rows."
+            )
         measure = (self if to is None else to)._once((key, "measure"), theirs.measurer)
         return np.asarray(measure(asked, out))
 
@@ -234,7 +200,7 @@ class Space:
 
         The distances are to every row of this space, or of `to`. The next block overwrites them.
         """
-        mine, theirs, _ = self._geometries(self if to is None else to)
+        mine, theirs, _ = self._geometries(self if to is None else to, rows)
         found = each_block(
             mine[rows], theirs, lambda part, block: function(rows[part], block), "Measuring distances"
         )
@@ -255,25 +221,29 @@ class Space:
         if among is not None:
             mine, theirs, _ = self._geometries(among)
             return nearest(mine if rows is None else mine[rows], theirs, k, None, exact=exact)
-        key = ("neighbors", exact, None if rows is None else rows.tobytes())
+        # A search that may be approximate has a fixed depth, so that what ran before it changes nothing.
+        depth = k if exact else min(max(k, _USUAL_NEIGHBORS), len(self) - 1)
+        key = ("neighbors", None if exact else depth, None if rows is None else rows.tobytes())
         if key not in self._shared or self._shared[key].indices.shape[1] < k:
-            mine = self._geometries(self)[0]
+            mine = self._geometries(self, rows)[0]
             own = np.arange(len(self)) if rows is None else rows
-            self._shared[key] = nearest(mine if rows is None else mine[rows], mine, k, own, exact=exact)
+            self._shared[key] = nearest(mine if rows is None else mine[rows], mine, depth, own, exact=exact)
         found = self._shared[key]
         return Neighbors(found.indices[:, :k], found.distances[:, :k], found.exact)
 
     def remember(self, rows: Array, neighbors: Neighbors) -> None:
         """Keep exact neighbours that were found on the way to something else."""
-        self._shared["neighbors", True, rows.tobytes()] = neighbors
+        self._shared["neighbors", None, rows.tobytes()] = neighbors
 
     def _once(self, key: Any, compute: Callable[[], Any]) -> Any:
         if key not in self._shared:
             self._shared[key] = compute()
         return self._shared[key]
 
-    def _geometries(self, other: Space) -> tuple[Geometry, Geometry, str]:
-        if self._root is other._root and self._root is not None:
+    def _geometries(self, other: Space, asked: Array | None = None) -> tuple[Geometry, Geometry, str]:
+        """The two spaces' rows, and how they are measured. A few `asked` rows are not worth all distances."""
+        few = asked is not None and 8 * len(asked) < len(self)
+        if self._root is other._root and self._root is not None and not few:
             return self._remembered, other._remembered, "remembered"
         return self._direct, other._direct, "direct"
 
@@ -287,14 +257,7 @@ class Space:
         if self._parent:
             return self._parent[0]._remembered[self._parent[1]]
 
-        def measure_all() -> Remembered:
-            points, measure = self._direct, self._direct.measurer()
-            matrix = np.empty((len(self), len(self)))
-            in_threads(lambda rows: measure(points[rows], matrix[rows]), blocks(len(self), 256))
-            np.fill_diagonal(matrix, 0)
-            return Remembered(matrix, np.arange(len(self)), points.rounding)
-
-        return self._once("remembered", measure_all)
+        return self._once("remembered", lambda: Remembered.of(self._direct))
 
     @property
     def _direct(self) -> Any:

@@ -67,11 +67,10 @@ def save(results: Results, path: PathLike, *, overwrite: bool = False) -> Result
     return results
 
 
-def check_target(path: PathLike, data: Dataset, *, overwrite: bool = False) -> None:
-    """Raise now what saving a study of `data` at `path` would raise after the work."""
+def check_target(path: PathLike, data: Dataset, *, overwrite: bool = False) -> Results | None:
+    """Raise now what saving a study of `data` at `path` would raise later. Returns any study to add to."""
     with _locked(path):  # some network file systems have no locks
-        if not overwrite:
-            _stored(path, data, overwrite)
+        return _stored(path, data, overwrite)
 
 
 def _stored(path: PathLike, data: Dataset, overwrite: bool) -> Results | None:

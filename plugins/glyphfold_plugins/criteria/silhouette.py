@@ -6,6 +6,8 @@ import numpy as np
 
 from glyphfold.api import Array, Criterion, Measurement, NotApplicableError, Pair
 
+_AMPLE = 10_000  # rows in each class, beyond which shuffled labels score 0 to within 0.01
+
 
 def silhouette(pair: Pair) -> Measurement:
     """How much nearer each row is, on average, to its own class than to the nearest other class."""
@@ -23,7 +25,9 @@ def silhouette(pair: Pair) -> Measurement:
         return np.asarray((sizes[labels[rows]] > 1) * (between - within) / np.where(larger > 0, larger, 1))
 
     by_class = pair.layout.take(np.argsort(labels, kind="stable"))
-    return Measurement.of_rows(pair, pair.layout.map_distances(widths, pair.queries, to=by_class))
+    chance = 0.0 if sizes.min() >= _AMPLE else np.nan
+    per_row = pair.layout.map_distances(widths, pair.queries, to=by_class)
+    return Measurement.of_rows(pair, per_row, chance=chance)
 
 
 PLUGIN = Criterion(
