@@ -22,8 +22,8 @@ CAP = 2 << 30
 
 
 def capped() -> None:
-    """As `ulimit -d` does: it counts all private memory, but not files that are only mapped."""
-    resource.setrlimit(resource.RLIMIT_DATA, (CAP, CAP))
+    """As `ulimit -v` does: it counts every address, mapped files and libraries too."""
+    resource.setrlimit(resource.RLIMIT_AS, (CAP, CAP))
 
 
 def larger_than_memory(folder: Path) -> None:

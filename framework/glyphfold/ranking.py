@@ -11,6 +11,7 @@ import numpy as np
 from glyphfold.results import Aspect, Results, Score
 
 _ROUNDING = 1e-9
+_SLIGHT = 5e-4  # of a figure: less than its printed digits show
 _MOST_NAMED = 3
 _CLAIMS = {
     "neighbourhoods": ("keep", "the neighbourhoods"),
@@ -97,7 +98,7 @@ def can_tell_apart(one: Score, other: Score) -> bool:
     a, b = one.replicates, other.replicates
     if a is not None and b is not None and len(a) == len(b) and (spread := np.hypot(a.std(), b.std())) > 0:
         margin *= (a - b).std() / spread  # measured on the same rows, so shared noise cancels
-    return bool(abs(one.value - other.value) > margin + _ROUNDING)
+    return bool(abs(one.value - other.value) > max(margin, _SLIGHT * abs(one.value)) + _ROUNDING)
 
 
 def best_first(results: Results) -> list[str]:

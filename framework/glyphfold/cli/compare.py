@@ -1,5 +1,6 @@
 """`glyphfold compare`."""
 
+import gc
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,7 +10,6 @@ from glyphfold.cli import arguments as a
 from glyphfold.cli.printing import print_scores, say
 from glyphfold.cli.reading import reads_data
 from glyphfold.cli.studies import make_study, save
-from glyphfold.files import check_writable
 
 
 @reads_data
@@ -41,7 +41,9 @@ def compare(
     With no --method, those that suit the data and its size are used; --method none leaves only --layout.
     """
     if picture is not None:
-        check_writable(picture)
+        from glyphfold.render.output import check_target
+
+        check_target(picture)
     study = make_study(
         data,
         reading,
@@ -64,5 +66,6 @@ def compare(
     finally:  # the figures outlive a full disk, and the study outlives a closed pipe
         print_scores(study, form)
     if picture is not None:
+        gc.collect()  # what the comparison left behind, before drawing needs the room
         study.render(picture)
         say(f"Wrote {picture}.")

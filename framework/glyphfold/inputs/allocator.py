@@ -1,14 +1,14 @@
 """Under `ulimit -v`, addresses are scarce. Importing this module before Arrow keeps it from wasting them.
 
 Arrow's own allocator reserves a gigabyte at once. The system's takes as much through fragments, unless
-it maps each large buffer by itself.
+it maps each large buffer by itself, and reserves 64 MB for each thread, unless they share one arena.
 """
 
 import ctypes
 import os
 import sys
 
-_M_MMAP_THRESHOLD = -3  # glibc's malloc.h
+_M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8  # glibc's malloc.h
 
 if sys.platform == "linux":
     import resource
@@ -17,3 +17,4 @@ if sys.platform == "linux":
         os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
         if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
             mallopt(_M_MMAP_THRESHOLD, 256 << 10)
+            mallopt(_M_ARENA_MAX, 1)

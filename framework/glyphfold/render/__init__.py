@@ -36,7 +36,7 @@ def render(
 
 def image(results: Results, *, layout: Layouts = None, size: Size | None = None, **choices: Any) -> Image:
     """The picture that `render` writes. `title`, `legend` and `captions` can each be False."""
-    return _figure(results, Choices.of(layout=layout, size=size, **choices)).image()
+    return _figure(results, Choices.of(layout=layout, size=size, **choices)).image(once=True)
 
 
 def _figure(results: Results, choices: Choices) -> Figure:

@@ -104,10 +104,15 @@ class Figure:
                 axes.write_ticks(Pen(page, self.scale), panel.projection(), panel.corner, self.theme)
         return page
 
-    def image(self) -> Image.Image:
-        """The finished picture."""
-        with opengl():
-            return self.compose([panel.image() for panel in self.panels])
+    def image(self, *, once: bool = False) -> Image.Image:
+        """The finished picture. Drawn `once`, each panel gives its memory back before the next is drawn."""
+        pictures = []
+        for panel in self.panels:
+            with opengl():
+                pictures.append(panel.image())
+                if once:
+                    panel.cloud.release()
+        return self.compose(pictures)
 
     def choices_now(self) -> Choices:
         """The choices that draw this very picture, cameras included."""

@@ -48,7 +48,7 @@ def save(figure: Figure, path: PathLike) -> None:
         picture, *rest = _turntable(figure)
         options = options | {"append_images": rest, "save_all": True, "duration": _MILLISECONDS, "loop": 0}
     else:
-        picture = figure.image()
+        picture = figure.image(once=True)
     with replacing(path) as temporary:
         picture.save(temporary, **options)
 

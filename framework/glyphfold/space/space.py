@@ -95,10 +95,6 @@ class Space:
         """`labels` and `classes` together; None without labels."""
         return self._labels
 
-    @property
-    def has_probabilities(self) -> bool:
-        return self._source.probabilities is not None
-
     @cached_property
     def data(self) -> Dataset:
         """The rows without gaps, in the chosen feature space. A category's value is its code.
