@@ -210,3 +210,8 @@ def test_any_table_comes_back_from_its_file_and_its_study(assert_same, data, sep
     with tempfile.TemporaryDirectory() as folder:
         store.save(Results(read), Path(folder, "study.h5"))
         assert_same(store.read(Path(folder, "study.h5")).data, read)
+
+
+def test_a_semicolon_in_every_row_does_not_outweigh_the_commas_between_quoted_cells():
+    text = "tags;more,a,b\n" + "".join(f'x;{"yz"[row % 2]},"{row},5","1,{row}5"\n' for row in range(8))
+    assert [column.name for column in load(io.BytesIO(text.encode())).columns] == ["tags;more", "a", "b"]

@@ -121,9 +121,9 @@ def _top_lines(data: bytes) -> list[str]:
 def _separator(lines: list[str]) -> str:
     """The character that splits the most lines into equally many cells.
 
-    Commas and spaces also occur inside cells, so they lose a tie unless they give more numbers.
+    Commas and spaces also occur inside cells, so they lose a tie unless they give more numbers or quoted cells.
     """
-    text = re.sub(r'"[^"]*"', "x", "".join(lines))
+    text = re.sub(r'"[^"]*"', '"', "".join(lines))
     bare = [line for line in re.split(r"[\r\n]+", text) if line.strip() and not line.startswith("#")]
 
     def agreement(separator: str) -> float:
@@ -132,7 +132,8 @@ def _separator(lines: list[str]) -> str:
         return usual[0][1] / len(bare) if usual else 0
 
     def numbers(separator: str) -> float:
-        return fmean(shape(cell.strip()) == "number" for cell in bare[-1].split(separator))
+        cells = [cell.strip() for cell in bare[-1].split(separator)]
+        return fmean(cell == '"' or shape(cell) == "number" for cell in cells)
 
     shares = {separator: agreement(separator) for separator in "\t;|,"}
     best = max(shares, key=shares.__getitem__)
