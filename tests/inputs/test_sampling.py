@@ -35,7 +35,7 @@ def check(data, whole):
     np.testing.assert_allclose(data.resident().labels.counts, [238, 59, 3], atol=1)
 
 
-def test_arrays_are_sampled_by_class_and_read_again_in_blocks(tmp_path):
+def test_arrays_and_h5ad_are_sampled_by_class_and_read_again_in_blocks(tmp_path):
     np.save(tmp_path / "rows.npy", X)
     np.save(tmp_path / "columns.npy", np.asfortranarray(X))
     with h5py.File(tmp_path / "a.h5", "w") as file:

@@ -121,7 +121,7 @@ def _top_lines(data: bytes) -> list[str]:
 def _separator(lines: list[str]) -> str:
     """The character that splits the most lines into equally many cells.
 
-    Commas and spaces also occur inside cells, so they lose a tie unless they give more numbers or quoted cells.
+    Commas and spaces also occur inside cells, so they lose a tie unless they give more whole cells.
     """
     text = re.sub(r'"[^"]*"', '"', "".join(lines))
     bare = [line for line in re.split(r"[\r\n]+", text) if line.strip() and not line.startswith("#")]

@@ -192,7 +192,7 @@ def to_cells(values: Any) -> Cells:
     import pandas as pd
 
     objects = pd.Series(list(values), dtype=object)
-    return pa.array(objects.map(str), pa.string(), mask=objects.isna().to_numpy())
+    return pa.array([str(item) for item in objects], pa.string(), mask=objects.isna().to_numpy())
 
 
 def joined(parts: Iterable[Cells]) -> Cells:
