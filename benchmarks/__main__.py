@@ -1,8 +1,10 @@
-"""Run every benchmark, each in a process of its own. It takes about an hour."""
+"""Run every benchmark, each in a process of its own. It takes about 40 minutes."""
 
 import subprocess
 import sys
 
-for topic in ("criteria", "saidov", "embedders", "reading", "storage", "rendering", "scale", "everything"):
+TOPICS = ("criteria", "saidov", "embedders", "reading --large", "storage", "rendering", "scale", "everything")
+
+for topic in TOPICS:
     print(f"\n{topic}", flush=True)
-    subprocess.run([sys.executable, "-m", f"benchmarks.{topic}"], check=True)
+    subprocess.run([sys.executable, "-m", *f"benchmarks.{topic}".split()], check=True)

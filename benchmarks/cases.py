@@ -139,7 +139,7 @@ class Cases:
         """A block of about 2·10⁷ distances, preparation included. Jensen-Shannon gets the values' sizes."""
         queries = np.arange(min(self.rows, max(32, 20_000_000 // self.rows), 10**9 // self.values.size + 1))
         for name in (metric.name for metric in registry().all(Metric)):
-            values = abs(self.values) if name == "jensen-shannon" else self.values
+            values = abs(self.values) + 1e-9 if name == "jensen-shannon" and self.dense else self.values
             if not self.dense and name not in ("zhuravlev", "euclidean", "manhattan", "cosine"):
                 continue  # no peer takes sparse rows
             data = gf.load(values)

@@ -64,7 +64,8 @@ def check_kind(values: Matrix, kind: Kind | None, where: Where) -> Matrix:
         )
     values = check_rows(values, kind, where)
     diagonal = values.diagonal()
-    largest = float(_stored(values).max(initial=0))
+    # Only its order of size matters, which some rows of a dense matrix show.
+    largest = float(_stored(values if is_sparse(values) else values[:: max(1, rows // 256)]).max(initial=0))
     if kind == "distances" and np.abs(diagonal).max() > 1e-2 * largest:
         row = int(np.abs(diagonal).argmax())
         raise InputError(

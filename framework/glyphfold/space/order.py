@@ -37,7 +37,6 @@ def canonical_order(data: Dataset) -> Order:
     values, width = data.values, len(data.columns)
     if data.pairwise:
         # Shuffling rows shuffles the columns too, so a column is known by what its own row holds.
-        identity = _hashed(values, mix(np.arange(width, dtype=np.uint64)))
         content = _hashed(values, _hashed(values, np.zeros(width, np.uint64)))
     else:
         if not is_sparse(values) and values.size <= _RANKED_CELLS:
@@ -48,7 +47,6 @@ def canonical_order(data: Dataset) -> Order:
             content += _hashed(
                 data.probabilities, mix(np.arange(data.probabilities.shape[1], dtype=np.uint64))
             )
-        identity = content
     rows = np.argsort(key := mix(content))
     repeats = np.diff(key[rows]) == 0
     if not (all_distinct := not repeats.any()):
@@ -61,6 +59,9 @@ def canonical_order(data: Dataset) -> Order:
         among_equals = mix(marked + _copy_numbers(marked, twins))
         key[twins] = mix(content[twins] + _copy_numbers(content[twins], among_equals))
         rows = np.argsort(key)
+    identity = content
+    if data.pairwise and not all_distinct:  # rows that differ only by a symmetry hash alike
+        identity = _hashed(values, mix(np.arange(width, dtype=np.uint64)))
     return Order(rows, identity[rows], all_distinct)
 
 
