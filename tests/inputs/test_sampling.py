@@ -45,7 +45,7 @@ def test_arrays_and_h5ad_are_sampled_by_class_and_read_again_in_blocks(tmp_path)
     for source in (*tmp_path.iterdir(), mapped, X, dask.array.from_array(X, 700)):
         check(
             load(source, label=Y, sample=300),
-            load(source, label=Y) if "h5ad" not in str(source) else load(pd.DataFrame(X)),
+            load(source, label=Y) if not str(source).endswith(".h5ad") else load(pd.DataFrame(X)),
         )
 
 
