@@ -5,6 +5,8 @@ Two distances tie if they are within `relative` of their size plus `absolute`; t
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
@@ -12,6 +14,7 @@ from glyphfold.compiled import compiled
 from glyphfold.dataset import Array
 
 _FAST = {"reassoc", "contract", "nsz", "nnan"}
+_lowest_bit: Any = trailing_zeros
 _LANES = 64
 _BOUNDING = 1 << 14  # columns that give a first bound; a longer row is then read only once
 
@@ -60,14 +63,15 @@ def select(
         for j in range(k):
             nearest[j], found[j] = -1, np.inf
         for start in range(0, size, _LANES):
-            run, hits = row[start : start + _LANES], 0
+            run = row[start : start + _LANES]
+            hits: Any = 0
             if len(run) == _LANES:  # a loop of known length becomes a few comparisons into a mask
                 for j in range(_LANES):
                     hits |= np.int64(run[j] < bound) << j
             else:
                 hits = (1 << len(run)) - 1
             while hits:
-                j, hits = trailing_zeros(hits), hits & (hits - 1)
+                j, hits = _lowest_bit(hits), hits & (hits - 1)
                 if run[j] < bound and start + j != own[i]:
                     _insert(nearest, found, start + j, run[j], run[j] * (1 + relative) + absolute)
                     bound = min(bound, found[k - 1] * (1 - relative) - absolute)
