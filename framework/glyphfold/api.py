@@ -2,7 +2,7 @@
 
 from glyphfold.compiled import compiled
 from glyphfold.contract import Criterion, Embedder, Embedding, Measurement, Metric, Model
-from glyphfold.dataset import Array, Categories, Column, Dataset, Matrix, dense, is_sparse
+from glyphfold.dataset import Array, Categories, Column, Dataset, Matrix, dense, grouped, is_sparse
 from glyphfold.errors import InputError, NotApplicableError, missing_extra
 from glyphfold.hookspecs import hookimpl
 from glyphfold.memory import require_memory
@@ -47,6 +47,7 @@ __all__ = [
     "compiled",
     "dense",
     "gradation_contributions",
+    "grouped",
     "hookimpl",
     "in_threads",
     "is_sparse",

@@ -30,6 +30,11 @@ def dense(matrix: Matrix) -> Array:
     return np.asarray(matrix.toarray() if is_sparse(matrix) else matrix)
 
 
+def grouped(codes: Array, count: int = 0) -> list[Array]:
+    """The positions, ascending, that hold each of the codes 0, 1, 2 and so on; at least `count` groups."""
+    return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes, minlength=count))[:-1])
+
+
 @dataclass(frozen=True)
 class Column:
     """A feature. A nominal one has `gradations`, and its values are positions in that tuple."""

@@ -9,6 +9,7 @@ from itertools import count
 import numpy as np
 
 from glyphfold.options import write_spec
+from glyphfold.parallel import blocks
 from glyphfold.results import ORIGINAL, Layout, Results, Score
 
 
@@ -54,7 +55,7 @@ def stored_names(stored: Results, new: Results) -> dict[str, str]:
     """The name that each new layout has, or gets, among the stored ones."""
     names: dict[str, str] = {}
     for name, layout in new.layouts.items():
-        others = {n for n, old in stored.layouts.items() if not _same(old, layout)}
+        others = {n for n, old in stored.layouts.items() if n.startswith(name) and not _same(old, layout)}
         names[name] = free_name(name, others | (new.layouts.keys() - {name}) | set(names.values()))
     return names
 
@@ -69,7 +70,7 @@ def _same(one: Layout, other: Layout) -> bool:
     if one.method != other.method or a.shape != b.shape:
         return False
     slack = 1e-9 * float(np.abs(a[:10_000]).max(initial=0))
-    parts = [slice(start, start + 1_000_000) for start in range(0, len(a), 1_000_000)]
+    parts = blocks(len(a), 1_000_000)
     return all(np.allclose(a[part], b[part], rtol=0, atol=slack) for part in parts)
 
 

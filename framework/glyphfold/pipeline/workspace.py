@@ -29,11 +29,6 @@ class Reading(NamedTuple):
     def differences(self, usual: Reading) -> dict[str, str]:
         return {field: mine for field, mine in self._asdict().items() if mine != getattr(usual, field)}
 
-    def check(self) -> None:
-        named_metric(self.metric)
-        if self.space not in get_args(FeatureSpace):
-            raise unknown_name("feature space", self.space, get_args(FeatureSpace))
-
 
 def named_metric(spec: str) -> FitMetric:
     """What fits the metric `name:option=value` to data."""
@@ -114,9 +109,10 @@ class Workspace:
 
     def require(self, reading: Reading) -> None:
         """Look the metric up now: a misspelling is caught early, and a cluster gets the function."""
-        reading.check()
         self._metrics[reading.metric] = named_metric(reading.metric)
-        if reading.space == "reduced" and self.reads_labels(reading):
+        if reading.space not in get_args(FeatureSpace):
+            raise unknown_name("feature space", reading.space, get_args(FeatureSpace))
+        if self.reads_labels(reading):
             self.space(reading).take(slice(1)).data  # noqa: B018 - raises where there are no classes
 
     def reads_labels(self, reading: Reading) -> bool:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from glyphfold.dataset import Array
+from glyphfold.dataset import Array, grouped
 from glyphfold.parallel import blocks, in_threads
 from glyphfold.space.distance import RELATIVE_TIE
 from glyphfold.space.geometry import Geometry, Points
@@ -108,7 +108,7 @@ def _by_cells(queries: Points, targets: Points, k: int, own: Array) -> Neighbors
     homes = (
         probed if queries is targets else _by_blocks(targets, pivots, 1, np.full(len(targets), -1)).indices
     )
-    members = _grouped(homes[:, 0], len(pivots))
+    members = grouped(homes[:, 0], len(pivots))
     measures = [targets[rows].measurer() if len(rows) else None for rows in members]
     found = Neighbors(np.full((len(queries), k), -1), np.full((len(queries), k), np.inf), exact=False)
     by_home = np.argsort(probed[:, 0], kind="stable")
@@ -117,7 +117,7 @@ def _by_cells(queries: Points, targets: Points, k: int, own: Array) -> Neighbors
         rows = by_home[part]
         # The home cell first: it sets a tight bound, which the other cells then seldom beat.
         for cells in (probed[rows, :1], probed[rows, 1:]):
-            for cell, visits in enumerate(_grouped(cells.ravel(), len(pivots))):
+            for cell, visits in enumerate(grouped(cells.ravel(), len(pivots))):
                 measure: Any = measures[cell]
                 for run in blocks(len(visits) if measure else 0, block_rows(len(members[cell]), 99)):
                     asking = rows[visits[run] // cells.shape[1]]
@@ -139,10 +139,6 @@ def _pivots(targets: Points) -> Points:
         sample = targets[np.linspace(0, len(targets) - 1, min(len(targets), 40 * count)).astype(int)]
         for _ in range(4):
             homes = _by_blocks(sample, pivots, 1, np.full(len(sample), -1)).indices[:, 0]
-            means = [sample.points[rows].mean(axis=0) for rows in _grouped(homes, len(pivots)) if len(rows)]
+            means = [sample.points[rows].mean(axis=0) for rows in grouped(homes, len(pivots)) if len(rows)]
             pivots = Points(np.array(means), targets.distance)
     return pivots
-
-
-def _grouped(cells: Array, count: int) -> list[Array]:
-    return np.split(np.argsort(cells, kind="stable"), np.cumsum(np.bincount(cells, minlength=count))[:-1])

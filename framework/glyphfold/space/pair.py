@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from glyphfold.dataset import Array, Categories
+from glyphfold.dataset import Array, Categories, grouped
 from glyphfold.memory import require_memory
 from glyphfold.parallel import blocks
 from glyphfold.space.fit import FitMetric
@@ -146,11 +146,8 @@ class Pair:
         categories = self.layout.categories or self._trial.layouts[self._index].categories
         if categories is None:
             return {}
-        codes = categories.codes[rows]
-        order = np.argsort(codes, kind="stable")
-        starts = np.searchsorted(codes[order], np.arange(len(categories.names) + 1))
-        runs = zip(categories.names, starts[:-1], starts[1:], strict=True)
-        return {name: order[start:stop] for name, start, stop in runs if stop > start}
+        _unlabelled, *groups = grouped(categories.codes[rows] + 1, len(categories.names) + 1)
+        return {name: group for name, group in zip(categories.names, groups, strict=True) if len(group)}
 
     def relabel(self, labels: Array | None) -> Pair:
         """The same pair with other labels, or none."""

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glyphfold.api import Array, Matrix, blocks, is_sparse
+from glyphfold.api import Array, Matrix, blocks, grouped, is_sparse
 from glyphfold_plugins.embedders._eigen import Eigen, leading, multiplying, signs
-from glyphfold_plugins.embedders._graph import components, grouped
+from glyphfold_plugins.embedders._graph import components
 from glyphfold_plugins.embedders._multigrid import rough_inverse
 
 _MOST_CLUMPS = 40

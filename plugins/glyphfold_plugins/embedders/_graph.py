@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from glyphfold.api import Array, InputError, Matrix, Model, Neighbors, Space, is_sparse
+from glyphfold.api import Array, InputError, Matrix, Model, Neighbors, Space, grouped, is_sparse
 from glyphfold_plugins.embedders._twins import knowing_twins
 
 _PLACING_NEIGHBORS = 8
@@ -61,11 +61,6 @@ def components(graph: Matrix) -> list[Array]:
     from scipy.sparse.csgraph import connected_components
 
     return grouped(connected_components(graph, directed=False)[1])
-
-
-def grouped(labels: Array) -> list[Array]:
-    """The positions that hold each label, for labels 0, 1, 2 and so on."""
-    return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
 
 
 @knowing_twins

@@ -7,9 +7,19 @@ from typing import Annotated
 
 import numpy as np
 
-from glyphfold.api import Array, Embedder, Embedding, InputError, Model, Space, blocks, in_threads, stage
+from glyphfold.api import (
+    Array,
+    Embedder,
+    Embedding,
+    InputError,
+    Model,
+    Space,
+    blocks,
+    grouped,
+    in_threads,
+    stage,
+)
 from glyphfold_plugins.embedders._eigen import leading_of, signs
-from glyphfold_plugins.embedders._graph import grouped
 
 Objective = Callable[[Array], tuple[float, Array]]
 

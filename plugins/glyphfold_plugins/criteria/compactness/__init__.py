@@ -13,7 +13,7 @@ from typing import Annotated
 
 import numpy as np
 
-from glyphfold.api import Array, Criterion, Measurement, NotApplicableError, Pair, Space
+from glyphfold.api import Array, Criterion, Measurement, NotApplicableError, Pair, Space, grouped
 from glyphfold_plugins.criteria.compactness import by_blocks, by_trees
 from glyphfold_plugins.criteria.compactness.relation import Relation, TooManyTiesError, distinct
 
@@ -64,9 +64,8 @@ def _related(space: Space, affordable: float) -> Relation | None:
 
 def _sample(pair: Pair, size: int) -> Array:
     """About `size` rows, with each class's share and at least one row of it."""
-    labels, shuffled = pair.labels, pair.random().permutation(len(pair))
-    shuffled = shuffled[np.argsort(labels[shuffled], kind="stable")]
-    members = np.split(shuffled, np.cumsum(np.bincount(labels))[:-1])
+    shuffled = pair.random().permutation(len(pair))
+    members = [shuffled[group] for group in grouped(pair.labels[shuffled])]
     return np.sort(np.concatenate([rows[: -(-len(rows) * size // len(pair))] for rows in members]))
 
 
