@@ -6,7 +6,7 @@ from glyphfold.dataset import Array, Categories, Column, Dataset, Matrix, dense,
 from glyphfold.errors import InputError, NotApplicableError, missing_extra
 from glyphfold.hookspecs import hookimpl
 from glyphfold.memory import require_memory
-from glyphfold.parallel import blocks, in_threads
+from glyphfold.parallel import as_tasks, blocks, in_threads, one_blas_thread, shares
 from glyphfold.progress import stage
 from glyphfold.results import Explanation
 from glyphfold.space import (
@@ -43,6 +43,7 @@ __all__ = [
     "Ranks",
     "Space",
     "Sums",
+    "as_tasks",
     "blocks",
     "compiled",
     "dense",
@@ -52,7 +53,9 @@ __all__ = [
     "in_threads",
     "is_sparse",
     "missing_extra",
+    "one_blas_thread",
     "one_hot",
     "require_memory",
+    "shares",
     "stage",
 ]

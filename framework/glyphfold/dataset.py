@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
@@ -30,9 +30,19 @@ def dense(matrix: Matrix) -> Array:
     return np.asarray(matrix.toarray() if is_sparse(matrix) else matrix)
 
 
+def rows_of(matrix: Matrix, rows: Array | slice) -> Matrix:
+    """`matrix[rows]`. `take` is far quicker on short rows, but would copy a strided matrix first."""
+    if isinstance(rows, slice) or is_sparse(matrix) or not matrix.flags.c_contiguous:
+        return matrix[rows]
+    rows = np.asarray(rows)
+    return matrix.take(rows, axis=0) if rows.dtype.kind in "iu" else matrix[rows]
+
+
 def grouped(codes: Array, count: int = 0) -> list[Array]:
     """The positions, ascending, that hold each of the codes 0, 1, 2 and so on; at least `count` groups."""
-    return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes, minlength=count))[:-1])
+    sizes = np.bincount(codes, minlength=count)
+    narrow = codes.astype(np.min_scalar_type(len(sizes)))  # NumPy sorts up to 16 bits by radix
+    return np.split(np.argsort(narrow, kind="stable"), np.cumsum(sizes)[:-1])
 
 
 @dataclass(frozen=True)
@@ -47,6 +57,19 @@ class Column:
     @property
     def nominal(self) -> bool:
         return self.gradations is not None
+
+
+class Columns(tuple[Column, ...]):
+    """A tuple that remembers what is asked of it often, since there may be tens of thousands."""
+
+    @classmethod
+    def of(cls, columns: Iterable[Column]) -> Columns:
+        return columns if isinstance(columns, cls) else cls(columns)
+
+    @cached_property
+    def nominal(self) -> Array:
+        """The positions of the nominal columns."""
+        return np.array([j for j, column in enumerate(self) if column.gradations is not None], np.intp)
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,6 +130,9 @@ class Dataset:
     parts: tuple[Callable[[], Matrix], ...] = ()
     """With `sample`, picklable readers of consecutive blocks of every row's values. Not saved."""
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "columns", Columns.of(self.columns))
+
     def __len__(self) -> int:
         return int(self.values.shape[0]) if self.sample is None else self.total_rows
 
@@ -118,9 +144,14 @@ class Dataset:
         """The values relate rows to rows."""
         return self.kind in ("kernel", "distances")
 
+    @property
+    def nominal(self) -> Array:
+        """The positions of the nominal columns."""
+        return Columns.of(self.columns).nominal
+
     def take(self, rows: Array | slice) -> Dataset:
         """Some rows of data that is in memory, with every column."""
-        return self._with(self.values[rows], rows)
+        return self._with(rows_of(self.values, rows), rows)
 
     def resident(self) -> Dataset:
         """The rows whose values are in memory, as a data set of their own."""

@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 import sys
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any, Protocol, TypeVar
 
 from glyphfold.progress import stage
@@ -17,14 +18,18 @@ from glyphfold.progress import stage
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_SHARES = 4
+_WAVE = 32  # tasks for each core whose results are held at once
+
 _thread = threading.local()
+_blas_lock, _blas_limits = threading.Lock(), list[Any]()
 
 
 class Cluster(Protocol):
     """Something that computes `function(shared, item)` elsewhere and yields the results in order."""
 
     def __call__(
-        self, function: Callable[[Any, Any], Any], shared: Any, items: Sequence[Any]
+        self, function: Callable[[Any, Any], Any], shared: Any, items: Sequence[Any], threads: bool
     ) -> Iterator[Any]:
         """Run the tasks."""
 
@@ -43,6 +48,17 @@ def blocks(total: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, total)) for start in range(0, total, size)]
 
 
+def shares(total: int, least: int, most: int) -> list[slice]:
+    """Even `blocks` of at most `most` rows: enough for a few threads, if each then has `least`.
+
+    They do not depend on the machine, and so neither does the rounding of what is summed over them.
+    """
+    count = max(1, -(-total // max(1, most)))
+    while count < _SHARES and total >= 2 * count * least:
+        count *= 2
+    return blocks(total, -(-total // count))
+
+
 def in_threads(function: Callable[[Item], Result], items: Iterable[Item], title: str = "") -> list[Result]:
     """`function` of each item, in order, on all cores. `title` names a progress bar.
 
@@ -50,8 +66,8 @@ def in_threads(function: Callable[[Item], Result], items: Iterable[Item], title:
     thread meanwhile, and a nested call runs on its caller's thread.
     """
     items = list(items)
-    with closing(_threaded(function, items)) as results:
-        return list(_counted(results, len(items), title))
+    with stage(title, len(items)) as advance:
+        return _threaded(function, items, advance)
 
 
 def as_tasks(
@@ -61,18 +77,22 @@ def as_tasks(
     title: str = "",
     *,
     threads: bool = True,
+    send: bool = True,
 ) -> Iterator[Result]:
     """`function(shared, item)` of each item, in order, on the cluster if one is in use.
 
-    Locally, `threads=False` takes the items one by one, for tasks that use every core themselves.
+    A task returns its result and changes nothing else. `threads=False` takes the items one by one, for tasks
+    that use every core themselves. `send=False` is for work that is quicker done than sent.
     """
-    if (cluster := _cluster.get()) is not None:
-        results = cluster(function, shared, items)
-    elif threads:
-        results = _threaded(partial(function, shared), items)
-    else:
-        results = (function(shared, item) for item in items)
-    yield from _counted(results, len(items), title)
+    cluster = _cluster.get() if send and not _is_nested() else None
+    with stage(title, len(items)) as advance:
+        if cluster is not None:
+            for result in cluster(function, shared, items, threads):
+                advance()
+                yield result
+        else:
+            for wave in blocks(len(items), _WAVE * cores() if threads else 1):
+                yield from _threaded(partial(function, shared), items[wave], advance)
 
 
 @contextmanager
@@ -85,11 +105,18 @@ def using_cluster(cluster: Cluster | None) -> Iterator[None]:
         _cluster.reset(token)
 
 
-def _counted(results: Iterator[Result], total: int, title: str) -> Iterator[Result]:
-    with stage(title, total) as advance:
-        for result in results:
-            advance()
-            yield result
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """For small or thin products, which do not repay waking BLAS's threads. The last to leave lifts it."""
+    with _blas_lock:
+        _blas_limits.append(_blas_limits[0] if _blas_limits else _libraries(len(sys.modules)).limit(limits=1))
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            limit = _blas_limits.pop()
+            if not _blas_limits:
+                limit.restore_original_limits()
 
 
 @lru_cache(1)
@@ -97,16 +124,53 @@ def _libraries(modules: int) -> Any:
     """Finding the loaded BLAS libraries takes milliseconds, so it is done again only after an import."""
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController()
+    return ThreadpoolController().select(user_api="blas")
 
 
-def _threaded(function: Callable[[Item], Result], items: Sequence[Item]) -> Any:
-    if len(items) < 2 or cores() < 2 or getattr(_thread, "pooled", False):
-        yield from map(function, items)
-        return
-    pool = ThreadPoolExecutor(cores(), initializer=setattr, initargs=(_thread, "pooled", True))
-    try:
-        with _libraries(len(sys.modules)).limit(limits=1, user_api="blas"):
-            yield from pool.map(function, items)
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """Kept, as starting threads costs more than a small job. A forked process inherits none of them."""
+    return ThreadPoolExecutor(os.cpu_count(), "glyphfold")
+
+
+def _is_nested() -> bool:
+    return getattr(_thread, "working", False)
+
+
+def _threaded(
+    function: Callable[[Item], Result], items: Sequence[Item], advance: Callable[[], None]
+) -> list[Result]:
+    """The caller takes items too, so it never waits for a thread that is busy elsewhere."""
+    helpers = 0 if _is_nested() else min(len(items), cores()) - 1
+    waiting, results, errors = deque(enumerate(items)), dict[int, Result](), dict[int, BaseException]()
+
+    def work() -> None:
+        nested = _is_nested()
+        _thread.working = nested or helpers > 0
+        try:
+            while not errors:
+                try:
+                    place, item = waiting.popleft()
+                except IndexError:
+                    return
+                try:
+                    results[place] = function(item)
+                except Exception as error:
+                    errors[place] = error
+                advance()
+        finally:
+            _thread.working = nested
+            waiting.clear()
+
+    if helpers > 0:
+        with one_blas_thread():
+            others = [_pool(os.getpid()).submit(work) for _ in range(helpers)]
+            work()
+            for other in others:
+                if not other.cancel():
+                    other.result()
+    else:
+        work()
+    if errors:
+        raise errors[min(errors)]  # the same one, whichever thread was quicker
+    return [results[place] for place in range(len(items))]

@@ -41,6 +41,48 @@ def test_the_order_depends_on_neither_row_order_nor_labels(inputs):
     assert np.array_equal(ordered[0].labels.codes, ordered[1].labels.codes)
 
 
+@pytest.mark.parametrize("shape", [(60, 4), (30, 2500), (300, 2500)])
+def test_rows_with_gaps_and_twins_get_the_same_order_when_shuffled(shape):
+    rng = np.random.default_rng(0)
+    values = np.where(rng.random(shape) < 0.2, np.nan, rng.integers(9, size=shape))
+    values[1:4], values[3, -1] = values[0], 77
+    found = [(rows, canonical_order(gf.load(rows))) for rows in (values, rng.permutation(values))]
+    assert np.array_equal(*(rows[order.rows] for rows, order in found), equal_nan=True)
+    order = found[0][1]
+    twins = order.rows[order.first_copy == order.first_copy[order.rows.argmin()]]
+    assert sorted(twins) == [0, 1, 2]
+
+
+LAYOUTS = {
+    "cloud": lambda rng: rng.standard_normal((1500, 3)),
+    "grid": lambda rng: rng.integers(12, size=(1500, 2)) / 10 + 1e6,
+    "line": lambda rng: rng.integers(400, size=(777, 1)) / 7,
+    "one point": lambda rng: np.ones((640, 3)),
+    "outliers": lambda rng: rng.standard_cauchy((2049, 3)),
+}
+
+
+@pytest.mark.parametrize("k", [1, 20, 32, 63])
+@pytest.mark.parametrize("name", LAYOUTS)
+def test_a_layouts_neighbours_are_those_of_every_distance_with_ties_by_position(name, k):
+    positions = LAYOUTS[name](np.random.default_rng(0))
+    space = Space.of_positions(positions, None)
+    found = space.neighbors(k, exact=True)
+    few_at_a_time = np.array_split(np.arange(len(space)), 30)  # too few to be worth any index
+    expected = np.vstack([space.neighbors(k, rows=rows, exact=True).indices for rows in few_at_a_time])
+    assert np.array_equal(found.indices, expected)
+    nearest = np.sort(cdist(positions, positions))[:, 1 : k + 1]
+    assert found.distances == pytest.approx(nearest, abs=1e-8)
+
+
+def test_new_rows_find_their_neighbours_in_a_layout_even_from_far_outside():
+    rng = np.random.default_rng(0)
+    old, new = rng.random((1000, 2)), 30 * rng.standard_normal((200, 2))
+    space = Space.of_positions(old, None)
+    found = space.admit_values(new).neighbors(5, among=space)
+    assert np.array_equal(found.indices, np.argsort(cdist(new, old))[:, :5])
+
+
 def test_a_shuffled_matrix_gets_the_same_order():
     points, order = np.random.default_rng(0).random((30, 3)), np.random.default_rng(1).permutation(30)
     rows = [canonical_order(gf.load(cdist(p, p), kind="distances")).rows for p in (points, points[order])]

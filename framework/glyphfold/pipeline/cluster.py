@@ -9,10 +9,12 @@ from typing import Any
 
 from glyphfold.contract import Descriptor
 from glyphfold.errors import GlyphfoldError, InputError, missing_extra
-from glyphfold.parallel import using_cluster
+from glyphfold.parallel import blocks, in_threads, using_cluster
 from glyphfold.registry import registry
 
 _CONNECT_SECONDS = 5
+_TURNS = 8  # batches for each worker, so that a slow or lost one holds up little
+_BATCH = 64
 
 
 class ClusterError(GlyphfoldError):
@@ -74,7 +76,7 @@ def _check_workers(client: Any, origins: dict[str, str]) -> None:
 
 
 def _run(
-    client: Any, function: Callable[[Any, Any], Any], shared: Any, items: Sequence[Any]
+    client: Any, function: Callable[[Any, Any], Any], shared: Any, items: Sequence[Any], threads: bool
 ) -> Iterator[Any]:
     import warnings
 
@@ -87,17 +89,19 @@ def _run(
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
         held = client.submit(cloudpickle.loads, cloudpickle.dumps((function, shared)), pure=False)
-    futures = [client.submit(_task, held, cloudpickle.dumps(item), pure=False) for item in items]
+    size = min(_BATCH, len(items) // (_TURNS * max(1, len(client.nthreads())))) if threads else 1
+    batches = (cloudpickle.dumps(items[batch]) for batch in blocks(len(items), size))
+    futures = [client.submit(_task, held, batch, pure=False) for batch in batches]
     try:
         while futures:
-            yield futures.pop(0).result()
+            yield from futures.pop(0).result()
     except KilledWorker:
         raise ClusterError("One task killed several workers in turn. Give the workers more memory.") from None
     finally:
         client.cancel(futures)
 
 
-def _task(held: tuple[Callable[[Any, Any], Any], Any], item: bytes) -> Any:
+def _task(held: tuple[Callable[[Any, Any], Any], Any], batch: bytes) -> list[Any]:
     import cloudpickle
 
-    return held[0](held[1], cloudpickle.loads(item))
+    return in_threads(partial(*held), cloudpickle.loads(batch))

@@ -76,13 +76,10 @@ class Workspace:
         slots[self.order.rows] = np.arange(len(self))
         return slots
 
-    @cached_property
+    @property
     def first_copy(self) -> Array:
         """For each slot, the first slot whose row has the same values."""
-        if self.order.all_distinct:
-            return np.arange(len(self))
-        _, first, inverse = np.unique(self.order.identity, return_index=True, return_inverse=True)
-        return np.asarray(first[inverse])
+        return self.order.first_copy
 
     @cached_property
     def labels(self) -> Array:
@@ -116,7 +113,7 @@ class Workspace:
             self.space(reading).take(slice(1)).data  # noqa: B018 - raises where there are no classes
 
     def reads_labels(self, reading: Reading) -> bool:
-        return reading.space == "reduced" and any(column.nominal for column in self.data.columns)
+        return reading.space == "reduced" and len(self.data.nominal) > 0
 
     def check_needs(self, descriptor: Descriptor) -> None:
         """Refuse a plugin that the data does not suit, with the reason."""
@@ -134,7 +131,9 @@ class Workspace:
     def rows_for(self, positions: Array) -> Array:
         """The row in each slot. Rows that differ only in their `positions` take their slots by those."""
         rows = self.order.rows
-        if self.order.all_distinct:
+        if self.order.all_distinct or np.array_equal(
+            *(positions.take(at, axis=0) for at in (rows, rows[self.first_copy]))
+        ):
             return rows
         slots = np.lexsort((self.labels, self.first_copy))
         settled = np.empty_like(rows)

@@ -63,24 +63,31 @@ class Distance:
 
         `by_range` divides each quantitative column by its range, and drops a constant one.
         """
-        nominal = np.array([column.nominal for column in data.columns])
-        order = np.argsort(nominal, kind="stable") if nominal.any() else slice(None)
+        nominal = np.zeros(len(data.columns), bool)
+        nominal[data.nominal] = True
+        order = np.argsort(nominal, kind="stable") if nominal.any() else None
         low, high, mean = _extremes_and_mean(data.values)
         scale = np.ones(len(low))
         if by_range:
             np.divide(high > low, np.where(high > low, high - low, 1), out=scale, where=~nominal)
         # Centring first keeps a large offset, such as a timestamp's, out of every later product.
         centre = np.where(nominal, 0, mean)
+        moved = by_range or (norm == 2 and _lies_far(data.values, centre))
 
         def prepare(values: Matrix) -> Matrix:
             if is_sparse(values):
-                return as_float(values.multiply(scale).tocsr())
-            centred = values - centre
-            return (np.multiply(centred, scale, out=centred) if by_range else centred)[:, order]
+                return values.multiply(scale).tocsr() if by_range else values
+            if moved:
+                values = values - centre
+                values = np.multiply(values, scale, out=values) if by_range else values
+            return values if order is None else values.take(order, axis=1)
 
         offset = np.maximum(0, np.maximum(low, -high)) * scale
         rounding = 2 * float(np.finfo(float).eps * np.linalg.norm(offset, norm))
-        return cls(prepare=prepare, norm=norm, nominal=int(nominal.sum()), rounding=rounding)
+        changed = moved or order is not None
+        return cls(
+            prepare=prepare if changed else as_float, norm=norm, nominal=len(data.nominal), rounding=rounding
+        )
 
     def points(self, values: Matrix) -> Matrix:
         """Prepared rows, in a range where no distance overflows or vanishes: the kernels count on that."""
@@ -114,7 +121,10 @@ class Distance:
             axes = np.zeros((3, len(targets)))
             axes[:width] = targets.T
             return lambda points, out: kernels.spatial(as_float(dense(points)), axes, out)
-        lengths = np.einsum("ij,ij->i", targets, targets)
+        parts = blocks(len(targets), _TILE_CELLS // 4 // width) or [slice(0)]
+        lengths = np.concatenate(
+            in_threads(lambda rows: np.einsum("ij,ij->i", targets[rows], targets[rows]), parts)
+        )
 
         def through_products(points: Matrix, out: Array) -> None:
             points = as_float(dense(points))
@@ -151,6 +161,12 @@ def _extremes_and_mean(values: Matrix) -> tuple[Array, Array, Array]:
     parts = blocks(len(values), max(16, (1 << 19) // values.shape[1]))
     found = np.array(in_threads(lambda rows: column_summary(as_float(values[rows])), parts))
     return found[:, 0].min(axis=0), found[:, 1].max(axis=0), found[:, 2].sum(axis=0) / len(values)
+
+
+def _lies_far(values: Matrix, centre: Array) -> bool:
+    """Whether a typical row is much further from the origin than from the centre."""
+    some = dense(values[:: values.shape[0] // 16 + 1])
+    return bool(np.median(np.abs(some).max(axis=1)) > 8 * np.median(np.abs(some - centre).max(axis=1)))
 
 
 def _in_dense_tiles(between: Callable[[Array, Array, Array], None], targets: Any) -> Fill:

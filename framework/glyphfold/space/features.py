@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from glyphfold.dataset import Array, Column, Dataset, Matrix, dense, is_sparse
+from glyphfold.dataset import Array, Column, Columns, Dataset, Matrix, dense, is_sparse
 from glyphfold.errors import NotApplicableError
 from glyphfold.memory import require_memory
 
@@ -37,7 +37,7 @@ def gradation_contributions(codes: Array, gradations: int, first: Array) -> tupl
 
 def one_hot(values: Matrix, columns: tuple[Column, ...]) -> tuple[Matrix, tuple[Column, ...]]:
     """Each gradation of each nominal column as a 0/1 column named `column=gradation`."""
-    if not any(column.nominal for column in columns):
+    if not len(Columns.of(columns).nominal):
         return values, columns
     names = tuple(
         expanded
@@ -63,19 +63,19 @@ class Features:
     """What is learnt from the fitted rows to turn any rows into features."""
 
     def __init__(self, fitted: Dataset, gapped: Array) -> None:
-        self._fitted = fitted
-        self._columns = tuple(
-            replace(column, gradations=(*column.gradations, MISSING))
-            if column.gradations is not None and has_gaps
-            else column
-            for column, has_gaps in zip(fitted.columns, gapped, strict=True)
-        )
-        self._nominal = np.flatnonzero([column.nominal for column in self._columns])
+        self._fitted, self._nominal, self._columns = fitted, fitted.nominal, fitted.columns
+        if gapped[self._nominal].any():
+            self._columns = Columns(
+                replace(column, gradations=(*column.gradations, MISSING))
+                if column.gradations is not None and has_gaps
+                else column
+                for column, has_gaps in zip(fitted.columns, gapped, strict=True)
+            )
         self._fills: dict[int, float] = {}
 
-    def __call__(self, data: Dataset) -> Dataset:
-        """The rows without gaps, in the fitted rows' feature space."""
-        values, columns = self._filled(data), self._columns
+    def __call__(self, data: Dataset, *, gapless: bool = False) -> Dataset:
+        """The rows without gaps, in the fitted rows' feature space. `gapless` spares looking for any."""
+        values, columns = data.values if gapless else self._filled(data), self._columns
         if self._fitted.space == "expanded":
             values, columns = one_hot(values, columns)
         elif self._fitted.space == "reduced" and len(self._nominal):
@@ -133,7 +133,7 @@ class Coordinates:
 
     def __init__(self, fitted: Dataset) -> None:
         values, columns = one_hot(fitted.values, fitted.columns)
-        self.names = tuple(column.name for column in columns)
+        self.columns = columns
         self.centre, self.scale = np.zeros(len(columns)), np.ones(len(columns))
         self._standardise = fitted.named and fitted.kind == "features"
         if self._standardise:
@@ -145,7 +145,7 @@ class Coordinates:
             self.scale = np.divide(1, spread, out=np.zeros(len(columns)), where=varies & (spread > 0))
 
     def __call__(self, data: Dataset) -> Matrix:
-        """`(x − centre) · scale` for each column of `names`."""
+        """`(x − centre) · scale` for each of `columns`."""
         values, _ = one_hot(data.values, data.columns)
         if not self._standardise:
             return values

@@ -44,8 +44,11 @@ class Fit:
 
     @cached_property
     def coordinates(self) -> Coordinates:
-        return Coordinates(self.features(self._fitted))
+        return Coordinates(self._fitted_features())
 
     @cached_property
     def distance(self) -> Distance:
-        return self._metric(replace(self.features(self._fitted), labels=None))
+        return self._metric(replace(self._fitted_features(), labels=None))
+
+    def _fitted_features(self) -> Dataset:
+        return self.features(self._fitted, gapless=not self.source.gaps.any())

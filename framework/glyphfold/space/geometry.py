@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from glyphfold.dataset import Array, Dataset, Matrix, dense, is_sparse
+from glyphfold.dataset import Array, Dataset, Matrix, dense, is_sparse, rows_of
 from glyphfold.parallel import blocks, in_threads
 from glyphfold.space.distance import Distance, Fill
 
@@ -48,12 +48,18 @@ class Points:
         return int(self.points.shape[0])
 
     def __getitem__(self, rows: Rows) -> Points:
-        return Points(self.points[rows], self.distance)
+        return Points(rows_of(self.points, rows), self.distance)
 
     @property
     def is_vector_space(self) -> bool:
         """Dense points under a plain norm: they can be averaged, and put in a search tree."""
         return self.distance.norm is not None and not self.distance.nominal and not is_sparse(self.points)
+
+    @property
+    def is_spatial(self) -> bool:
+        """Euclidean, in three dimensions or fewer, as a layout is."""
+        plain = self.is_vector_space and self.distance.norm == 2 and not self.distance.squared
+        return plain and self.points.shape[1] <= 3
 
     @property
     def cost(self) -> float:

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import threading
-from collections.abc import Callable
 from math import isqrt
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from glyphfold.dataset import Array, grouped
-from glyphfold.parallel import blocks, in_threads
+from glyphfold.parallel import blocks, in_threads, shares
+from glyphfold.space.blockwise import block_rows, each_block, work_of
 from glyphfold.space.distance import RELATIVE_TIE
 from glyphfold.space.geometry import Geometry, Points
 
 _EXACT_WORK = 1.5e10  # about a fifth of a second
-_SELECTING = 50  # the work of looking at one distance, in the units of `Geometry.cost`
+_TILED_ROWS, _TILED_QUERIES = 500, 100
 _TREE_DIMENSIONS = 8
 _PROBES = 10
 
@@ -28,20 +27,18 @@ class Neighbors(NamedTuple):
     exact: bool = True
 
 
-def block_rows(targets: int, cost: float = 1) -> int:
-    """Query rows in a block of distances: enough to repay reading the targets, few enough to stay small."""
-    in_cache = max(64 if cost > 8 else 1, (1 << 18) // max(1, targets))
-    return max(1, min(in_cache, (1 << 25) // max(1, targets)))
-
-
 def nearest(queries: Geometry, targets: Geometry, k: int, own: Array | None, *, exact: bool) -> Neighbors:
     """The `k` nearest targets of each query. `own` gives each query's place among the targets, to skip.
 
-    With `exact`, every distance is measured and ties go to the lower position.
+    With `exact`, none is missed and ties go to the lower position.
     """
     own = np.full(len(queries), -1) if own is None else own.astype(np.int64)
-    work = len(queries) * len(targets) * (targets.cost + _SELECTING)
-    if exact or not isinstance(targets, Points) or not isinstance(queries, Points):
+    work = work_of(len(queries), len(targets), targets.cost)
+    if not isinstance(targets, Points) or not isinstance(queries, Points):
+        return _by_blocks(queries, targets, k, own)
+    if targets.is_spatial and len(targets) > max(_TILED_ROWS, 10 * k) and len(queries) > _TILED_QUERIES:
+        return _by_tiles(queries, targets, k, own)
+    if exact:
         return _by_blocks(queries, targets, k, own)
     if targets.is_vector_space and targets.points.shape[1] <= _TREE_DIMENSIONS and work > _EXACT_WORK / 20:
         return _by_tree(queries, targets, k, own)
@@ -50,33 +47,37 @@ def nearest(queries: Geometry, targets: Geometry, k: int, own: Array | None, *, 
     return _by_cells(queries, targets, k, own)
 
 
-def each_block(
-    queries: Geometry, targets: Geometry, use: Callable[[slice, Array], Any], title: str
-) -> list[Any]:
-    """`use(queries, distances)` for each block of the queries, in order, on all cores."""
-    measure, step = targets.measurer(), block_rows(len(targets), targets.cost)
-    buffers = threading.local()  # fresh pages for each block would cost a third more
-
-    def run(part: slice) -> list[Any]:
-        if not hasattr(buffers, "block"):
-            buffers.block = np.empty((min(step, len(queries)), len(targets)))
-        runs = [slice(start, min(start + step, part.stop)) for start in range(part.start, part.stop, step)]
-        return [use(rows, measure(queries[rows], buffers.block[: rows.stop - rows.start])) for rows in runs]
-
-    parts = blocks(len(queries), step * max(1, (1 << 22) // (step * len(targets))))
-    return [result for results in in_threads(run, parts, title) for result in results]
+def _blank(queries: int, k: int) -> tuple[Array, Array]:
+    return np.empty((queries, k), np.int64), np.empty((queries, k))
 
 
 def _by_blocks(queries: Geometry, targets: Geometry, k: int, own: Array) -> Neighbors:
-    from glyphfold.space.rank_kernels import select
+    rounding = targets.rounding
 
-    found = Neighbors(np.empty((len(queries), k), np.int64), np.empty((len(queries), k)))
+    def search(rows: slice, block: Array) -> tuple[Array, Array]:
+        from glyphfold.space.rank_kernels import select
 
-    def search(rows: slice, block: Array) -> None:
-        select(block, own[rows], RELATIVE_TIE, targets.rounding, found.indices[rows], found.distances[rows])
+        found = _blank(len(block), k)
+        select(block, own[rows], RELATIVE_TIE, rounding, *found)
+        return found
 
-    each_block(queries, targets, search, "Finding neighbours")
-    return found
+    found = [_blank(0, k), *each_block(queries, targets, search, "Finding neighbours")]
+    return Neighbors(*map(np.concatenate, zip(*found, strict=True)))  # type: ignore[arg-type]
+
+
+def _by_tiles(queries: Points, targets: Points, k: int, own: Array) -> Neighbors:
+    """Exactly, in a layout: only the tiles of rows that lie near a query are measured."""
+    from glyphfold.space.tile_kernels import Room, Tiles, search
+
+    tiles, found = Tiles.of(targets.points), _blank(len(queries), k)
+    points, homes = tiles.locate(queries.points)
+    order = np.argsort(homes)  # successive queries then find their tiles in the cache
+
+    def fill(part: slice) -> None:
+        search(tiles, points, homes, own, order[part], (RELATIVE_TIE, targets.rounding), Room.of(k), *found)
+
+    in_threads(fill, shares(len(queries), 200, 4096), "Finding neighbours")
+    return Neighbors(*found)
 
 
 def _by_tree(queries: Points, targets: Points, k: int, own: Array) -> Neighbors:

@@ -12,17 +12,19 @@ from zlib import crc32
 import numpy as np
 
 from glyphfold.dataset import Array, Dataset, Matrix, is_sparse
-from glyphfold.parallel import blocks, in_threads
+from glyphfold.parallel import in_threads, shares
+from glyphfold.space.distance import as_float
 
 _RANKED_CELLS = 100_000
 _SALTED_CELLS = 400_000  # beyond this, two more passes are too dear
+_WIDE, _TELLING = 2000, 64
 
 
 class Order(NamedTuple):
     rows: Array
     """The input's row numbers, in the order."""
-    identity: Array
-    """For each of those rows, a hash that equal rows share."""
+    first_copy: Array
+    """For each place in the order, the first place whose row has the same values."""
     all_distinct: bool
 
 
@@ -32,65 +34,78 @@ def canonical_order(data: Dataset) -> Order:
     Labels only decide which of several equal rows is which copy, so they cannot steer a method that
     does not read them, and class names play no part.
     """
-    from glyphfold.space.order_kernels import mix
+    from glyphfold.space.order_kernels import copies, mix
+
+    content = marked = _content(data)
+    rows = np.argsort(mix(content))
+    if np.diff(content[rows]).all():
+        return Order(rows, np.arange(len(rows)), True)
+    if data.labels is not None:
+        classes = np.zeros(len(data.labels.names) + 1, np.uint64)
+        np.add.at(classes, data.labels.codes, content)
+        marked = content + mix(classes)[data.labels.codes]
+    turns = np.argsort(mix(marked + copies(marked)[0]))
+    rows = turns[np.argsort(mix(content[turns] + copies(content[turns])[0]))]
+    if data.pairwise:  # rows that differ only by a symmetry hash alike
+        content = _hashed(data.values, _numbered(len(data.columns)))
+    return Order(rows, copies(content[rows])[1], False)
+
+
+def _content(data: Dataset) -> Array:
+    """A hash of each row, which equal rows share."""
+    from glyphfold.space.order_kernels import copies, ranked
 
     values, width = data.values, len(data.columns)
     if data.pairwise:
         # Shuffling rows shuffles the columns too, so a column is known by what its own row holds.
-        content = _hashed(values, _hashed(values, np.zeros(width, np.uint64)))
-    else:
-        if not is_sparse(values) and values.size <= _RANKED_CELLS:
-            # Ranks, where they are cheap, so that a change of unit or offset keeps the same splits.
-            values = np.column_stack([np.unique_inverse(column).inverse_indices for column in values.T]) * 1.0
-        content = _hashed(values, _column_salts(values, data))
-        if data.kind == "features" and data.probabilities is not None:
-            content += _hashed(
-                data.probabilities, mix(np.arange(data.probabilities.shape[1], dtype=np.uint64))
-            )
-    rows = np.argsort(key := mix(content))
-    repeats = np.diff(key[rows]) == 0
-    if not (all_distinct := not repeats.any()):
-        twins = np.sort(rows[np.append(repeats, False) | np.insert(repeats, 0, False)])
-        marked = content[twins]
-        if data.labels is not None:
-            classes = np.zeros(len(data.labels.names) + 1, np.uint64)
-            np.add.at(classes, data.labels.codes, content)
-            marked = marked + mix(classes)[data.labels.codes[twins]]
-        among_equals = mix(marked + _copy_numbers(marked, twins))
-        key[twins] = mix(content[twins] + _copy_numbers(content[twins], among_equals))
-        rows = np.argsort(key)
-    identity = content
-    if data.pairwise and not all_distinct:  # rows that differ only by a symmetry hash alike
-        identity = _hashed(values, mix(np.arange(width, dtype=np.uint64)))
-    return Order(rows, identity[rows], all_distinct)
+        return _hashed(values, _hashed(values, np.zeros(width, np.uint64)))
+    if not is_sparse(values) and values.size <= _RANKED_CELLS:
+        # Ranks, where they are cheap, so that a change of unit or offset keeps the same splits.
+        columns = np.array(values.T, float, order="C")
+        values = ranked(columns, np.argsort(columns))
+    salts = _column_salts(values, data)
+    if is_sparse(values) or width < _WIDE:
+        content = _hashed(values, salts)
+    else:  # a few columns tell most rows apart, and only the others are read in full
+        telling = np.sort(np.argpartition(salts, _TELLING)[:_TELLING])
+        content = _hashed(values[:, telling], salts[telling])
+        first = copies(content)[1]
+        alike = np.flatnonzero(np.bincount(first)[first] > 1)
+        content[alike] = _hashed(values, salts, alike)
+    if data.kind == "features" and data.probabilities is not None:
+        content += _hashed(data.probabilities, _numbered(data.probabilities.shape[1]))
+    return content
 
 
 def _column_salts(values: Matrix, data: Dataset) -> Array:
     """What tells columns apart wherever they stand: their names, or for a bare array what they hold."""
-    from glyphfold.space.order_kernels import mix
+    from glyphfold.space.order_kernels import copies, mix
 
     width = len(data.columns)
-    if data.named or values.size > _SALTED_CELLS:
+    if data.named:
         return np.asarray(mix(np.array([crc32(column.name.encode()) for column in data.columns], np.uint64)))
+    if values.size > _SALTED_CELLS:
+        return _numbered(width)
     by_column = values.T.tocsr() if is_sparse(values) else values.T
     salts = _hashed(by_column, _hashed(values, np.zeros(width, np.uint64)))
-    return np.asarray(mix(salts + _copy_numbers(salts, np.arange(width))))
+    return np.asarray(mix(salts + copies(salts)[0]))
 
 
-def _copy_numbers(keys: Array, sequence: Array) -> Array:
-    """How many rows with the same key come before each row, taking them in the order of `sequence`."""
-    rows = np.lexsort((sequence, keys))
-    numbers = np.empty(len(keys), np.uint64)
-    numbers[rows] = np.arange(len(keys)) - np.searchsorted(keys[rows], keys[rows])
-    return numbers
+def _numbered(width: int) -> Array:
+    from glyphfold.space.order_kernels import mix
+
+    return np.asarray(mix(np.arange(width, dtype=np.uint64)))
 
 
-def _hashed(values: Matrix, salts: Array) -> Array:
+def _hashed(values: Matrix, salts: Array, rows: Array | None = None) -> Array:
     from glyphfold.space.order_kernels import hash_dense, hash_sparse
 
     if is_sparse(values):
         return hash_sparse(values.indptr, values.indices, values.data.astype(float), salts)
-    parts = blocks(len(values), (1 << 19) // len(salts))
-    return np.concatenate(
-        in_threads(lambda part: hash_dense(np.require(values[part], float, ["C", "W"]), salts), parts)
-    )
+    out = np.empty(len(values if rows is None else rows), np.uint64)
+
+    def fill(part: slice) -> None:
+        hash_dense(as_float(values[part if rows is None else rows[part]]), salts, out[part])
+
+    in_threads(fill, shares(len(out), (1 << 17) // len(salts) + 1, (1 << 19) // len(salts)))
+    return out

@@ -27,6 +27,7 @@ QUERIES = 2600
 """Enough for trustworthiness to ±0.005 even where a layout is no better than chance."""
 CURVE_PAIRS = 1e8
 ALL_PAIRS_ROWS = 2000
+_SIDE_AT_ONCE = 32
 
 
 class Trial:
@@ -188,12 +189,15 @@ class Pair:
 
     def _random(self, space: Space, side: int) -> Array:
         """Small blocks of random rows by random rows: nearly as good as single pairs, and quicker."""
-        rng, found = self.random(), []
-        side = min(side, len(self) // 2)
-        for _ in range(BATCHES * min(side, 20)):
-            rows = rng.choice(len(self), 2 * side, replace=False)
-            found.append(space.distances(rows[:side], to=space.take(rows[side:])))
-        return np.reshape(found, (BATCHES, -1))
+        rng, found, count = self.random(), [], BATCHES * min(side := min(side, len(self) // 2), 20)
+        at_once = max(
+            1, min(_SIDE_AT_ONCE, len(self) // 2) // side
+        )  # they lie along a larger block's diagonal
+        for some in blocks(count, at_once):
+            rows, others = rng.choice(len(self), (2, (n := some.stop - some.start) * side), replace=False)
+            block = space.distances(rows, to=space.take(others)).reshape(n, side, n, side)
+            found.append(np.einsum("aiaj->aij", block))
+        return np.concatenate(found).reshape(BATCHES, -1)
 
 
 def _every_pair(space: Space) -> Array:

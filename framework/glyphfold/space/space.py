@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
@@ -13,13 +14,15 @@ from glyphfold.dataset import Array, Categories, Column, Dataset, Kind, Matrix, 
 from glyphfold.errors import NotApplicableError
 from glyphfold.memory import require_memory
 from glyphfold.parallel import blocks, in_threads
+from glyphfold.space.blockwise import each_block
 from glyphfold.space.distance import RELATIVE_TIE, Distance, as_float
 from glyphfold.space.features import Coordinates
 from glyphfold.space.fit import Fit, FitMetric, euclidean
 from glyphfold.space.geometry import Geometry, Given, Points, Remembered, Rows
-from glyphfold.space.neighbors import Neighbors, each_block, nearest
+from glyphfold.space.neighbors import Neighbors, nearest
 
 _REMEMBERED_ROWS = 2500
+_REMEMBERED_COST = 100  # a cheaper distance is measured again sooner than it is looked up
 _USUAL_NEIGHBORS = 14  # one search then serves isomap, laplacian and umap
 
 
@@ -101,8 +104,7 @@ class Space:
 
         For a kernel or distances, the columns are those of the whole matrix: use `given`.
         """
-        rows = self._source if self._order is None else self._source.take(self._order)
-        return replace(rows if rows.pairwise else self._fit.features(rows), labels=self._labels)
+        return replace(self._features(self._order), labels=self._labels)
 
     @cached_property
     def coordinates(self) -> Matrix:
@@ -114,7 +116,7 @@ class Space:
 
     @property
     def scaling(self) -> Coordinates:
-        """How `coordinates` come from `data`: its `names`, `centre` and `scale`."""
+        """How `coordinates` come from `data`: its `columns`, `centre` and `scale`."""
         return self._fit.coordinates
 
     def fill(self, column: int) -> float:
@@ -231,22 +233,32 @@ class Space:
         """Keep exact neighbours that were found on the way to something else."""
         self._shared["neighbors", None, rows.tobytes()] = neighbors
 
+    def _features(self, rows: Rows | None) -> Dataset:
+        source = self._source
+        data = source if rows is None else source.take(rows)
+        return data if data.pairwise else self._fit.features(data, gapless=not source.gaps.any())
+
     def _once(self, key: Any, compute: Callable[[], Any]) -> Any:
         if key not in self._shared:
-            self._shared[key] = compute()
+            with self._shared.setdefault(("lock", key), threading.Lock()):
+                if key not in self._shared:
+                    self._shared[key] = compute()
         return self._shared[key]
 
     def _geometries(self, other: Space, asked: Array | None = None) -> tuple[Geometry, Geometry, str]:
         """The two spaces' rows, and how they are measured. A few `asked` rows are not worth all distances."""
         few = asked is not None and 8 * len(asked) < len(self)
-        if self._root is other._root and self._root is not None and not few:
-            return self._remembered, other._remembered, "remembered"
+        root = self._root
+        if root._remembers and root._shared is other._root._shared and not few:
+            distance = self._fit.distance
+            if distance.between is not None or root.cost > _REMEMBERED_COST:
+                return self._remembered, other._remembered, "remembered"
         return self._direct, other._direct, "direct"
 
     @property
-    def _root(self) -> Any:
-        """What identifies the small space, if any, whose distances are kept and cover these rows."""
-        return self._parent[0]._root if self._parent else self._shared if self._remembers else None
+    def _root(self) -> Space:
+        """The space that these rows were first taken from."""
+        return self._parent[0]._root if self._parent else self
 
     @property
     def _remembered(self) -> Any:
@@ -265,15 +277,18 @@ class Space:
         order = self._order
         if self._source.pairwise:
             return Given.of(self._source, self._fit.source)[slice(None) if order is None else order]
-        distance, features = self._fit.distance, self._fit.features
+        distance, source = self._fit.distance, self._source.values
 
         def prepared(part: slice) -> Matrix:
-            return distance.points(features(self._source.take(part if order is None else order[part])).values)
+            return distance.points(self._features(part if order is None else order[part]).values)
 
-        parts = blocks(len(self), len(self) if is_sparse(self._source.values) else (1 << 17) // self.width)
+        parts = blocks(len(self), len(self) if is_sparse(source) else (1 << 17) // self.width)
         first = prepared(parts[0] if parts else slice(0))
         if len(parts) < 2:
             return Points(first, distance)
+        if order is None and distance.prepare is as_float and np.may_share_memory(first, source):
+            in_threads(prepared, parts[1:])  # checked, and left where they lie
+            return Points(source, distance)
         require_memory(8.0 * len(self) * first.shape[1], "Preparing the rows for distances", "Load a sample.")
         points = np.empty((len(self), first.shape[1]))
         points[parts[0]] = first

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -11,11 +10,11 @@ import numpy as np
 
 from glyphfold.dataset import Array
 from glyphfold.parallel import as_tasks, blocks
+from glyphfold.space.blockwise import Scratch, block_rows, task_rows
 from glyphfold.space.distance import RELATIVE_TIE
-from glyphfold.space.neighbors import Neighbors, block_rows
+from glyphfold.space.neighbors import Neighbors
 from glyphfold.space.space import Space
 
-_TASK_PAIRS = 1 << 22
 _DOUBLE_PRECISION_ROWS = 4000
 """Beyond this, ranks past the k nearest are counted in single precision, which is twice as quick.
 Distances within 1e-7 of each other then tie, and that moves a score by about 1e-9."""
@@ -61,27 +60,19 @@ class Sweep:
     k: int
     sums: bool
     curve_rows: int
+    scratch: Scratch = field(default_factory=Scratch)
 
     def run(self) -> list[dict[str, Any]]:
         """For each layout, whichever of "ranks", "sums" and "curve" were wanted."""
         for space in (self.data, *self.layouts):
-            space.distances(slice(0))  # prepare here, once, rather than in every thread
-        size = len(self.data)
+            space.distances(slice(0))  # each prepares itself here, where it has every core
         total = len(self.queries) if self.k or self.sums else self.curve_rows
-        step = block_rows(size, self.data.cost)
-        parts = blocks(total, step * max(1, _TASK_PAIRS // (size * step * len(self.layouts))))
+        parts = task_rows(total, len(self.data), self.data.cost, len(self.layouts))
         done = list(as_tasks(Sweep._gather, self, parts, "Measuring distances"))
         return [
             self._assemble(layout, {key: np.concatenate([d[i][key] for d in done]) for key in done[0][i]})
             for i, layout in enumerate(self.layouts)
         ]
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_buffers"}
-
-    @cached_property
-    def _buffers(self) -> threading.local:
-        return threading.local()
 
     @cached_property
     def _curve(self) -> tuple[Array, Array, float]:
@@ -116,11 +107,9 @@ class Sweep:
         ]
         step = block_rows(size, self.data.cost)
         short = min(step, max(1, (1 << 17) // size))
-        if not hasattr(self._buffers, "blocks"):  # fresh pages for each block would cost a third more
-            self._buffers.blocks = np.empty((step, size)), np.empty((short, size))
         for rows in blocks(count, step):
             own = self.queries[part][rows]
-            block = self.data.distances(own, out=self._buffers.blocks[0][: len(own)])
+            block = self.data.distances(own, out=self.scratch.block(len(own), size, "data"))
             for run in blocks(len(own), short):
                 at = slice(rows.start + run.start, rows.start + run.stop)
                 self._compare(block[run], own[run], [{key: a[at] for key, a in f.items()} for f in found])
@@ -138,7 +127,7 @@ class Sweep:
         curved = len(found[0]["curve"])
         orders = self._sorted(block[:curved], own)
         for layout, out in zip(self.layouts, found, strict=True):
-            mapped = layout.distances(own, out=self._buffers.blocks[1][: len(own)])
+            mapped = layout.distances(own, out=self.scratch.block(len(own), len(layout), "layout"))
             if self.k:
                 layout_ties = RELATIVE_TIE, layout.tie(0.0)
                 kernels.select(mapped, own, *layout_ties, out["indices"], out["distances"])

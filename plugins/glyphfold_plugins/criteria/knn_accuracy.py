@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from glyphfold.api import Array, Criterion, Measurement, Pair, blocks
+from glyphfold.api import Array, Criterion, Measurement, Pair, blocks, grouped
 from glyphfold_plugins.criteria._neighbourhoods import ClassK, fitting_classes
 
 _ROWS_OF_A_RARE_CLASS = 60
@@ -18,13 +18,12 @@ def knn_accuracy(pair: Pair, *, k: ClassK = None) -> Measurement:
         parts.append(_rare_rows(pair))
     rows = np.concatenate(parts)
     voters = np.concatenate([pair.layout.neighbors(k, rows=part, exact=True).indices for part in parts])
-    classes = len(pair.classes)
-    runs = blocks(len(rows), (1 << 22) // classes)
-    right = np.concatenate([_share_of_win(labels[voters[run]], labels[rows[run]], classes) for run in runs])
+    runs = blocks(len(rows), max(256, (1 << 16) // len(pair.classes)))
+    right = np.concatenate([_share_of_win(labels[voters[run]], labels[rows[run]]) for run in runs])
     # Class by class, so that every batch of an estimate holds them all. Their names play no part.
     first = np.full(len(pair.classes), len(pair))
     np.minimum.at(first, labels[rows], rows)
-    order = np.argsort(first[labels[rows]], kind="stable")
+    order = np.concatenate(grouped(np.argsort(np.argsort(first))[labels[rows]]))
     rows, right = rows[order], right[order]
 
     def balanced(chosen: Array) -> float:
@@ -36,13 +35,13 @@ def knn_accuracy(pair: Pair, *, k: ClassK = None) -> Measurement:
     return Measurement.of_rows(pair, right, rows=rows, figure=balanced, note=note)
 
 
-def _share_of_win(votes: Array, own: Array, classes: int) -> Array:
+def _share_of_win(votes: Array, own: Array) -> Array:
     """1 where the row's class wins the vote, and 1/t where it is among t that tie."""
-    rows = np.arange(len(votes))
-    tally = np.bincount((votes + classes * rows[:, None]).ravel(), minlength=classes * len(rows))
-    tally = tally.reshape(-1, classes)
-    winners = tally == tally.max(axis=1, keepdims=True)
-    return np.asarray(winners[rows, own] / winners.sum(axis=1))
+    rows, classes = np.arange(len(votes)), max(votes.max(), own.max()) + 1
+    tally = np.bincount((votes * len(rows) + rows[:, None]).ravel(), minlength=classes * len(rows))
+    tally = tally.reshape(classes, -1)  # a class in each row, since NumPy is slow along short rows
+    winners = tally == tally.max(axis=0)
+    return np.asarray(winners[own, rows] / np.count_nonzero(winners, axis=0))
 
 
 def _rare_rows(pair: Pair) -> Array:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glyphfold.api import Array, Matrix, blocks, in_threads, is_sparse, stage
+from glyphfold.api import Array, Matrix, blocks, in_threads, is_sparse, one_blas_thread, stage
 
 Operator = Callable[[Array], Array]
 """From vectors, one in each row, to the matrix's product with each."""
@@ -89,8 +89,6 @@ def leading(
     single vectors do, and they find repeated eigenvalues. `tolerance` applies to large matrices only.
     A preconditioner hides the large eigenvalues, which set the rounding, so give their `norm` with it.
     """
-    from threadpoolctl import threadpool_limits
-
     width = count + _SPARE
     if size <= max(_DIRECT_SIZE, _BLOCKS * width):
         return _directly(np.vstack([product(np.eye(size)[rows]) for rows in blocks(size, 4 * width)]), count)
@@ -99,8 +97,7 @@ def leading(
     projected = np.empty((len(basis), len(basis)))
     block = np.random.default_rng(0).standard_normal((width, size))
     used, previous, converged = 0, np.empty((0, 0)), False
-    # BLAS's threads wait for each other at every call, which these thin products do not repay.
-    with threadpool_limits(1, "blas"), stage("Finding eigenvectors") as advance:
+    with one_blas_thread(), stage("Finding eigenvectors") as advance:
         for _ in range(_STEPS):
             block = _orthonormal(precondition(block) if precondition else block, basis[:used])
             new, used = slice(used, used + len(block)), used + len(block)

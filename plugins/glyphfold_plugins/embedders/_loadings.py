@@ -18,7 +18,7 @@ def explain_linearly(model: Model, space: Space, heading: Sequence[str]) -> Expl
     axes, scaling = model["axes"], space.scaling
     shares = np.square(axes).sum(axis=0) / np.square(axes).sum()
     shown = np.argsort(-shares, kind="stable")[:_SHOWN]
-    side = max(len(scaling.names[j]) for j in shown)
+    side = max(len(scaling.columns[j].name) for j in shown)
     title = "Loadings" + (" of the standardised columns" if space.data.named else "")
     if len(shares) > _SHOWN:
         title += f" (the {_SHOWN} largest of {len(shares):,})"
@@ -27,13 +27,15 @@ def explain_linearly(model: Model, space: Space, heading: Sequence[str]) -> Expl
         "",
         f"{title}:",
         " " * (side + 2) + "".join(f"{f'axis {axis + 1}':>10}" for axis in range(len(axes))),
-        *(f"  {scaling.names[j]:<{side}}" + "".join(f"{v:10.4f}" for v in axes[:, j]) for j in shown),
+        *(f"  {scaling.columns[j].name:<{side}}" + "".join(f"{v:10.4f}" for v in axes[:, j]) for j in shown),
     ]
     formulas = _formulas(model, space) if len(shares) <= _LONGEST_FORMULA else ()
     if len(shares) <= _SHOWN:
         lines += ["", *(f"axis {axis} = {formula}" for axis, formula in enumerate(formulas, 1))]
     listed = np.arange(len(shares)) if formulas else shown
-    return Explanation("\n".join(lines), {scaling.names[j]: float(shares[j]) for j in listed}, formulas)
+    return Explanation(
+        "\n".join(lines), {scaling.columns[j].name: float(shares[j]) for j in listed}, formulas
+    )
 
 
 def _formulas(model: Model, space: Space) -> tuple[str, ...]:

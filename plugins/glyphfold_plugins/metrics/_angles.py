@@ -15,19 +15,21 @@ def angular(data: Dataset, *, centred: bool) -> Distance:
     columns = data.columns
 
     def prepare(values: Matrix) -> Matrix:
-        values = one_hot(values, columns)[0].astype(float)
+        values = one_hot(values, columns)[0].astype(float, copy=False)
         if centred:
             require_memory(16.0 * values.shape[0] * values.shape[1], "Centring sparse rows", "Use cosine.")
             values = dense(values)
-            values = (values - values.mean(axis=1, keepdims=True)) * (
-                np.ptp(values, axis=1, keepdims=True) > 0
-            )
-        lengths = np.sqrt(2 * (values * values).sum(axis=1))[:, None]
-        scaled, aimless = values * (1 / np.where(lengths > 0, lengths, 1)), (lengths == 0) * np.sqrt(0.5)
+            values = values - values[:, :1]  # so that a constant row becomes exactly 0
+            values -= np.einsum("ij->i", values)[:, None] / values.shape[1]
+        squares = values.power(2).sum(axis=1) if is_sparse(values) else np.einsum("ij,ij->i", values, values)
+        factors, aimless = np.where(squares > 0, 2 * squares, 1) ** -0.5, (squares == 0) * np.sqrt(0.5)
         if is_sparse(values):
             from scipy.sparse import csr_array, hstack
 
-            return hstack([scaled, csr_array(aimless)], format="csr")
-        return np.hstack([scaled, aimless])
+            return hstack([(values * factors[:, None]).tocsr(), csr_array(aimless[:, None])], format="csr")
+        points = np.empty((len(values), values.shape[1] + 1))
+        np.multiply(values, factors[:, None], out=points[:, :-1])
+        points[:, -1] = aimless
+        return points
 
     return Distance(prepare=prepare, norm=2, squared=True, rounding=1e-28)
