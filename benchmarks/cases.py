@@ -109,7 +109,7 @@ class Cases:
         if name == "pca":
             return fitting(decomposition.PCA(3), 1 / 1.3)
         if name == "lda" and self.dense:
-            return fitting(discriminant_analysis.LinearDiscriminantAnalysis(), WRAPPED)
+            return fitting(discriminant_analysis.LinearDiscriminantAnalysis())
         if name == "tsne":
             from openTSNE import TSNE
 

@@ -65,7 +65,7 @@ class Embedder(Descriptor):
     fit_rows: int | None = None
     """Beyond this many rows, fit on a sample and `place` the rest; the layout is marked approximate."""
     any_order: bool = False
-    """Row order changes only its rounding, so large data is handed over as it lies, without a copy."""
+    """Row order changes only its rounding, so all but small data is handed over as it lies."""
     unsuited: Callable[[Space], str | None] | None = None
     """Why a comparison with no methods named should leave it out, or None to take it."""
 
@@ -105,6 +105,8 @@ class Embedding:
     exact: bool = True
     notes: tuple[str, ...] = ()
     centres: Mapping[str, Array] = field(default_factory=dict)
+    tied: bool = False
+    """Rounding chose between equally good axes. A method of `any_order` is then run again, in order."""
 
     def __post_init__(self) -> None:
         _as_tuples(self, "notes")

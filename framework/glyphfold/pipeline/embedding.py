@@ -25,6 +25,7 @@ from glyphfold.space import Space
 from glyphfold.space.fit import LARGE_CELLS
 
 _BLOCK_ROWS = 20_000
+_FEW_CELLS = 100_000
 _NEGLIGIBLE = 1e-10
 
 
@@ -98,17 +99,22 @@ def lay_out(workspace: Workspace, recipe: Recipe) -> Layout:
     workspace.check_needs(embedder)
     if workspace.whole.sample is not None and embedder.place is None:
         raise NotApplicableError("It cannot place new rows, which data larger than memory needs.")
-    as_it_lies = embedder.any_order and data.values.size > LARGE_CELLS
-    if as_it_lies:
-        space, first_copy = workspace.fitted_on(recipe.reading, None), None
-    else:
-        space, first_copy = workspace.space(recipe.reading), workspace.first_copy
-        if not first_copy.any():
-            raise InputError(
-                "All rows are equal, so there is nothing to draw. Check which columns were read."
-            )
+    # An iteration over sparse rows stops well short of rounding, so its result follows their order further.
+    as_it_lies = embedder.any_order and data.values.size > (
+        LARGE_CELLS if is_sparse(data.values) else _FEW_CELLS
+    )
     with stage(f"Embedding by {recipe.name}"):
-        fitted, result, chosen = fit(recipe, space, first_copy)
+        if as_it_lies:
+            space, first_copy = workspace.fitted_on(recipe.reading, None), None
+            fitted, result, chosen = fit(recipe, space, first_copy)
+            as_it_lies = fitted.used.any() and not result.tied
+        if not as_it_lies:
+            space, first_copy = workspace.space(recipe.reading), workspace.first_copy
+            if not first_copy.any():
+                raise InputError(
+                    "All rows are equal, so there is nothing to draw. Check which columns were read."
+                )
+            fitted, result, chosen = fit(recipe, space, first_copy)
         positions = in_slots = _completed(fitted, space, chosen, result.positions, first_copy)
         if not as_it_lies:
             positions = in_slots.take(workspace.slots, axis=0)
@@ -148,7 +154,7 @@ def _completed(fitted: Fitted, space: Space, chosen: Array, found: Array, first_
     """Positions for every slot: as fitted, as those of an equal row, or placed."""
     embedder, slots = fitted.recipe.embedder, np.arange(len(space))
     twin = first_copy if first_copy is not None and (embedder.place or embedder.distinct_rows) else slots
-    if len(chosen) == len(space) and np.array_equal(twin, slots):
+    if len(chosen) == len(space) and (twin is slots or np.array_equal(twin, slots)):
         return found
     positions = np.full((len(space), fitted.recipe.dims), np.nan)
     positions[twin[chosen]] = found
@@ -200,6 +206,6 @@ def _checked(result: Any, rows: int, recipe: Recipe) -> Array:
 
 
 def _padded(positions: Array, dims: int) -> Array:
-    padded = np.zeros((len(positions), dims))
-    padded[:, : positions.shape[1]] = positions
-    return padded
+    if positions.shape[1] == dims:
+        return np.array(positions, float, order="C")
+    return np.pad(positions.astype(float), ((0, 0), (0, dims - positions.shape[1])))

@@ -158,7 +158,7 @@ def _extremes_and_mean(values: Matrix) -> tuple[Array, Array, Array]:
         return low, high, np.zeros(len(low))
     from glyphfold.space.distance_kernels import column_summary
 
-    parts = blocks(len(values), max(16, (1 << 19) // values.shape[1]))
+    parts = blocks(len(values), max(128, (1 << 19) // values.shape[1]))
     found = np.array(in_threads(lambda rows: column_summary(as_float(values[rows])), parts))
     return found[:, 0].min(axis=0), found[:, 1].max(axis=0), found[:, 2].sum(axis=0) / len(values)
 
@@ -189,7 +189,7 @@ def _through_shared_columns(targets: Matrix, power: float, rootless: bool) -> Fi
     from glyphfold.space import distance_kernels as kernels
 
     def parts(matrix: Any) -> tuple[Array, Array, Array]:
-        return matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64), matrix.data.astype(float)
+        return matrix.indptr.astype(np.int64), matrix.indices.astype(np.uint32), matrix.data.astype(float)
 
     by_column = parts(targets.tocsc())
     sizes = kernels.sparse_sizes(*parts(targets)[::2], power)

@@ -12,17 +12,21 @@ _TILE, _DEPTH = 256, 16  # a transposed tile of targets fills 32 KB, the first c
 _CANCELLED = 1e-5  # below this share of the squared lengths, a matrix product has lost too many digits
 
 
-@compiled()
+@compiled(fastmath=_FAST)
 def column_summary(values: Array) -> Array:
     """Each column's least, greatest and sum. NumPy takes three slow passes where rows are short."""
     out = np.zeros((3, values.shape[1]))
     low, high, total = out[0], out[1], out[2]
-    for i in range(len(values)):
-        row = values[i]
-        for j in range(len(row)):
-            low[j] = row[j] if i == 0 or row[j] < low[j] else low[j]
-            high[j] = row[j] if i == 0 or row[j] > high[j] else high[j]
-            total[j] += row[j]
+    for j in range(len(low)):
+        low[j] = high[j] = values[0, j]
+    for i in range(0, len(values), 2):  # two rows at a time, or the last one twice
+        one, other, counts = values[i], values[min(i + 1, len(values) - 1)], 1.0 * (i + 1 < len(values))
+        for j in range(len(one)):
+            a, b = one[j], other[j]
+            least, most = a if a < b else b, a if a > b else b
+            low[j] = least if least < low[j] else low[j]
+            high[j] = most if most > high[j] else high[j]
+            total[j] += a + counts * b
     return out
 
 
@@ -148,11 +152,16 @@ def sparse(
         for j in range(len(row)):
             row[j] = sizes[i] + target_sizes[j]
         for entry in range(starts[i], starts[i + 1]):
-            mine = values[entry]
-            for shared in range(target_starts[columns[entry]], target_starts[columns[entry] + 1]):
-                theirs = target_values[shared]
-                row[target_rows[shared]] += (
-                    _term(mine - theirs, power) - _term(mine, power) - _term(theirs, power)
+            mine, shared = (
+                values[entry],
+                slice(target_starts[columns[entry]], target_starts[columns[entry] + 1]),
+            )
+            holders, theirs = target_rows[shared], target_values[shared]
+            for j in range(len(holders) if power == 2 else 0):
+                row[holders[j]] -= 2 * mine * theirs[j]
+            for j in range(0 if power == 2 else len(holders)):
+                row[holders[j]] += (
+                    _term(mine - theirs[j], power) - _term(mine, power) - _term(theirs[j], power)
                 )
         for j in range(len(row)):
             total = row[j] if row[j] > 1e-13 * (sizes[i] + target_sizes[j]) else 0.0

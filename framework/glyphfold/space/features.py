@@ -39,24 +39,33 @@ def one_hot(values: Matrix, columns: tuple[Column, ...]) -> tuple[Matrix, tuple[
     """Each gradation of each nominal column as a 0/1 column named `column=gradation`."""
     if not len(Columns.of(columns).nominal):
         return values, columns
-    names = tuple(
-        expanded
+    names = expanded(columns, len(values))
+    out, at = np.zeros((len(values), len(names))), 0
+    for column, source in zip(columns, values.T, strict=True):
+        if column.gradations:
+            rows = np.flatnonzero((source >= 0) & (source < len(column.gradations)))
+            out.ravel()[rows * len(names) + at + source[rows].astype(np.intp)] = 1
+        else:
+            out[:, at] = source
+        at += len(column.gradations or ()) or 1
+    return out, names
+
+
+def expanded(columns: tuple[Column, ...], rows: int) -> tuple[Column, ...]:
+    """The columns that `one_hot` makes. Refuses them if so many rows of them would not fit in memory."""
+    if not len(Columns.of(columns).nominal):
+        return columns
+    names = Columns(
+        part
         for column in columns
-        for expanded in ([Column(f"{column.name}={g}") for g in column.gradations or ()] or [column])
+        for part in ([Column(f"{column.name}={g}") for g in column.gradations or ()] or [column])
     )
     require_memory(
-        8.0 * len(values) * len(names),
+        8.0 * rows * len(names),
         f"Giving each category a column ({len(names):,} in all)",
         "Leave out the columns with most categories (ignore).",
     )
-    out, at = np.zeros((len(values), len(names))), 0
-    for column, source in zip(columns, values.T, strict=True):
-        width = len(column.gradations or ()) or 1
-        out[:, at : at + width] = (
-            source[:, None] == np.arange(width) if column.gradations else source[:, None]
-        )
-        at += width
-    return out, names
+    return names
 
 
 class Features:
@@ -126,30 +135,3 @@ class Features:
             tables.append(np.array([gradation_contributions(column, size, codes == c)[1] for c in classes]))
         names = [REDUCED] if len(classes) == 1 else [f"{REDUCED} for {name}" for name in labels.names]
         return names, tables
-
-
-class Coordinates:
-    """Features as Euclidean coordinates: categories as 0/1 columns, and named columns standardised."""
-
-    def __init__(self, fitted: Dataset) -> None:
-        values, columns = one_hot(fitted.values, fitted.columns)
-        self.columns = columns
-        self.centre, self.scale = np.zeros(len(columns)), np.ones(len(columns))
-        self._standardise = fitted.named and fitted.kind == "features"
-        if self._standardise:
-            if is_sparse(values):  # centring would make it dense
-                spread = np.sqrt(np.maximum(values.power(2).mean(axis=0) - values.mean(axis=0) ** 2, 0))
-            else:
-                self.centre, spread = values.mean(axis=0, dtype=float), values.std(axis=0, dtype=float)
-            varies = dense(values.max(axis=0)).ravel() > dense(values.min(axis=0)).ravel()
-            self.scale = np.divide(1, spread, out=np.zeros(len(columns)), where=varies & (spread > 0))
-
-    def __call__(self, data: Dataset) -> Matrix:
-        """`(x − centre) · scale` for each of `columns`."""
-        values, _ = one_hot(data.values, data.columns)
-        if not self._standardise:
-            return values
-        if is_sparse(values) and not self.centre.any():
-            return values.multiply(self.scale).tocsr()
-        centred = dense(values) - self.centre
-        return np.multiply(centred, self.scale, out=centred)

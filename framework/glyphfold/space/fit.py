@@ -8,8 +8,9 @@ from functools import cached_property
 
 from glyphfold.dataset import Array, Dataset
 from glyphfold.errors import NotApplicableError
+from glyphfold.space.coordinates import Coordinates
 from glyphfold.space.distance import Distance
-from glyphfold.space.features import Coordinates, Features
+from glyphfold.space.features import Features
 
 FitMetric = Callable[[Dataset], Distance]
 

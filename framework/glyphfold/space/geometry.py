@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import Any, Protocol
 
 import numpy as np
 
 from glyphfold.dataset import Array, Dataset, Matrix, dense, is_sparse, rows_of
-from glyphfold.parallel import blocks, in_threads
+from glyphfold.parallel import in_threads, shares
 from glyphfold.space.distance import Distance, Fill
 
 Rows = Array | slice
@@ -177,13 +178,16 @@ class Remembered:
     @classmethod
     def of(cls, points: Points) -> Remembered:
         """Measure each pair once."""
-        matrix, bands = np.empty((len(points), len(points))), blocks(len(points), 256)
+        matrix, bands = np.empty((len(points), len(points))), shares(len(points), 200, 400)
+        measures = [points[band].measurer() for band in bands]
 
-        def fill(band: slice) -> None:
-            block = points[band].measurer()(points[band.start :])
-            matrix[band.start :, band], matrix[band, band.start :] = block, block.T
+        def fill(tile: tuple[int, int]) -> None:
+            columns, rows = bands[tile[0]], bands[tile[1]]
+            block = measures[tile[0]](points[rows])
+            matrix[rows, columns], matrix[columns, rows] = block, block.T
 
-        in_threads(fill, bands)
+        # The diagonal's tiles come last, as BLAS does them in half the time.
+        in_threads(fill, [*combinations(range(len(bands)), 2), *((i, i) for i in range(len(bands)))])
         np.fill_diagonal(matrix, 0)
         return cls(matrix, np.arange(len(points)), points.rounding)
 

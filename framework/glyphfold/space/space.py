@@ -15,8 +15,8 @@ from glyphfold.errors import NotApplicableError
 from glyphfold.memory import require_memory
 from glyphfold.parallel import blocks, in_threads
 from glyphfold.space.blockwise import each_block
+from glyphfold.space.coordinates import Coordinates
 from glyphfold.space.distance import RELATIVE_TIE, Distance, as_float
-from glyphfold.space.features import Coordinates
 from glyphfold.space.fit import Fit, FitMetric, euclidean
 from glyphfold.space.geometry import Geometry, Given, Points, Remembered, Rows
 from glyphfold.space.neighbors import Neighbors, nearest

@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from glyphfold.api import Array, Matrix, blocks, in_threads, is_sparse, one_blas_thread, stage
-
-Operator = Callable[[Array], Array]
-"""From vectors, one in each row, to the matrix's product with each."""
+from glyphfold.api import Array, blocks, one_blas_thread, stage
+from glyphfold_plugins.embedders._products import Operator, multiplying
 
 _DIRECT_SIZE = 200
 _SMALL_SIZE = 3000  # up to here, all the digits cost next to nothing
 _SPARE = 3  # further vectors in a block, so that a close eigenvalue does not hold up the last wanted one
 _BLOCKS = 8
 _STEPS = 400
-_BANDS = 16
+_TIE, _NOISE = 1e-6, 1e-14  # of the largest eigenvalue
 
 
 class Eigen(NamedTuple):
@@ -27,6 +23,8 @@ class Eigen(NamedTuple):
     values: Array
     vectors: Array
     converged: bool = True
+    tied: bool = False
+    """Two of them, or the last and the next, are so close that rounding chose their vectors."""
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -41,26 +39,6 @@ def signs(vectors: Array) -> Array:
     return np.where(vectors[np.arange(len(vectors)), first] < 0, -1.0, 1.0)
 
 
-def multiplying(matrix: Matrix) -> Operator:
-    """Products with a symmetric matrix, dense or sparse."""
-    size = matrix.shape[0]
-    if is_sparse(matrix):
-        return lambda vectors: (matrix @ vectors.T).T
-    if size <= _SMALL_SIZE:
-        return lambda vectors: vectors @ matrix
-    from glyphfold_plugins.embedders._product_kernels import lower_share
-
-    bands = list(pairwise(np.rint(size * np.sqrt(np.linspace(0, 1, _BANDS + 1))).astype(int)))  # equal areas
-
-    def product(vectors: Array) -> Array:
-        total = np.zeros_like(vectors)
-        for share in in_threads(lambda band: lower_share(matrix, band[0], band[1], vectors), bands):
-            total[:, : share.shape[1]] += share
-        return total
-
-    return product
-
-
 def leading_of(matrix: Array, count: int) -> Eigen:
     """The `count` largest eigenpairs of a matrix that is at hand."""
     if len(matrix) > max(_DIRECT_SIZE, 40 * count):
@@ -69,9 +47,15 @@ def leading_of(matrix: Array, count: int) -> Eigen:
 
 
 def _directly(matrix: Array, count: int) -> Eigen:
-    values, columns = np.linalg.eigh(matrix)
+    with one_blas_thread():
+        values, columns = np.linalg.eigh(matrix)
     vectors = columns.T[::-1][:count]
-    return Eigen(values[::-1][:count], vectors * signs(vectors)[:, None])
+    return Eigen(values[::-1][:count], vectors * signs(vectors)[:, None], True, _tied(values[::-1], count))
+
+
+def _tied(values: Array, count: int) -> bool:
+    ahead, behind = values[:-1][:count], values[1:][:count]
+    return bool(((ahead - behind <= _TIE * values[0]) & (ahead > _NOISE * values[0])).any())
 
 
 def leading(
@@ -121,7 +105,8 @@ def leading(
                 projected[:used, :used] = images[:used] @ basis[:used].T
             previous = best
             advance()
-    return Eigen(values[:count], vectors[:count] * signs(vectors[:count])[:, None], converged)
+    vectors = vectors[:count] * signs(vectors[:count])[:, None]
+    return Eigen(values[:count], vectors, converged, _tied(values, count))
 
 
 def _orthonormal(block: Array, basis: Array) -> Array:

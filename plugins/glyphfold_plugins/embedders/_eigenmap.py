@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from glyphfold.api import Array, Matrix, blocks, grouped, is_sparse
-from glyphfold_plugins.embedders._eigen import Eigen, leading, multiplying, signs
+from glyphfold_plugins.embedders._eigen import Eigen, leading, signs
 from glyphfold_plugins.embedders._graph import components
 from glyphfold_plugins.embedders._multigrid import rough_inverse
+from glyphfold_plugins.embedders._products import multiplying
 
 _MOST_CLUMPS = 40
 _SPLIT_ROWS = 40_000  # each split solves again, so a large piece is allowed fewer

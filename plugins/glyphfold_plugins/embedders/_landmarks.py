@@ -7,7 +7,17 @@ from typing import Annotated
 
 import numpy as np
 
-from glyphfold.api import Array, InputError, Space, blocks, in_threads, is_sparse, require_memory
+from glyphfold.api import (
+    Array,
+    InputError,
+    Space,
+    blocks,
+    in_threads,
+    is_sparse,
+    one_blas_thread,
+    require_memory,
+    shares,
+)
 
 Landmarks = Annotated[int | None, "rows to fit on; by default all up to 3,000, and 1,000 beyond that"]
 Exact = Annotated[bool, "fit on every row, not on landmarks; memory grows with the square of the rows"]
@@ -41,7 +51,8 @@ def first_rows(space: Space, count: int) -> Space:
 def row_by_row(function: Callable[[slice], Array], rows: int, targets: int, title: str = "") -> Array:
     """`function` of small blocks of rows, stacked. Each row is measured against `targets` others."""
     parts = blocks(rows, max(16, _BLOCK_CELLS // targets))
-    first = function(parts[0])  # alone, so that the spaces prepare themselves once
+    with one_blas_thread():
+        first = function(parts[0])  # alone, so that the spaces have every core to prepare themselves
     out = np.empty((rows, *first.shape[1:]), first.dtype)
     out[parts[0]] = first
 
@@ -49,5 +60,5 @@ def row_by_row(function: Callable[[slice], Array], rows: int, targets: int, titl
         for part in parts[1:][task]:
             out[part] = function(part)
 
-    in_threads(fill, blocks(len(parts) - 1, _TASK_BLOCKS), title)
+    in_threads(fill, shares(len(parts) - 1, 1, _TASK_BLOCKS), title)
     return out

@@ -11,6 +11,7 @@ from glyphfold.api import Explanation, Model, Space
 
 _SHOWN = 20
 _LONGEST_FORMULA = 1000
+_quoted = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def explain_linearly(model: Model, space: Space, heading: Sequence[str]) -> Explanation:
@@ -27,7 +28,10 @@ def explain_linearly(model: Model, space: Space, heading: Sequence[str]) -> Expl
         "",
         f"{title}:",
         " " * (side + 2) + "".join(f"{f'axis {axis + 1}':>10}" for axis in range(len(axes))),
-        *(f"  {scaling.columns[j].name:<{side}}" + "".join(f"{v:10.4f}" for v in axes[:, j]) for j in shown),
+        *(
+            f"  {scaling.columns[j].name:<{side}}" + "".join(f"{v:10.4f}" for v in axes[:, j].tolist())
+            for j in shown
+        ),
     ]
     formulas = _formulas(model, space) if len(shares) <= _LONGEST_FORMULA else ()
     if len(shares) <= _SHOWN:
@@ -55,9 +59,5 @@ def _formulas(model: Model, space: Space) -> tuple[str, ...]:
             f"{'-' if weight < 0 else '+'} {abs(weight):.12g} * {term}"
             for weight, term in zip(weights, centred, strict=True)
         ).removeprefix("+ ")
-        for weights in (model["axes"] * scaling.scale)[:, used]
+        for weights in (model["axes"] * scaling.scale)[:, used].tolist()
     )
-
-
-def _quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)

@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from glyphfold.api import Array, Matrix
-from glyphfold_plugins.embedders._eigen import Operator
+from glyphfold_plugins.embedders._products import Operator, times_columns
 
 _COARSEST = 200
 _DAMPING = 0.8
@@ -35,15 +35,16 @@ def _cycle(weights: Matrix, rng: np.random.Generator) -> Operator:
         return lambda wanted: inverse @ wanted
     groups = _aggregates(weights, rng)
     gather = csr_array((np.ones(size), (groups, np.arange(size))))
-    joined = gather @ weights @ gather.T
-    coarse = _cycle(csr_array(joined - diags_array(joined.diagonal())), rng)
     laplacian, step = csr_array(diags_array(degrees) - weights), (_DAMPING / degrees)[:, None]
-    gathered_laplacian = gather @ laplacian
+    gathered = gather @ laplacian
+    joined = gathered @ gather.T.tocsr()  # off its diagonal, minus the weights between aggregates
+    coarse = _cycle(csr_array(diags_array(joined.diagonal()) - joined), rng)
+    times_laplacian, times_gathered, summed = map(times_columns, (laplacian, gathered, gather))
 
     def cycle(wanted: Array) -> Array:
         guess = step * wanted
-        guess += coarse(gather @ wanted - gathered_laplacian @ guess).take(groups, axis=0)
-        return np.asarray(guess + step * (wanted - laplacian @ guess))
+        guess += coarse(summed(wanted) - times_gathered(guess)).take(groups, axis=0)
+        return np.asarray(guess + step * (wanted - times_laplacian(guess)))
 
     return cycle
 

@@ -6,20 +6,28 @@ from collections.abc import Callable
 
 import numpy as np
 
-from glyphfold.api import Array, Matrix, Model, Space, blocks, dense, in_threads, is_sparse
+from glyphfold.api import Array, Matrix, Model, Space, blocks, dense, in_threads, is_sparse, shares
 from glyphfold_plugins.embedders._eigen import Eigen, leading, leading_of, signs
 
 _BLOCK_CELLS = 1 << 20
+_EVEN = 24  # rows that fill BLAS's registers
 _SQUARE_SIDE = 2000  # beyond this, forming a square matrix costs more than iterating on the rows
 
 
-def principal_axes(values: Matrix, count: int) -> tuple[Array, Eigen, float]:
-    """The mean, at most `count` unit axes with their variances, and the total variance."""
+def principal_axes(values: Matrix, count: int, *, unitless: bool = False) -> tuple[Array, Eigen, float]:
+    """The mean, at most `count` unit axes with their variances, and the total variance.
+
+    `unitless` is for a caller that wants only uncorrelated axes which span the rows. It evens out the
+    columns' scales first, where that is cheap, so that none is lost in another's rounding.
+    """
     rows, width = values.shape
     if width <= (100 if is_sparse(values) else min(_SQUARE_SIDE, max(rows, 100))):
-        for dtype in dict.fromkeys([_working_type(values), np.float64]):
+        for dtype in dict.fromkeys([np.float64 if unitless else _working_type(values), np.float64]):
             mean, scatter = _scatter(values, dtype)
-            found, total = leading_of(scatter, count), np.trace(scatter)
+            squares = scatter.diagonal() if unitless else np.ones(width)
+            scale = np.where(squares > 0, squares, np.inf) ** -0.5
+            found, total = leading_of(scatter * scale * scale[:, None], count), np.trace(scatter)
+            found = found._replace(vectors=found.vectors * scale)
             if found.values[-1] > 1e-4 * found.values[0]:  # or float32 has too few digits for the last axis
                 break
     else:
@@ -27,23 +35,32 @@ def principal_axes(values: Matrix, count: int) -> tuple[Array, Eigen, float]:
     # Below this share of the largest, a variance is rounding noise.
     kept = found.values > (1e-13 if values.dtype == np.float32 else 1e-14) * max(found.values[0], 0)
     degrees = max(1, rows - 1)
-    return mean, Eigen(found.values[kept] / degrees, found.vectors[kept], found.converged), total / degrees
+    return (
+        mean,
+        found._replace(values=found.values[kept] / degrees, vectors=found.vectors[kept]),
+        total / degrees,
+    )
 
 
 def project(values: Matrix, mean: Array, axes: Array) -> Array:
-    """`(values − mean) · axis` for each row of `axes`."""
+    """`(values − mean) · axis` for each row of `axes`. Equal rows get equal results, to the last bit."""
     if is_sparse(values):
         return np.asarray(values @ axes.T - axes @ mean)
     dtype = _working_type(values)
-    out, origin, columns = np.empty((len(values), len(axes))), mean.astype(dtype), axes.T.astype(dtype)
-    step = max(8, _BLOCK_CELLS // 16 // values.shape[1])
+    origin = _origin(values, dtype) if values.size > _BLOCK_CELLS // 4 else mean
+    out, columns = np.empty((len(values), len(axes))), np.ascontiguousarray(axes.T, dtype)
+    # BLAS adds in another order in a block of another shape, so the last block overlaps the one before.
+    step = min(len(values), _EVEN * max(1, _BLOCK_CELLS // 16 // _EVEN // values.shape[1]))
+    shift = np.tile(axes @ (origin - mean), (step, 1))
 
-    def fill(part: slice) -> None:
-        for rows in blocks(part.stop - part.start, step):
-            out[part][rows] = (values[part][rows] - origin) @ columns
+    def fill(some: slice) -> None:
+        for rows in runs[some]:
+            found = _moved(values[rows.stop - step : rows.stop], origin) @ columns
+            count = rows.stop - rows.start
+            np.add(found[step - count :], shift[:count], out=out[rows])
 
-    in_threads(fill, blocks(len(values), 32 * step))
-    out += axes @ (origin - mean)
+    runs = blocks(len(values), step)
+    in_threads(fill, shares(len(runs), 2, 32))
     return out
 
 
@@ -58,26 +75,34 @@ def _working_type(values: Matrix) -> type[np.floating]:
     return np.float32 if large and 1e-9 < np.abs(values[:: len(values) // 64 + 1]).max() < 1e9 else np.float64
 
 
+def _origin(values: Matrix, dtype: type[np.floating]) -> Array:
+    """A point amid the rows, which keeps an offset out of their products; or 0, where that will do."""
+    sample = dense(values[:: values.shape[0] // 16 + 1]).astype(float)
+    first = sample[:1].sum(axis=0)
+    sample -= first  # so that a constant column's origin is exactly its value
+    centre = first + sample.sum(axis=0) / max(1, len(sample))
+    near = (np.abs(centre) <= 4 * np.abs(sample).max(axis=0, initial=0)).all()
+    return np.zeros(len(centre), dtype) if near else centre.astype(dtype)
+
+
+def _moved(block: Array, origin: Array) -> Array:
+    return block - origin if origin.any() else block.astype(origin.dtype, copy=False)
+
+
 def _scatter(values: Matrix, dtype: type[np.floating]) -> tuple[Array, Array]:
     """The mean and the centred sums of products, in one pass. Blocks are added up in float64."""
-    rows, width = values.shape
-    # Any point amid the rows keeps an offset out of the squares, and the true mean is allowed for after.
-    sample = dense(values[:: max(1, rows // 256)]).astype(float)
-    origin = (sample[0] + (sample - sample[0]).mean(axis=0)).astype(dtype)
-    if (np.abs(origin) <= 4 * sample.std(axis=0)).all():
-        origin[:] = 0
-    step = max(4096, _BLOCK_CELLS // 4 // width)
+    (rows, width), origin = values.shape, _origin(values, dtype)
+    step = max(4096, _BLOCK_CELLS // 16 // width)
 
     def sums(part: slice) -> Array:
         total = np.zeros((width + 1, width))
         for run in blocks(part.stop - part.start, step):
-            block = dense(values[part.start + run.start : part.start + run.stop])
-            block = block - origin if origin.any() else block.astype(dtype, copy=False)
+            block = _moved(dense(values[part.start + run.start : part.start + run.stop]), origin)
             total[0] += np.ones(len(block), dtype) @ block
             total[1:] += block.T @ block
         return total
 
-    parts = blocks(rows, step * -(-rows // (32 * step)))
+    parts = shares(rows, max(256, _BLOCK_CELLS // 8 // width), max(4 * step, rows // 32))
     total = np.asarray(sum(in_threads(sums, parts, "Measuring covariances")))
     shift = total[0] / rows
     return origin + shift, total[1:] - rows * np.outer(shift, shift)
@@ -85,7 +110,13 @@ def _scatter(values: Matrix, dtype: type[np.floating]) -> tuple[Array, Array]:
 
 def _of_wide(values: Array, count: int) -> tuple[Array, Eigen, float]:
     """From the rows' inner products where the rows are few, and otherwise by iterating on blocks of them."""
-    (rows, width), mean = values.shape, values.mean(axis=0, dtype=float)
+    (rows, width), origin = values.shape, _origin(values, np.float64)
+    parts = blocks(width, max(width // 8, 2 * rows))
+    means = in_threads(
+        lambda part: np.ones(rows) @ _moved(values[:, part], origin[part]),
+        blocks(width, _BLOCK_CELLS // rows + 8),
+    )
+    mean = origin + np.concatenate(means) / rows
 
     def summed(function: Callable[[Array], Array]) -> Array:
         def task(part: slice) -> Array:
@@ -97,15 +128,17 @@ def _of_wide(values: Array, count: int) -> tuple[Array, Eigen, float]:
     if rows > _SQUARE_SIDE:
         found = leading(lambda axes: summed(lambda block: axes @ block.T @ block), width, count)
         return mean, found, float(summed(lambda block: np.square(block).sum()))
-    parts = blocks(width, max(width // 8, 2 * rows))
 
     def inner_products(columns: slice) -> Array:
-        block = values[:, columns] - mean[columns]
+        block = _moved(values[:, columns], origin[columns])
         return np.asarray(block @ block.T)
 
     products = np.asarray(sum(in_threads(inner_products, parts)))
+    products -= products.mean(axis=0)
+    products -= products.mean(axis=1, keepdims=True)
     found = leading_of(products, count)
-    axes = np.hstack(in_threads(lambda columns: found.vectors @ (values[:, columns] - mean[columns]), parts))
+    scores = found.vectors - found.vectors.mean(axis=1, keepdims=True)
+    axes = np.hstack(in_threads(lambda columns: scores @ _moved(values[:, columns], origin[columns]), parts))
     return mean, found._replace(vectors=_units(axes)), np.trace(products)
 
 

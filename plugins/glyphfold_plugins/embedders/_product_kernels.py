@@ -1,4 +1,4 @@
-"""Products with a large symmetric matrix. BLAS would repack all of it each time; this reads half."""
+"""Products of a large matrix with a few vectors, for which BLAS and SciPy are not made."""
 
 from __future__ import annotations
 
@@ -11,7 +11,10 @@ _TILE = 512
 
 @compiled(fastmath={"reassoc", "contract", "nsz"})
 def lower_share(matrix: Array, first: int, last: int, vectors: Array) -> Array:
-    """What rows `first` to `last` of the lower triangle, and their mirror, add to `vectors @ matrix`."""
+    """What rows `first` to `last` of the lower triangle, and their mirror, add to `vectors @ matrix`.
+
+    BLAS would repack all of the matrix each time; this reads half.
+    """
     out = np.zeros((len(vectors), last))
     for top in range(first, last, 4):
         done = top if top + 4 <= last else 0
@@ -38,3 +41,23 @@ def lower_share(matrix: Array, first: int, last: int, vectors: Array) -> Array:
                     out[k, i] += matrix[i, j] * vectors[k, j]
                     out[k, j] += matrix[i, j] * vectors[k, i]
     return out
+
+
+@compiled(fastmath={"reassoc", "contract", "nsz"}, _nrt=False)
+def sparse_rows(starts: Array, columns: Array, entries: Array, vectors: Array, out: Array) -> None:
+    """Rows of `matrix @ vectors`. Six sums at a time stay in registers; a short last six repeat one."""
+    last = vectors.shape[1] - 1
+    for first in range(0, last + 1, 6):
+        p, q, r = np.uint64(first), np.uint64(min(first + 1, last)), np.uint64(min(first + 2, last))
+        s, t, u = (
+            np.uint64(min(first + 3, last)),
+            np.uint64(min(first + 4, last)),
+            np.uint64(min(first + 5, last)),
+        )
+        for row in range(len(out)):
+            a = b = c = d = e = f = 0.0
+            for at in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+                j, w = np.uint64(columns[at]), entries[at]
+                a, b, c = a + w * vectors[j, p], b + w * vectors[j, q], c + w * vectors[j, r]
+                d, e, f = d + w * vectors[j, s], e + w * vectors[j, t], f + w * vectors[j, u]
+            out[row, p], out[row, q], out[row, r], out[row, s], out[row, t], out[row, u] = a, b, c, d, e, f

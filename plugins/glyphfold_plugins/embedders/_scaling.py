@@ -7,9 +7,10 @@ from collections.abc import Callable
 import numpy as np
 
 from glyphfold.api import Array, Embedding, Matrix, Model, NotApplicableError
-from glyphfold_plugins.embedders._eigen import leading, multiplying
+from glyphfold_plugins.embedders._eigen import leading
 from glyphfold_plugins.embedders._landmarks import row_by_row
 from glyphfold_plugins.embedders._principal import principal_axes, project
+from glyphfold_plugins.embedders._products import multiplying
 
 _SPARE_AXES = 7
 _ROUNDING = 1e-12

@@ -21,14 +21,21 @@ def fit_kernel(space: Space, shape: str, width: float | None) -> dict[str, Array
     if space.kind == "kernel":
         return {}
     if width is None:
-        distances = np.triu(first_rows(space, min(len(space), _MEDIAN_ROWS)).distances(), 1)
-        apart = distances[distances > space.tie(0.0)]
-        if not len(apart):
-            raise NotApplicableError("The median distance between rows is 0. Try another metric.")
-        width = float(np.median(apart, overwrite_input=True))
+        width = _median_distance(first_rows(space, min(len(space), _MEDIAN_ROWS)))
     if not 0 < width < np.inf:
         raise InputError(f"The width must be a positive number, not {width}.")
     return {"width": np.array([width], float), "power": np.array([get_args(_Shape).index(shape) + 1])}
+
+
+def _median_distance(space: Space) -> float:
+    """Of those above 0. Selecting one place is several times quicker than `np.median`."""
+    distances = row_by_row(space.distances, len(space), len(space))
+    np.fill_diagonal(distances, 0)
+    distances, zeros = distances.ravel(), np.count_nonzero(distances <= space.tie(0.0))
+    if zeros == len(distances):
+        raise NotApplicableError("The median distance between rows is 0. Try another metric.")
+    distances.partition(middle := (zeros + len(distances)) // 2)
+    return float(distances[:middle].max() + distances[middle]) / 2
 
 
 def similarities(model: Model, space: Space, rows: slice, to: Space) -> Matrix:

@@ -11,7 +11,8 @@ def pca(space: Space, dims: int, seed: int) -> Embedding:
     """Principal components: the straight axes along which the rows vary most."""
     mean, found, total = principal_axes(space.coordinates, dims)
     model = {"mean": mean, "axes": found.vectors, "explained": found.values / total}
-    return Embedding(project(space.coordinates, mean, found.vectors), model, found.converged, found.notes)
+    positions = project(space.coordinates, mean, found.vectors)
+    return Embedding(positions, model, found.converged, found.notes, tied=found.tied)
 
 
 def explain(model: Model, space: Space) -> Explanation:

@@ -11,7 +11,7 @@ from glyphfold_plugins.embedders._graph import find_neighbors, place_among_neigh
 from glyphfold_plugins.embedders._refining import first_layout, too_slow
 
 _EARLY_STEPS = 250
-_ONE_CORE_ROWS = 1000
+_ONE_CORE_ROWS = 500
 
 
 def tsne(
