@@ -56,6 +56,26 @@ def test_blocks_of_rows_are_placed_and_scored_on_the_workers(client, tmp_path):
     pd.testing.assert_frame_equal(local.table, remote.table)
 
 
+@pytest.mark.parametrize("criterion", ["compactness", "silhouette", "knn-accuracy"])
+def test_exact_criteria_of_the_data_itself_run_in_blocks_on_the_workers(
+    client, criterion, tmp_path, own_registry
+):
+    ours = os.getpid()
+
+    def between(a, b):
+        if len(a) * len(b) > 100_000:
+            (tmp_path / ("client" if os.getpid() == ours else "worker")).touch()
+        return cdist(a, b)
+
+    gf.metric(lambda data: between, name="watched")
+    values = np.random.default_rng(0).standard_normal((10_500, 4))
+    data = gf.load(values, label=values[:, 0] + values[:, 1] ** 2 > 1, metric="watched")
+    settings = {"criteria": [criterion], "layouts": {"first": values[:, :2]}, "exact": True}
+    remote = gf.compare(data, [], client=client, **settings)
+    assert [path.name for path in tmp_path.iterdir()] == ["worker"]
+    pd.testing.assert_frame_equal(gf.compare(data, [], **settings).table, remote.table)
+
+
 def test_the_command_line_takes_a_schedulers_address(client, cli, inputs):
     command = [
         "compare",

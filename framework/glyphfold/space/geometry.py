@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Any, Protocol
 
@@ -11,6 +11,7 @@ import numpy as np
 from glyphfold.dataset import Array, Dataset, Matrix, dense, is_sparse, rows_of
 from glyphfold.parallel import in_threads, shares
 from glyphfold.space.distance import Distance, Fill
+from glyphfold.space.memo import Memo
 
 Rows = Array | slice
 
@@ -44,6 +45,8 @@ class Points:
 
     points: Matrix
     distance: Distance
+    indexes: Memo = field(default_factory=Memo)
+    """What searches among these rows have built."""
 
     def __len__(self) -> int:
         return int(self.points.shape[0])

@@ -69,7 +69,7 @@ def _by_tiles(queries: Points, targets: Points, k: int, own: Array) -> Neighbors
     """Exactly, in a layout: only the tiles of rows that lie near a query are measured."""
     from glyphfold.space.tile_kernels import Room, Tiles, search
 
-    tiles, found = Tiles.of(targets.points), _blank(len(queries), k)
+    tiles, found = targets.indexes.once("tiles", lambda: Tiles.of(targets.points)), _blank(len(queries), k)
     points, homes = tiles.locate(queries.points)
     order = np.argsort(homes)  # successive queries then find their tiles in the cache
 
@@ -83,7 +83,7 @@ def _by_tiles(queries: Points, targets: Points, k: int, own: Array) -> Neighbors
 def _by_tree(queries: Points, targets: Points, k: int, own: Array) -> Neighbors:
     from scipy.spatial import cKDTree
 
-    tree = cKDTree(targets.points, balanced_tree=False)
+    tree = targets.indexes.once("tree", lambda: cKDTree(targets.points, balanced_tree=False))
 
     def search(part: slice) -> tuple[Array, Array]:
         distances, indices = tree.query(queries.points[part], k + 1, p=targets.distance.norm)
@@ -103,14 +103,15 @@ def _by_cells(queries: Points, targets: Points, k: int, own: Array) -> Neighbors
     """
     from glyphfold.space.rank_kernels import merge
 
-    pivots = _pivots(targets)
-    probes = min(_PROBES, len(pivots))
-    probed = _by_blocks(queries, pivots, probes, np.full(len(queries), -1)).indices
-    homes = (
-        probed if queries is targets else _by_blocks(targets, pivots, 1, np.full(len(targets), -1)).indices
-    )
-    members = grouped(homes[:, 0], len(pivots))
-    measures = [targets[rows].measurer() if len(rows) else None for rows in members]
+    pivots = targets.indexes.once("pivots", lambda: _pivots(targets))
+    probed = _cells_near(queries, pivots, min(_PROBES, len(pivots)))
+
+    def sort_into_cells() -> tuple[list[Array], list[Any]]:
+        homes = probed if queries is targets else _cells_near(targets, pivots, 1)
+        members = grouped(homes[:, 0], len(pivots))
+        return members, [targets[rows].measurer() if len(rows) else None for rows in members]
+
+    members, measures = targets.indexes.once("cells", sort_into_cells)
     found = Neighbors(np.full((len(queries), k), -1), np.full((len(queries), k), np.inf), exact=False)
     by_home = np.argsort(probed[:, 0], kind="stable")
 
@@ -126,10 +127,14 @@ def _by_cells(queries: Points, targets: Points, k: int, own: Array) -> Neighbors
                         measure(queries[asking]), asking, members[cell], own, found.indices, found.distances
                     )
 
-    in_threads(search, blocks(len(queries), 8192), "Finding neighbours")
+    in_threads(search, shares(len(queries), 2048, 8192), "Finding neighbours")
     if len(short := np.flatnonzero(found.indices[:, -1] < 0)):
         found.indices[short], found.distances[short], _ = _by_blocks(queries[short], targets, k, own[short])
     return found
+
+
+def _cells_near(rows: Points, pivots: Points, count: int) -> Array:
+    return _by_blocks(rows, pivots, count, np.full(len(rows), -1)).indices
 
 
 def _pivots(targets: Points) -> Points:
@@ -139,7 +144,7 @@ def _pivots(targets: Points) -> Points:
     if targets.is_vector_space:
         sample = targets[np.linspace(0, len(targets) - 1, min(len(targets), 40 * count)).astype(int)]
         for _ in range(4):
-            homes = _by_blocks(sample, pivots, 1, np.full(len(sample), -1)).indices[:, 0]
+            homes = _cells_near(sample, pivots, 1)[:, 0]
             means = [sample.points[rows].mean(axis=0) for rows in grouped(homes, len(pivots)) if len(rows)]
             pivots = Points(np.array(means), targets.distance)
     return pivots

@@ -13,6 +13,7 @@ from glyphfold.dataset import Array, Categories, grouped
 from glyphfold.memory import require_memory
 from glyphfold.parallel import blocks
 from glyphfold.space.fit import FitMetric
+from glyphfold.space.memo import Memo
 from glyphfold.space.space import Space
 from glyphfold.space.sweep import Curve, Ranks, Sums, Sweep
 
@@ -27,7 +28,7 @@ QUERIES = 2600
 """Enough for trustworthiness to ±0.005 even where a layout is no better than chance."""
 CURVE_PAIRS = 1e8
 ALL_PAIRS_ROWS = 2000
-_SIDE_AT_ONCE = 32
+_CHEAP = 64
 
 
 class Trial:
@@ -43,17 +44,11 @@ class Trial:
         share: float = 1.0,
         metrics: Callable[[str], FitMetric] | None = None,
     ) -> None:
-        self.data, self.layouts, self.seed, self.exact, self.metrics = (
-            data,
-            tuple(layouts),
-            seed,
-            exact,
-            metrics,
-        )
-        self.share = share
+        self.data, self.layouts, self.metrics = data, tuple(layouts), metrics
+        self.seed, self.exact, self.share = seed, exact, share
         self.expected: dict[str, int] = {}
         """What criteria will ask for: "ranks" with their k, "sums", "curve"."""
-        self.memo: dict[Hashable, Any] = {}
+        self.memo = Memo()
         self._found: list[dict[str, Any]] = [{} for _ in layouts]
 
     def pair(self, index: int) -> Pair:
@@ -157,9 +152,7 @@ class Pair:
 
     def shared(self, key: Hashable, compute: Callable[[], Shared]) -> Shared:
         """Compute something of the data once, for all layouts."""
-        if key not in self._trial.memo:
-            self._trial.memo[key] = compute()
-        return self._trial.memo[key]  # type: ignore[no-any-return]
+        return self._trial.memo.once(key, compute)
 
     def ranks(self, k: int) -> Ranks:
         """Where each query's `k` nearest rows in one space stand in the other."""
@@ -189,10 +182,10 @@ class Pair:
 
     def _random(self, space: Space, side: int) -> Array:
         """Small blocks of random rows by random rows: nearly as good as single pairs, and quicker."""
-        rng, found, count = self.random(), [], BATCHES * min(side := min(side, len(self) // 2), 20)
-        at_once = max(
-            1, min(_SIDE_AT_ONCE, len(self) // 2) // side
-        )  # they lie along a larger block's diagonal
+        rng, found, side = self.random(), [], min(side, len(self) // 2)
+        count = BATCHES * min(side, 20)
+        # They lie along the diagonal of a larger block, which saves calls where distances are cheap.
+        at_once = max(1, min(160 if side < 8 and self.data.cost <= _CHEAP else 32, len(self) // 2) // side)
         for some in blocks(count, at_once):
             rows, others = rng.choice(len(self), (2, (n := some.stop - some.start) * side), replace=False)
             block = space.distances(rows, to=space.take(others)).reshape(n, side, n, side)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
@@ -19,6 +18,7 @@ from glyphfold.space.coordinates import Coordinates
 from glyphfold.space.distance import RELATIVE_TIE, Distance, as_float
 from glyphfold.space.fit import Fit, FitMetric, euclidean
 from glyphfold.space.geometry import Geometry, Given, Points, Remembered, Rows
+from glyphfold.space.memo import Memo
 from glyphfold.space.neighbors import Neighbors, nearest
 
 _REMEMBERED_ROWS = 2500
@@ -34,7 +34,7 @@ class Space:
 
     def __init__(self, source: Dataset, rows: Array | None, fit: Fit, labels: Categories | None) -> None:
         self._source, self._order, self._fit, self._labels = source, rows, fit, labels
-        self._shared: dict[Any, Any] = {}
+        self._shared = Memo()
         """Results that do not depend on the labels; a relabelled copy shares them."""
         self._parent: tuple[Space, Rows] | None = None
         self._remembers = False
@@ -63,7 +63,7 @@ class Space:
         return len(self._source if self._order is None else self._order)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name[0] == "_"} | {"_shared": {}}
+        return {name: value for name, value in vars(self).items() if name[0] == "_"}
 
     @property
     def kind(self) -> Kind:
@@ -188,7 +188,7 @@ class Space:
             require_memory(
                 8.0 * len(asked) * len(theirs), "A matrix of this many distances", "Use fewer rows."
             )
-        measure = (self if to is None else to)._once((key, "measure"), theirs.measurer)
+        measure = (self if to is None else to)._shared.once((key, "measure"), theirs.measurer)
         return np.asarray(measure(asked, out))
 
     def map_distances(
@@ -238,13 +238,6 @@ class Space:
         data = source if rows is None else source.take(rows)
         return data if data.pairwise else self._fit.features(data, gapless=not source.gaps.any())
 
-    def _once(self, key: Any, compute: Callable[[], Any]) -> Any:
-        if key not in self._shared:
-            with self._shared.setdefault(("lock", key), threading.Lock()):
-                if key not in self._shared:
-                    self._shared[key] = compute()
-        return self._shared[key]
-
     def _geometries(self, other: Space, asked: Array | None = None) -> tuple[Geometry, Geometry, str]:
         """The two spaces' rows, and how they are measured. A few `asked` rows are not worth all distances."""
         few = asked is not None and 8 * len(asked) < len(self)
@@ -265,11 +258,11 @@ class Space:
         if self._parent:
             return self._parent[0]._remembered[self._parent[1]]
 
-        return self._once("remembered", lambda: Remembered.of(self._direct))
+        return self._shared.once("remembered", lambda: Remembered.of(self._direct))
 
     @property
     def _direct(self) -> Any:
-        return self._once("direct", self._prepare)
+        return self._shared.once("direct", self._prepare)
 
     def _prepare(self) -> Geometry:
         if self._parent and "direct" in self._parent[0]._shared:

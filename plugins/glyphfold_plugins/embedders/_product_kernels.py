@@ -43,7 +43,7 @@ def lower_share(matrix: Array, first: int, last: int, vectors: Array) -> Array:
     return out
 
 
-@compiled(fastmath={"reassoc", "contract", "nsz"}, _nrt=False)
+@compiled(fastmath={"contract"}, _nrt=False)
 def sparse_rows(starts: Array, columns: Array, entries: Array, vectors: Array, out: Array) -> None:
     """Rows of `matrix @ vectors`. Six sums at a time stay in registers; a short last six repeat one."""
     last = vectors.shape[1] - 1

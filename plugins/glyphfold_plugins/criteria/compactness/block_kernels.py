@@ -70,22 +70,41 @@ def span(own: Array, inside: Array, related: Array, group: Array, parent: Array)
                 place, least = k, gap[k]
 
 
+@compiled(inline="always")
+def _unite(parents: Array, one: int, other: int) -> bool:
+    """Put two members in one set, and say whether they were apart (Rem's algorithm, with splicing)."""
+    while parents[one] != parents[other]:
+        one, other = (one, other) if parents[one] > parents[other] else (other, one)
+        above, parents[one] = parents[one], parents[other]
+        if above == one:
+            return True
+        one = above
+    return False
+
+
 @compiled()
-def join(inside: Array, first: int, hubs: Array, group: Array, links: Array) -> int:
-    """Join rows, from `first` on, to the shell rows `inside` their balls, and count the links that it took.
+def holdings(inside: Array, first: int) -> Array:
+    """Pairs of a row, counted from `first`, and a shell row `inside` its ball, if they join anything."""
+    parents, pairs, count = np.arange(inside.shape[1]), np.empty((sum(inside.shape), 2), np.int64), 0
+    for i in range(len(inside)):
+        held = -1
+        for s in range(inside.shape[1]):
+            if inside[i, s] and (held < 0 or _unite(parents, held, s)):
+                pairs[count, 0], pairs[count, 1], count, held = first + i, s, count + 1, s
+    return pairs[:count].copy()
+
+
+@compiled()
+def join(pairs: Array, hubs: Array, parents: Array) -> Array:
+    """Join rows to the shell rows that their balls hold, and return the links that it took.
 
     A shell row's hub is a row whose ball holds it: itself, or, if its ball is empty, the first to come.
     """
-    count = 0
-    for i in range(len(inside)):
-        row = first + i
-        for s in range(len(hubs)):
-            if inside[i, s] and hubs[s] < 0:
-                hubs[s] = row
-            elif inside[i, s] and group[hubs[s]] != group[row]:
-                old, new = group[row], group[hubs[s]]
-                for j in range(len(group)):
-                    group[j] = new if group[j] == old else group[j]
-                links[count, 0], links[count, 1] = row, hubs[s]
-                count += 1
-    return count
+    links, count = np.empty_like(pairs), 0
+    for i in range(len(pairs)):
+        row, s = pairs[i, 0], pairs[i, 1]
+        if hubs[s] < 0:
+            hubs[s] = row
+        elif _unite(parents, row, hubs[s]):
+            links[count, 0], links[count, 1], count = row, hubs[s], count + 1
+    return links[:count].copy()

@@ -7,14 +7,21 @@ from math import inf
 
 import numpy as np
 
-from glyphfold.api import Array, Space, blocks, in_threads, stage
-from glyphfold_plugins.criteria.compactness.relation import TIED_WORK, Relation, TooManyTiesError, tolerance
+from glyphfold.api import Array, Space, as_tasks, blocks
+from glyphfold_plugins.criteria.compactness.relation import (
+    TIED_WORK,
+    Relation,
+    TooManyTiesError,
+    leaders,
+    tolerance,
+)
 
 AT_ONCE = 2000
 """Up to this many rows, all distances are held together and the links are the shortest that span."""
 
 _ALL_LINKS = 2000
 _BLOCK_CELLS = 1 << 20
+_SENT_ROWS = 10_000  # fewer are not worth a cluster's while
 
 Found = tuple[Array, Array, Array, list[Array]]
 """Each row's group, shell flag and reach (its radius, less rounding), and the links."""
@@ -72,49 +79,41 @@ def _in_blocks(space: Space, classes: list[slice], limited: bool) -> Found:
 
     group, shell, reach = np.arange(len(space)), np.zeros(len(space), bool), np.empty(len(space))
     step, tie = max(32, _BLOCK_CELLS // len(space)), tolerance(space)
-    spaces = [space.take(members) for members in classes]
+    spaces, send = [space.take(members) for members in classes], len(space) > _SENT_ROWS
 
-    def find_shell(task: tuple[slice, Space, slice]) -> None:
-        members, theirs, part = task
+    def find_shell(space: Space, task: tuple[int, slice]) -> tuple[slice, Array, Array]:
+        """Some rows of a class, their reaches, and the shell rows of their balls."""
+        members, theirs, part = classes[task[0]], spaces[task[0]], task[1]
         rows = slice(members.start + part.start, members.start + part.stop)
-        own, enemies, nearest, reach[rows] = _survey(space, space.distances(rows), members, part.start)
-        # Marks of its own, so that the work counted does not depend on the other threads.
+        own, enemies, nearest, reaches = _survey(space, space.distances(rows), members, part.start)
         marks, work = np.zeros(len(theirs), bool), 0.0
         for some in blocks(len(enemies), step):
             back = space.distances(enemies[some], to=theirs)
-            work += back.size + kernels.mark_shell(
-                own, reach[rows], nearest[:, some].copy(), back, *tie, marks
-            )
+            work += back.size + kernels.mark_shell(own, reaches, nearest[:, some].copy(), back, *tie, marks)
             if limited and work > 4 * TIED_WORK * step / len(space):
                 raise TooManyTiesError
-        shell[members.start + np.flatnonzero(marks)] = True
+        return rows, reaches, members.start + np.flatnonzero(marks)
 
-    tasks = [(m, s, part) for m, s in zip(classes, spaces, strict=True) for part in blocks(len(s), step)]
-    in_threads(find_shell, tasks, "Finding the shell")
-    links = [np.empty((0, 2), np.int64)]
-    with stage("Joining groups", len(classes)) as advance:
-        for members, theirs in zip(classes, spaces, strict=True):
-            group[members], pairs = _joined(theirs, shell[members], reach[members])
-            group[members] += members.start
-            links.append(pairs + members.start)
-            advance()
-    return group, shell, reach, links
+    tasks = [(index, part) for index, theirs in enumerate(spaces) for part in blocks(len(theirs), step)]
+    for rows, reaches, marked in as_tasks(find_shell, space, tasks, "Finding the shell", send=send):
+        reach[rows], shell[marked] = reaches, True
+    targets = [
+        theirs.take(np.flatnonzero(shell[members])) for theirs, members in zip(spaces, classes, strict=True)
+    ]
+    hubs = [members.start + np.flatnonzero(shell[members]) for members in classes]
+    hubs = [np.where(reach[rows] > 0, rows, -1) for rows in hubs]
 
+    def find_holders(reach: Array, task: tuple[int, slice]) -> Array:
+        index, part = task
+        inside = spaces[index].distances(part, to=targets[index]) < reach[classes[index]][part, None]
+        return kernels.holdings(inside, classes[index].start + part.start)
 
-def _joined(space: Space, shell: Array, reach: Array) -> tuple[Array, Array]:
-    """One class's groups, and links that span them."""
-    from glyphfold_plugins.criteria.compactness import block_kernels as kernels
-
-    group, links, count = np.arange(len(space)), np.empty((len(space), 2), np.int64), 0
-    hubs = np.flatnonzero(shell)
-    if len(hubs):
-        targets, parts = space.take(hubs), blocks(len(space), _BLOCK_CELLS // len(hubs))
-        hubs = np.where(reach[hubs] > 0, hubs, -1)
-
-        def balls(rows: slice) -> Array:
-            return np.asarray(space.distances(rows, to=targets) < reach[rows, None])
-
-        for wave in blocks(len(parts), 64):
-            for rows, inside in zip(parts[wave], in_threads(balls, parts[wave]), strict=True):
-                count += kernels.join(inside, rows.start, hubs, group, links[count:])
-    return group, links[:count]
+    tasks = [
+        (index, part)
+        for index, rows in enumerate(hubs)
+        if len(rows)
+        for part in blocks(len(spaces[index]), max(32, _BLOCK_CELLS // len(rows)))
+    ]
+    found = as_tasks(find_holders, reach, tasks, "Joining groups", send=send)
+    links = [kernels.join(pairs, hubs[index], group) for (index, _), pairs in zip(tasks, found, strict=True)]
+    return leaders(group), shell, reach, [np.empty((0, 2), np.int64), *links]

@@ -6,9 +6,15 @@ from math import inf
 
 import numpy as np
 
-from glyphfold.api import Array, Space, blocks, in_threads, is_sparse
+from glyphfold.api import Array, Space, blocks, grouped, in_threads, is_sparse, shares
 from glyphfold_plugins.criteria.compactness import by_blocks
-from glyphfold_plugins.criteria.compactness.relation import TIED_WORK, Relation, TooManyTiesError, tolerance
+from glyphfold_plugins.criteria.compactness.relation import (
+    TIED_WORK,
+    Relation,
+    TooManyTiesError,
+    leaders,
+    tolerance,
+)
 
 NARROW, WIDE = 3, 8
 """Points are padded to one of these widths, for each of which the kernels are compiled."""
@@ -50,7 +56,7 @@ def relate(space: Space, kept: Array | None, limited: bool) -> Relation:
         if not kernels.find_shell(tree, gauge, twice, allowance, balls, kernels.Room.beside(tree)):
             raise TooManyTiesError
 
-    in_threads(find_shell, blocks(size, _BLOCK), "Finding the shell")
+    in_threads(find_shell, shares(size, 512, _BLOCK), "Finding the shell")
     group, leaves = np.arange(size), np.empty(size, np.int64)
 
     def join(members: Array) -> Array:
@@ -76,12 +82,9 @@ def relate(space: Space, kept: Array | None, limited: bool) -> Relation:
         return links[:count]
 
     with_ball = np.flatnonzero(reach > 0)
-    codes = tree.labels[with_ball].astype(np.min_scalar_type(labels.max()))
-    classes = np.split(with_ball[np.argsort(codes, kind="stable")], np.cumsum(np.bincount(codes))[:-1])
+    classes = [with_ball[rows] for rows in grouped(tree.labels[with_ball])]
     links = in_threads(join, [members for members in classes if len(members)], "Joining groups")
-    while not np.array_equal(above := group[group], group):
-        group = above
     back = np.empty(size, np.int64)
     back[order] = np.arange(size)
     pairs = order[np.vstack([np.empty((0, 2), np.int64), *links])]
-    return Relation(order[group][back], shell[back], (reach > 0)[back], pairs)
+    return Relation(order[leaders(group)][back], shell[back], (reach > 0)[back], pairs)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glyphfold.api import Array, Space, blocks, is_sparse
+from glyphfold.api import Array, Space, blocks, grouped, is_sparse
 
 TIED_WORK = 1e10
 """Distances to compare, some seconds' worth, before rows are given up as too tied to be scored exactly."""
@@ -43,7 +43,7 @@ def distinct(space: Space) -> tuple[Array | None, Array]:
     if np.diff(np.sort(keys)).all():
         return nothing
     order = np.argsort(keys)
-    order = order[np.argsort(labels[order].astype(np.min_scalar_type(labels.max())), kind="stable")]
+    order = order[np.concatenate(grouped(labels[order]))]
     new = np.concatenate([[True], (np.diff(keys[order]) != 0) | (np.diff(labels[order]) != 0)])
     alike = np.flatnonzero(~new)
     for part in blocks(len(alike), (1 << 21) * len(labels) // max(1, points.size)):
@@ -51,6 +51,13 @@ def distinct(space: Space) -> tuple[Array | None, Array]:
     twins = np.empty(len(order), int)
     twins[order] = np.cumsum(new) - 1
     return np.minimum.reduceat(order, np.flatnonzero(new)), twins
+
+
+def leaders(parents: Array) -> Array:
+    """The row that each one's chain of parents ends in."""
+    while not np.array_equal(above := parents[parents], parents):
+        parents = above
+    return parents
 
 
 def tolerance(space: Space) -> tuple[float, float]:
