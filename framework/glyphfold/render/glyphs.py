@@ -14,7 +14,7 @@ from vispy.visuals import Visual
 from glyphfold.dataset import Array
 from glyphfold.render.framing import Frame
 from glyphfold.render.order import morton_order
-from glyphfold.render.palette import CIRCLE_RADIUS
+from glyphfold.render.palette import CIRCLE_RADIUS, SHAPES
 
 Source: TypeAlias = Callable[[Array], Array]
 """From row numbers to an attribute's values."""
@@ -60,6 +60,7 @@ class GlyphVisual(Visual):  # type: ignore[misc]
         kind = "PICTURES" if "PICTURES" in features else "SHAPES"
         constants = {
             "CIRCLE_RADIUS": CIRCLE_RADIUS,
+            "SHAPE_REACHES": f"float[]{tuple(float(abs(outline).max()) for outline in SHAPES.values())}",
             "SHELL_GROWTH": SHELL_GROWTH,
             "RING_WIDTH": RING_WIDTH[kind],
             "FRAME_WIDTH": 0.15 if "FRAMES" in features else 0.0,

@@ -9,13 +9,13 @@ uniform vec3 u_ink;
 uniform vec2 u_widths;        // of a glyph, and of a ringed one
 uniform vec3 u_sizing;        // the least and greatest factor, and the last code
 uniform float u_line;         // samples to a thin line
-uniform vec2 u_fog;            // how pale every row is, and the furthest
+uniform vec2 u_fog;           // how pale every row is, and the furthest
 uniform float u_moved;
 uniform vec3 u_piece;         // which piece of a sprite too large for the driver, and the pieces to a side
 uniform vec4 u_viewport;      // its size, then the framebuffer's
 uniform sampler2D u_cover;    // a glyph deeper than this is wholly hidden already
 uniform vec2 u_cover_size;
-uniform vec4 u_atlas;         
+uniform vec4 u_atlas;
 
 varying vec4 v_color;
 #if defined(SHAPES) || defined(PICTURES)
@@ -114,15 +114,19 @@ void main() {
 #endif
 
 #if defined(SHAPES) || defined(PICTURES)
+    float reach = 1.0;  // the share of its tile that the glyph spans: empty samples cost as much as the others
 #ifdef PICTURES
     v_tile = vec3(cell(a_row, u_atlas.x), fog);
 #else
     v_tile = vec3(floor(shape * 255.0 - 0.5), 0.0, 0.0);
-    if (gap == 0.0) width /= CIRCLE_RADIUS;
+    if (gap == 0.0) {
+        width /= CIRCLE_RADIUS;
+        reach = SHAPE_REACHES[int(v_tile.x)];
+    }
 #endif
     v_rim = vec4(mix(rim.rgb, u_paper, fog), rim.a);
     v_place = vec4(centre, 0.5 * width, gap);
-    width = ceil(width / u_piece.z);
+    width = ceil(width * reach / u_piece.z - 0.01);
     seen.xy += u_piece.xy * width / u_viewport.xy;
     if (u_piece.z > 1.0) width += 1.0;
 #endif

@@ -53,12 +53,15 @@ def spaced(points: Array) -> list[int]:
 
 
 def morton_order(points: Array, flat: bool) -> Array:
-    """Points within ±1 sorted along a Z-curve, which keeps a software rasteriser within its caches."""
+    """Points within ±1 sorted along a Z-curve, which keeps a software rasteriser within its caches.
+
+    It starts on the side that a camera usually faces, since a sample behind one already drawn costs less.
+    """
     dims = 2 if flat else 3
     spread = _spread_bits(dims)
     keys = np.zeros(len(points), np.uint16)
     for axis in range(dims):
-        cells = np.clip((points[:, axis] + 1) * (len(spread) / 2), 0, len(spread) - 1).astype(np.intp)
+        cells = np.clip((1 - points[:, axis]) * (len(spread) / 2), 0, len(spread) - 1).astype(np.intp)
         keys |= spread[cells] << axis
     return np.argsort(keys, kind="stable")  # a radix sort, for 16-bit keys
 
