@@ -1,59 +1,82 @@
-"""Writing tables as CSV that is safe to open in a spreadsheet."""
+"""Named columns as a table, and as CSV that is safe to open in a spreadsheet."""
 
 from __future__ import annotations
 
 import io
 import os
-from collections.abc import Iterator
-from functools import partial
-from typing import IO, TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Iterator
+from typing import IO, Any, TypeAlias
 
+import numpy as np
+
+from glyphfold.dataset import Array, Categories, Dataset
 from glyphfold.files import PathLike, replacing
 from glyphfold.parallel import blocks, cores, in_threads
 
-if TYPE_CHECKING:
-    import pandas as pd
+Columns: TypeAlias = Iterable[tuple[Any, Any]]
+"""Each column's name, and its cells: categories, or an array or series of numbers or of strings."""
 
-_CELLS_PER_BLOCK = 1 << 19
+_CELLS_PER_BLOCK = 1 << 17
 _FORMULA = r"^([\t\r]|[\s\p{Z}]*[=+\-@＝＋－＠])"
 _HARMLESS = r"^[+-](([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?)?$"  # the classes "-1" and "+"
 
 
-def write_csv(frame: pd.DataFrame, target: PathLike | IO[Any]) -> None:
-    """Write the columns of `frame`, without its index, as UTF-8 to a path or a text or binary stream.
+def row_details(data: Dataset) -> Iterator[tuple[str, Array | Categories]]:
+    """What tells the rows apart, other than their features: names, classes and the shown columns."""
+    if data.row_names is not None and not any(data.row_names is shown for shown in data.attributes.values()):
+        yield "name", data.row_names
+    for classes, fallback in ((data.labels, "label"), (data.predictions, "predicted")):
+        if classes is not None:
+            yield classes.name or fallback, classes
+    yield from data.attributes.items()
+
+
+def arrow_table(columns: Columns) -> Any:
+    """The columns as an Arrow table, in which a gap is a null."""
+    import pyarrow as pa
+
+    def cells(column: Any) -> Any:
+        if isinstance(column, Categories):
+            codes = pa.array(column.codes, mask=column.codes < 0)
+            return pa.DictionaryArray.from_arrays(codes, pa.array(column.names, pa.large_string()))
+        if (values := np.asarray(column)).dtype.kind in "OUT":
+            return pa.array(values.astype(object, copy=False), pa.large_string(), from_pandas=True)
+        return pa.array(values, from_pandas=True)
+
+    names, arrays = zip(*((str(name), cells(column)) for name, column in columns), strict=True)
+    return pa.Table.from_arrays(arrays, names)
+
+
+def write_csv(columns: Columns, target: PathLike | IO[Any]) -> None:
+    """Write the columns as UTF-8 to a path, or to a text or binary stream.
 
     Text that a spreadsheet would run as a formula gets a leading apostrophe. A gap is an empty cell.
     """
     if isinstance(target, str | os.PathLike):
         with replacing(target) as temporary, temporary.open("wb") as stream:
-            write_csv(frame, stream)
+            write_csv(columns, stream)
         return
-    binary = isinstance(target, io.BufferedIOBase | io.RawIOBase)
-    for piece in _pieces(frame):
-        target.write(piece if binary else str(piece, "utf-8"))
-
-
-def _pieces(frame: pd.DataFrame) -> Iterator[Any]:
-    import pyarrow as pa
-
-    header = _as_text(pa.array([str(name) for name in frame.columns], pa.string())).to_pylist()
-    yield _lines(header, frame.iloc[:0], with_header=True)
-    rows = blocks(len(frame), _CELLS_PER_BLOCK // max(1, len(header)))
-    for batch in blocks(len(rows), 2 * cores()):
-        yield from in_threads(partial(_lines, header), [frame.iloc[block] for block in rows[batch]])
-
-
-def _lines(header: list[str], frame: pd.DataFrame, with_header: bool = False) -> Any:
     import pyarrow as pa
     from pyarrow import csv
 
-    columns = [
-        _as_text(pa.array(column.astype("string[pyarrow]") if column.dtype == object else column))
-        for _, column in frame.items()
-    ]
-    sink = pa.BufferOutputStream()
-    csv.write_csv(pa.table(columns, header), sink, csv.WriteOptions(include_header=with_header))
-    return sink.getvalue()
+    table = arrow_table(columns)
+    header = _as_text(pa.array(table.column_names, pa.string())).to_pylist()
+
+    def lines(rows: slice) -> Any:
+        block = pa.table([_as_text(column[rows].combine_chunks()) for column in table.columns], header)
+        csv.write_csv(block, sink := pa.BufferOutputStream(), csv.WriteOptions(include_header=not rows.start))
+        return sink.getvalue()
+
+    binary = isinstance(target, io.BufferedIOBase | io.RawIOBase)
+    for piece in spelt_in_blocks(lines, max(1, len(table)), len(header)):  # no rows still have a header
+        target.write(piece if binary else str(piece, "utf-8"))
+
+
+def spelt_in_blocks(lines: Callable[[slice], Any], rows: int, columns: int) -> Iterator[Any]:
+    """`lines` of each block of a table's rows, in order, on all cores, with few blocks in memory at once."""
+    every = blocks(rows, _CELLS_PER_BLOCK // columns)
+    for batch in blocks(len(every), 8 * cores()):
+        yield from in_threads(lines, every[batch])
 
 
 def _as_text(cells: Any) -> Any:

@@ -44,6 +44,14 @@ def test_only_an_earlier_export_is_replaced(results, tmp_path, to):
     assert "flat_x" in READERS[to](export(results, path, overwrite=True))
 
 
+def test_a_damaged_parquet_file_is_kept_with_a_message(results, tmp_path):
+    whole = (path := export(results, tmp_path / "a.parquet")).read_bytes()
+    footer = int.from_bytes(whole[-8:-4], "little")
+    path.write_bytes(whole[: -8 - footer] + b"\xff" * footer + whole[-8:])
+    with pytest.raises(InputError, match="--overwrite"):
+        export(results, path)
+
+
 @pytest.mark.parametrize("to", ["csv", "parquet", "partiview"])
 def test_no_export_replaces_a_study(results, tmp_path, to):
     store.save(results, path := tmp_path / "a.cf")

@@ -40,9 +40,6 @@ def place(
     chosen = chosen_layout(study, layout)
     new = interruptible(lambda: conform(data, study.data, **reading))
     say(new.summary())
-    import pandas as pd  # after the readers, which set up its allocator
-
-    frame = pd.DataFrame(interruptible(lambda: chosen.transform(new)), columns=list("xyz"[: chosen.dims]))
-    if new.row_names is not None:
-        frame.insert(0, "name", new.row_names)
-    write_csv(frame, output or sys.stdout)
+    positions = interruptible(lambda: chosen.transform(new))
+    names = [] if new.row_names is None else [("name", new.row_names)]
+    write_csv([*names, *zip("xyz", positions.T, strict=False)], output or sys.stdout)

@@ -57,7 +57,7 @@ def print_scores(results: Results, form: str) -> None:
     elif form == "csv":
         from glyphfold.tables import write_csv
 
-        write_csv(results.table, sys.stdout)
+        write_csv(results.table.items(), sys.stdout)
     else:
         out = console()
         for table in wording.ranking_tables(results):

@@ -11,19 +11,19 @@ from typing import Any
 
 import numpy as np
 
-from glyphfold.dataset import Array, Dataset
+from glyphfold.dataset import Array, Dataset, grouped
 from glyphfold.errors import InputError
 from glyphfold.export.tabular import per_row_scores
 from glyphfold.files import OVERWRITE, check_replaceable, check_writable, head, replacing, reporting_failure
 from glyphfold.merging import free_name
-from glyphfold.parallel import blocks, in_threads
 from glyphfold.ranking import best_first
+from glyphfold.render.channels import Channels
 from glyphfold.render.palette import UNLABELLED, class_colors, named_colors
 from glyphfold.results import Layout, Results
+from glyphfold.tables import spelt_in_blocks
 
 _MARK = b"# Written by Glyphfold\n"
 _MOST_FIELDS = 29
-_BLOCK = 1 << 16
 # A line break would start a command, and Partiview puts the environment's values in place of $NAME.
 _UNSAFE = r"[\x00-\x1f\x7f$]"
 
@@ -53,6 +53,7 @@ class _Scene:
 
     def __init__(self, results: Results, layout: Layout, stem: str) -> None:
         self.results, self.data, self.layout, self.stem = results, results.data, layout, stem
+        self.channels = Channels(results)
         sample = np.asarray(layout.positions[:: 1 + len(self.data) // 100_000, :3], float)
         middle = np.median(sample, axis=0)
         self.radius = float(np.quantile(np.linalg.norm(sample - middle, axis=1), 0.99)) or 1.0
@@ -75,14 +76,9 @@ class _Scene:
         if data.row_names is not None:
             groups.append(("names", 0.02, not centres and len(data) <= 1000))
             yield f"{self.stem}-names.speck", self._labels(self.layout.positions, data.row_names)
-        links = [
-            s.details["links"]
-            for s in self.results.scores_of(self.layout.name).values()
-            if "links" in s.details
-        ]
-        if links and len(links[0]):
+        if (links := self.channels.detail("links", self.layout.name)) is not None and len(links):
             groups.append(("links", 0, False))
-            yield f"{self.stem}-links.speck", self._links(links[0])
+            yield f"{self.stem}-links.speck", self._links(links)
         yield f"{self.stem}.cf", self._commands(groups)
 
     def _commands(self, groups: list[tuple[str, float, bool]]) -> Iterator[str]:
@@ -130,11 +126,14 @@ class _Scene:
             blend = "-M" if data.pictures.ndim == 3 else "-D"  # grey pictures take their class's colour
             for row in range(1, len(data) + 1):
                 yield f"texture {blend} -O {row} {self.stem}-pictures/{_picture_name(data.pictures, row)}"
-        for rows in blocks(len(data), _BLOCK):
+
+        def lines(rows: slice) -> Any:
             title = [] if data.row_names is None else ["#", _text(data.row_names[rows])]
-            yield _lines(
+            return _lines(
                 *self._axes(self.layout.positions[rows]), *(f[rows] for f in fields.values()), *title
             )
+
+        yield from spelt_in_blocks(lines, len(data), 3 + len(fields))
 
     def _fields(self) -> Iterator[tuple[str, Array]]:
         data = self.data
@@ -144,9 +143,9 @@ class _Scene:
         if data.pictures is not None:
             yield "picture", np.arange(1, len(data) + 1)
         if data.predictions is not None:
-            guessed = data.predictions.codes
-            yield "predicted", guessed + 1
-            yield "error", ((guessed != self.codes) & (guessed >= 0) & (self.codes >= 0)).astype(np.int8)
+            yield "predicted", data.predictions.codes + 1
+            wrong = self.channels.wrong
+            yield "error", np.zeros(len(data), np.int8) if wrong is None else wrong.astype(np.int8)
         if (scale := self._scale()) is not None:  # below the range, a row takes the first colour, grey
             yield (
                 "scale",
@@ -166,25 +165,28 @@ class _Scene:
 
     def _class_middles(self) -> Iterator[tuple[str, Array]]:
         if self.data.labels is not None:
-            order = np.argsort(self.codes, kind="stable")
-            ends = np.searchsorted(self.codes[order], np.arange(len(self.data.labels.names)))
-            for name, rows in zip(self.data.labels.names, np.split(order, ends)[1:], strict=True):
+            names = self.data.labels.names
+            for name, rows in zip(names, grouped(self.codes + 1, len(names) + 1)[1:], strict=True):
                 if len(rows):
                     yield name, np.median(self.layout.positions[rows[:: 1 + len(rows) // 10_000]], axis=0)
 
     def _labels(self, positions: Array, names: Array) -> Iterator[Any]:
         import pyarrow.compute as pc
 
-        for rows in blocks(len(names), _BLOCK):
+        def lines(rows: slice) -> Any:
             words = pc.replace_substring_regex(_text(names[rows]), r"""([\\"'#])""", r"\\\1")
-            yield _lines(*self._axes(positions[rows]), "text -size 1", words)
+            return _lines(*self._axes(positions[rows]), "text -size 1", words)
+
+        return spelt_in_blocks(lines, len(names), 4)
 
     def _links(self, links: Array) -> Iterator[Any]:
-        for rows in blocks(len(links), _BLOCK):
+        def lines(rows: slice) -> Any:
             start, end = (self._axes(self.layout.positions[ends]) for ends in links[rows].T)
-            yield _lines(
+            return _lines(
                 "mesh -s wire -c", self.codes[links[rows, 0]] + 1, "{\n1 2\n", *start, "\n", *end, "\n}"
             )
+
+        return spelt_in_blocks(lines, len(links), 7)
 
     def _axes(self, positions: Array) -> list[Array]:
         """x, y and z, with zeros for an axis that the layout lacks."""
@@ -244,7 +246,7 @@ def _lines(*columns: Any) -> Any:
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    cells = in_threads(lambda c: pa.array(c).cast(pa.string()) if isinstance(c, np.ndarray) else c, columns)
+    cells = (pa.array(c).cast(pa.string()) if isinstance(c, np.ndarray) else c for c in columns)
     lines = pc.binary_join_element_wise(pc.binary_join_element_wise(*cells, " "), "", "\n")
     return lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()]
 

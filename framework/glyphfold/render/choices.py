@@ -59,7 +59,7 @@ def _points(given: Any) -> tuple[tuple[float, ...], ...]:
 
 
 def row_spans(given: Any) -> tuple[range, ...]:
-    """Text counts from 1, as an export does. Indices and masks count as Python does."""
+    """Text counts from 1, as the window does. Indices and masks count as Python does."""
     if isinstance(given, str):
         spans = [part.split("-", 1) for part in given.split(",")]
         return tuple(range(int(span[0]) - 1, int(span[-1])) for span in spans)

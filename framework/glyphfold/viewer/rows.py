@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from glyphfold.dataset import Array, Dataset, dense
+from glyphfold.dataset import Array, Categories, Dataset, dense
 from glyphfold.files import PathLike
 from glyphfold.results import Layout, Results
-from glyphfold.tables import write_csv
+from glyphfold.tables import row_details, write_csv
 
 _MOST_FEATURES = 200
 
 
 def row_name(data: Dataset, row: int) -> str:
-    """Rows are numbered from 1, as in an export."""
+    """Rows without names are numbered from 1."""
     return f"row {row + 1}" if data.row_names is None else str(data.row_names[row])
 
 
@@ -57,29 +57,21 @@ def facts(results: Results, layouts: Sequence[Layout], row: int) -> list[tuple[s
 
 def save_rows(results: Results, layouts: Sequence[Layout], rows: Array, path: PathLike) -> None:
     """Write these rows as CSV."""
-    import pandas as pd
-
-    names, columns = zip(*_columns(results, layouts, rows), strict=True)
-    write_csv(pd.DataFrame(dict(enumerate(columns))).set_axis(names, axis=1), path)
+    write_csv(_columns(results, layouts, rows), path)
 
 
 def _columns(results: Results, layouts: Sequence[Layout], rows: Array) -> Iterator[tuple[str, Array]]:
     data = results.data
     yield "row", rows + 1
-    if data.row_names is not None:
-        yield "name", data.row_names[rows].astype(object)
-    for classes in (data.labels, data.predictions):
-        if classes is not None:
-            yield classes.name, _names(classes.codes[rows], classes.names)
-    for name, values in data.attributes.items():
-        yield name, values[rows] if values.dtype.kind == "f" else values[rows].astype(object)
+    for name, cells in row_details(data):
+        yield name, _names(cells.codes[rows], cells.names) if isinstance(cells, Categories) else cells[rows]
     if not data.pairwise and data.sample is None and len(data.columns) <= _MOST_FEATURES:
         for column, values in zip(data.columns, dense(data.values[rows]).T, strict=True):
             if column.gradations is not None:
                 yield column.name, _names(np.nan_to_num(values, nan=-1).astype(int), column.gradations)
             elif column.is_time:
                 times = np.datetime_as_string((values * 86_400).round().astype("datetime64[s]"), "auto")
-                yield column.name, np.where(np.isnan(values), "", times).astype(object)
+                yield column.name, np.where(np.isnan(values), "", times)
             else:
                 yield column.name, values
     for layout in layouts:
