@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from glyphfold.dataset import Array
-from glyphfold.files import check_replaceable, head, replacing
+from glyphfold.files import check_replaceable, replacing
 from glyphfold.merging import free_name
 from glyphfold.results import Layout, Results
 from glyphfold.tables import arrow_table, row_details, write_csv
@@ -81,7 +81,8 @@ def _earlier_export(
 
 
 def _csv_header(path: Path) -> list[str]:
-    return next(csv.reader(head(path, 1 << 20).decode(errors="replace").splitlines(keepends=True)))
+    with path.open(encoding="utf-8", errors="replace", newline="") as stream:
+        return next(csv.reader(iter(lambda: stream.readline(1 << 20), "")))
 
 
 def _parquet_header(path: Path) -> list[str]:
