@@ -1,6 +1,7 @@
 """What the pixels show, drawn by real OpenGL."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -114,6 +115,14 @@ def test_a_score_for_each_row_is_a_colour_scale_with_gaps_grey():
     assert found[-1].tolist() == [168] * 3
     bar = picture.crop((figure.panels[0].corner[0] + figure.panels[0].size[0], 0, *picture.size))
     assert count_of(bar, (128, 0, 127)) > 10
+
+
+def test_a_layout_chosen_by_its_method_keeps_its_scores():
+    study = study_of(*lattice())
+    study.layouts = {"iso:k=5": replace(study.layouts["first"], name="iso:k=5", method="iso")}
+    study.scores.append(Score("iso:k=5", "faith", 0.5, per_point=np.linspace(0, 1, 36)))
+    by_method, by_name = (figure_of(study, layout=name, color="faith") for name in ("iso", "iso:k=5"))
+    assert by_method.image() == by_name.image()
 
 
 def test_a_column_of_text_gives_categories_that_can_be_hidden():

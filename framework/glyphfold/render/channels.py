@@ -119,6 +119,10 @@ class Channels:
         scores = self.results.scores_of(layout).values()
         return next((score.details[name] for score in scores if name in score.details), None)
 
+    def has(self, detail: str) -> bool:
+        """Whether any layout has that `detail`."""
+        return any(self.detail(detail, layout) is not None for layout in self.results.layouts)
+
     def shell(self, layout: str) -> Channel | None:
         """1 for a shell row."""
         flags = self.detail("shell", layout)

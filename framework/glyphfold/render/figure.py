@@ -44,13 +44,12 @@ class Figure:
 
     def update(self, choices: Choices) -> None:
         """Take new choices, but for the cameras. If they are refused nothing changes. Then call `arrange`."""
-        names = list(dict.fromkeys(choices.layout or ranking.best_first(self.results)))
-        layouts = [self.results.layout(name) for name in names]
+        asked = choices.layout or ranking.best_first(self.results)
+        layouts = list(dict.fromkeys(map(self.results.layout, asked)))
+        names = [layout.name for layout in layouts]  # a method's name may have stood for its layout's
         channels = self.stock.channels
         for part in ("links", "shell"):
-            if getattr(choices, part) and all(
-                channels.detail(part, name) is None for name in self.results.layouts
-            ):
+            if getattr(choices, part) and not channels.has(part):
                 raise InputError(
                     f"Drawing the {part} needs the compactness score. Add it with "
                     "`glyphfold score STUDY --criterion compactness`."

@@ -43,14 +43,11 @@ class Controls(QWidget):
         self._width.valueChanged.connect(self._set_width)
         form.addRow("Glyph width", self._width)
 
-        def has(part: str) -> bool:
-            return any(channels.detail(part, name) is not None for name in session.results.layouts)
-
         switches = (
             ("errors_only", "Errors only", channels.wrong is not None),
             ("rings", "Ring errors", channels.wrong is not None),
-            ("links", "Links", has("links")),
-            ("shell", "Shell rows", has("shell")),
+            ("links", "Links", channels.has("links")),
+            ("shell", "Shell rows", channels.has("shell")),
             ("centres", "Class centres", any(layout.centres for layout in session.results.layouts.values())),
             ("outliers", "Frame outliers", True),
             ("dark", "Dark", True),
