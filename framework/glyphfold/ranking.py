@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from math import isfinite, isnan
 from typing import get_args
@@ -120,8 +121,7 @@ def verdict(results: Results) -> str:
     clauses = [f"{_clause(s)} in {s.dims}D" if mixed else _clause(s) for s in found]
     if not clauses:
         return "No layout could be ranked."
-    sentence = "; ".join(clauses) + "."
-    return sentence.capitalize()[0] + sentence[1:] if sentence.startswith("no layout") else sentence
+    return re.sub("^no layout", "No layout", "; ".join(clauses)) + "."
 
 
 def _clause(section: Section) -> str:

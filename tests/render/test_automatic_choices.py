@@ -71,7 +71,8 @@ def test_colours_stay_apart_with_and_without_colour_blindness(classes, least):
 
 
 def test_a_thousand_classes_differ_in_colour_or_shape():
-    looks = zip(map(tuple, palette.class_colors(1000)), palette.class_shapes(1000), strict=True)
+    key = figure_of(study_of(np.arange(2000).reshape(-1, 2), np.arange(1000))).panels[0].style.keys["color"]
+    looks = map(tuple, key.table()[1:])
     assert len(set(looks)) == 1000
 
 

@@ -21,7 +21,8 @@ from vispy import gloo
 
 from glyphfold.render import Choices, cloud, image, panel
 from glyphfold.render.context import require_opengl
-from glyphfold.render.palette import SHAPES, UNLABELLED
+from glyphfold.render.palette import UNLABELLED
+from glyphfold.render.shapes import SHAPES
 from glyphfold.results import Score
 
 

@@ -69,10 +69,8 @@ def require_opengl() -> Context:
     for connect in (_egl, _qt) if sys.platform == "linux" else (_qt,):
         try:
             return Context(connect())
-
         except (OSError, RuntimeError, ImportError, IndexError, DisplayError) as error:
             reasons.append(str(error))
-
     raise DisplayError(_NO_OPENGL.format(reason=reasons[0].rstrip(".")))
 
 

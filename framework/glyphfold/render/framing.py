@@ -82,9 +82,8 @@ class Frame:
     def place(self, positions: Array) -> Array:
         """Positions in the frame's units, centred in float64. One that is not finite goes far away."""
         placed = np.zeros((3, len(positions)))
-        with np.errstate(
-            all="ignore"
-        ):  # no BLAS here: its idle threads spin, and starve a software rasteriser
+        # No BLAS here: its idle threads spin, and starve a software rasteriser.
+        with np.errstate(all="ignore"):
             for axis, side in np.argwhere(self.basis):
                 along = np.subtract(positions[:, axis], self.centre[axis], out=placed[side])
                 along *= self.basis[axis, side]

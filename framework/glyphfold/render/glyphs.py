@@ -14,7 +14,7 @@ from vispy.visuals import Visual
 from glyphfold.dataset import Array
 from glyphfold.render.framing import Frame
 from glyphfold.render.order import morton_order
-from glyphfold.render.palette import CIRCLE_RADIUS, SHAPES
+from glyphfold.render.shapes import CIRCLE_RADIUS, SHAPES
 
 Source: TypeAlias = Callable[[Array], Array]
 """From row numbers to an attribute's values."""

@@ -7,9 +7,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from glyphfold.dataset import Array
-from glyphfold.render.cloud import Look
-from glyphfold.render.palette import COMPASS, SHAPES, Color, Theme
+from glyphfold.render.look import Look
+from glyphfold.render.palette import Color, Theme
 from glyphfold.render.pen import Pen
+from glyphfold.render.shapes import COMPASS, SHAPES
 
 _NAME_TYPE = 11.5
 _CELL = 3

@@ -12,8 +12,9 @@ from PIL import Image
 from glyphfold.dataset import Array
 from glyphfold.render.channels import GROUP, Channel
 from glyphfold.render.labels import mark_centre
-from glyphfold.render.palette import CIRCLE_RADIUS, SHAPES, Color
+from glyphfold.render.palette import Color
 from glyphfold.render.pen import Pen
+from glyphfold.render.shapes import CIRCLE_RADIUS, SHAPES
 from glyphfold.render.style import SIZES, Key, Style
 
 _TYPE, _LINE, _INDENT, _BAR = 12, 20, 21, 7

@@ -1,4 +1,4 @@
-"""Colours and shapes of classes, and the colours of the page. Nothing here needs OpenGL."""
+"""The colours of classes and of the page. Nothing here needs OpenGL."""
 
 from __future__ import annotations
 
@@ -49,42 +49,6 @@ class Theme:
 
 LIGHT = Theme((255, 255, 255), (28, 32, 38), (104, 112, 122), (196, 201, 208), (234, 236, 240), (178, 60, 20))
 DARK = Theme((14, 16, 21), (234, 237, 241), (150, 158, 170), (66, 72, 84), (33, 37, 46), (255, 150, 100))
-
-
-def _polygon(corners: int, radii: Sequence[float], turn: float = 0, drop: float = 0) -> Array:
-    angles = 2 * np.pi * (np.arange(corners) + turn) / corners
-    outline = np.column_stack([np.sin(angles), np.cos(angles)]) * np.resize(radii, corners)[:, None]
-    return np.asarray(outline - (0, drop))
-
-
-def _cross(degrees: float) -> Array:
-    arm = np.array([-0.32 + 0.88j, 0.32 + 0.88j, 0.32 + 0.32j]) * np.exp(1j * np.radians(degrees))
-    corners = np.concatenate([arm * (-1j) ** quarter for quarter in range(4)])
-    return np.column_stack([corners.real, corners.imag])
-
-
-CIRCLE_RADIUS = 0.75
-SHAPES = {
-    "circle": _polygon(32, [CIRCLE_RADIUS]),
-    "triangle": _polygon(3, [1.08], drop=0.12),
-    "square": _polygon(4, [0.94], turn=0.5),
-    "diamond": _polygon(4, [0.94]),
-    "wedge": _polygon(3, [1.08], turn=0.5, drop=-0.12),
-    "plus": _cross(0),
-    "pentagon": _polygon(5, [0.86]),
-    "cross": _cross(45),
-    "star": _polygon(10, [1.02, 0.54], drop=0.05),
-}
-"""Outlines of about equal weight within ±1, y upwards. Class `i` takes shape `i`, round and round."""
-
-
-COMPASS = _polygon(8, [1, 0.4])
-
-
-def class_shapes(n: int) -> list[str]:
-    """The name of each class's shape."""
-    names = list(SHAPES)
-    return [names[index % len(names)] for index in range(n)]
 
 
 def class_colors(n: int) -> Array:

@@ -11,9 +11,10 @@ from PIL import Image
 from glyphfold.dataset import Array
 from glyphfold.parallel import blocks
 from glyphfold.render import axes, order
-from glyphfold.render.cloud import Cloud, Look
+from glyphfold.render.cloud import Cloud
 from glyphfold.render.framing import Camera, Frame, Projection
 from glyphfold.render.labels import Labels
+from glyphfold.render.look import Look
 from glyphfold.render.pen import Pen
 from glyphfold.render.shading import shaded
 from glyphfold.render.stock import Stock
@@ -95,11 +96,8 @@ class Panel:
         """Samples to a pixel's side in a finished picture."""
         if look.dots and self.cloud.total >= _DUST_ROWS and look.widest < 2.5 and self.scale < 1.2:
             return 1  # dots of a pixel or two have no edges to smooth
-        return (
-            3
-            if self.cloud.total <= 5000 and self.size[0] * self.size[1] <= 1_000_000 and self.scale < 1.4
-            else 2
-        )
+        small = self.size[0] * self.size[1] <= 1_000_000 and self.scale < 1.4
+        return 3 if small and self.cloud.total <= 5000 else 2
 
     def begin(self, surface: Surface, look: Look) -> None:
         """Clear a surface down to the grid."""
@@ -127,15 +125,9 @@ class Panel:
 
     def finished(self, picture: Image.Image, relief: Image.Image | None, look: Look) -> Image.Image:
         """What was read from a surface, with its shading and words. A draft has no `relief`."""
-
-        strength = look.style.shading * float(
-            np.clip([look.layers - 0.5, np.log10(self.cloud.total / 500)], 0, 1).prod()
-        )
-        if (
-            relief
-            and strength
-            and not (self.frame.flat and (look.pictures or look.widths[0] > 5 * self.scale))
-        ):
+        crowding = float(np.clip([look.layers - 0.5, np.log10(self.cloud.total / 500)], 0, 1).prod())
+        distinct = self.frame.flat and (look.pictures or look.widths[0] > 5 * self.scale)
+        if relief and not distinct and (strength := look.style.shading * crowding):
             reach = 6 * self.scale + look.widths[0]
             picture = shaded(picture, relief, self.frame.flat, look.style.choices.dark, strength, reach)
         if look.former is not None:

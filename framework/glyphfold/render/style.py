@@ -12,6 +12,7 @@ from glyphfold.errors import InputError, unknown_name
 from glyphfold.render import palette
 from glyphfold.render.channels import Channel, Channels
 from glyphfold.render.choices import Choices
+from glyphfold.render.shapes import SHAPES
 
 SIZES = (0.55, 1.9)
 """The smallest and largest glyph under `size_by`, against the usual one."""
@@ -55,7 +56,7 @@ class Style:
         self.keys = {"color": self._key(color, shaped=shape is color)}
         if shape and shape is not color:
             self.keys["shape"] = self._key(shape, shaped=True)
-            self.keys["shape"].shapes[0] = len(palette.SHAPES) - 1  # no grey sets these rows apart
+            self.keys["shape"].shapes[0] = len(SHAPES) - 1  # no grey sets these rows apart
         if source.classes and source.classes not in (color, shape):
             self.keys["class"] = self._key(source.classes, shaped=False)
         self._hide()
@@ -93,7 +94,7 @@ class Style:
             colors = np.tile(self._colors(1, False), (count, 1))
         else:
             colors = self._colors(count, continuous)
-        shapes = np.r_[0, np.arange(count) % len(palette.SHAPES)] * shaped
+        shapes = np.r_[0, np.arange(count) % len(SHAPES)] * shaped
         names = channel.categories.names if channel.categories else ()
         tokens = names if channel is self.classes else tuple(f"{channel.title}={name}" for name in names)
         colors = (np.vstack([palette.UNLABELLED, colors]) * 255).round().astype(np.uint8)

@@ -74,9 +74,8 @@ class Surface:
 
         A glyph behind that would change no sample, and dropping it costs a tenth of drawing it.
         """
-        depth = gloo.read_pixels((0, 0, self._width, self._height), mode="depth", out_type="float")[
-            ::-1, :, 0
-        ]
+        depth = gloo.read_pixels((0, 0, self._width, self._height), mode="depth", out_type="float")
+        depth = depth[::-1, :, 0]
         cell = max(2, round(radius / 2))
         reach = ceil((radius + 0.01) / cell)
         for _ in range(2):

@@ -14,9 +14,9 @@ from PIL import Image, ImageOps
 from glyphfold.dataset import Array
 from glyphfold.errors import GlyphfoldError
 from glyphfold.render.figure import Figure
-from glyphfold.render.palette import CIRCLE_RADIUS, SHAPES
 from glyphfold.render.panel import Panel
 from glyphfold.render.pen import Pen
+from glyphfold.render.shapes import CIRCLE_RADIUS, SHAPES
 from glyphfold.viewer import picking, rows
 
 Neighbors: TypeAlias = Callable[[int, int], Array]

@@ -11,9 +11,9 @@ import numpy as np
 from PIL import Image
 
 from glyphfold.dataset import Array
-from glyphfold.render.cloud import Look
 from glyphfold.render.context import opengl
 from glyphfold.render.figure import Figure
+from glyphfold.render.look import Look
 from glyphfold.render.panel import Panel
 from glyphfold.render.surface import Surface
 
