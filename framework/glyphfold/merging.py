@@ -8,6 +8,7 @@ from itertools import count
 
 import numpy as np
 
+from glyphfold.dataset import Dataset, Matrix, dense, is_sparse
 from glyphfold.options import write_spec
 from glyphfold.parallel import blocks
 from glyphfold.results import ORIGINAL, Layout, Results, Score
@@ -51,6 +52,21 @@ def merged(stored: Results, new: Results) -> Results:
     )
 
 
+def difference(old: Dataset, new: Dataset) -> str:
+    """Why studies of these two cannot be merged; nothing if they are the same data."""
+    if old.kind != new.kind:
+        return f"its kind is {old.kind}, not {new.kind}"
+    if len(old) != len(new):
+        return f"it has {len(old):,} rows, not {len(new):,}"
+    if old.columns != new.columns:
+        return "the columns differ"
+    if not _same_values(old.values, new.values) or not np.array_equal(old.sample, new.sample):  # type: ignore[arg-type]
+        return "the values or their order differ"
+    a, b = old.labels, new.labels
+    same = a is b if a is None or b is None else a.names == b.names and np.array_equal(a.codes, b.codes)
+    return "" if same else "the labels differ"
+
+
 def stored_names(stored: Results, new: Results) -> dict[str, str]:
     """The name that each new layout has, or gets, among the stored ones."""
     names: dict[str, str] = {}
@@ -72,6 +88,16 @@ def _same(one: Layout, other: Layout) -> bool:
     slack = 1e-9 * float(np.abs(a[:10_000]).max(initial=0))
     parts = blocks(len(a), 1_000_000)
     return all(np.allclose(a[part], b[part], rtol=0, atol=slack) for part in parts)
+
+
+def _same_values(a: Matrix, b: Matrix) -> bool:
+    if a.shape != b.shape:
+        return False
+    if is_sparse(a) and is_sparse(b):
+        unequal = (a != b).nonzero()
+        return not len(unequal[0]) or bool(np.isnan(a[unequal]).all() and np.isnan(b[unequal]).all())
+    pairs = ((dense(a[rows]), dense(b[rows])) for rows in blocks(a.shape[0], (1 << 18) // a.shape[1]))
+    return all(np.array_equal(x, y) or np.array_equal(x, y, equal_nan=True) for x, y in pairs)
 
 
 def _against(score: Score, stored: Results, new: Results) -> Score:

@@ -45,6 +45,20 @@ def study(cli, inputs, tmp_path_factory):
     return path
 
 
+def test_the_data_is_not_overwritten_when_it_is_named_from_the_home_folder(cli, inputs, tmp_path):
+    (data := tmp_path / "trees.csv").write_bytes(before := (inputs / "trees.csv").read_bytes())
+    run = cli(
+        "embed",
+        data,
+        "-m",
+        "pca",
+        "--output=~/trees.csv",
+        "--overwrite",
+        env=os.environ | {"HOME": str(tmp_path)},
+    )
+    assert "the data itself" in run.stderr and data.read_bytes() == before
+
+
 def test_the_demo_ranks_saves_and_draws(cli, tmp_path):
     run = cli("demo", cwd=tmp_path)
     assert run.returncode == 0, run.stderr

@@ -39,9 +39,9 @@ def test_saving_the_same_data_adds_to_the_study(study):
 
 def test_sparse_and_dense_forms_of_one_table_are_the_same_data(study):
     data = plain().data
-    store.check_target(study, replace(data, values=scipy.sparse.csr_array(data.values)))
+    store.Target(study).check(replace(data, values=scipy.sparse.csr_array(data.values)))
     with pytest.raises(StudyError, match="values"):
-        store.check_target(study, replace(data, values=scipy.sparse.csr_array(2 * data.values)))
+        store.Target(study).check(replace(data, values=scipy.sparse.csr_array(2 * data.values)))
 
 
 @pytest.mark.parametrize(
@@ -57,12 +57,12 @@ def test_sparse_and_dense_forms_of_one_table_are_the_same_data(study):
 )
 def test_a_study_of_other_data_is_kept_unless_overwritten(study, change, difference):
     before, other = study.read_bytes(), Results(change(plain().data))
-    for attempt in (lambda: store.check_target(study, other.data), lambda: store.save(other, study)):
+    for attempt in (lambda: store.Target(study).check(other.data), lambda: store.save(other, study)):
         with pytest.raises(StudyError, match=f"other data.*{difference}.*--overwrite"):
             attempt()
     assert study.read_bytes() == before
 
-    store.check_target(study, other.data, overwrite=True)
+    store.Target(study, overwrite=True).check(other.data)
     store.save(other, study, overwrite=True)
     assert_same(other, store.read(study))
 
@@ -84,7 +84,19 @@ def test_an_empty_file_has_nothing_to_lose(study):
 
 def test_a_missing_folder_is_found_before_the_work(tmp_path):
     with pytest.raises(StudyError, match="no folder"):
-        store.check_target(tmp_path / "absent" / "a.h5", plain().data, overwrite=True)
+        store.Target(tmp_path / "absent" / "a.h5", overwrite=True).check(plain().data)
+
+
+def test_a_study_that_was_checked_is_not_read_again_to_save(study, monkeypatch):
+    (target := store.Target(study)).check(plain().data)
+    monkeypatch.delattr(store.saving, "read")
+    assert list(target.save(plain("isomap")).layouts) == ["pca", "isomap"]
+
+
+def test_what_is_saved_between_the_check_and_the_save_is_kept(study):
+    (target := store.Target(study)).check(plain().data)
+    store.save(plain("mds"), study)
+    assert list(target.save(plain("isomap")).layouts) == ["pca", "mds", "isomap"]
 
 
 def test_a_reader_with_the_file_open_blocks_no_writer(study):

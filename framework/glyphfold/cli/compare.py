@@ -44,11 +44,15 @@ def compare(
         from glyphfold.render.output import check_target
 
         check_target(picture)
+    target = None
+    if output is not None:
+        from glyphfold.store import Target
+
+        target = Target(output, overwrite=overwrite)
     study = make_study(
         data,
         reading,
-        output,
-        overwrite,
+        target,
         layouts=layout,
         supervised=supervised_layout,
         metrics=metric,
@@ -61,8 +65,8 @@ def compare(
         client=scheduler,
     )
     try:
-        if output is not None:
-            save(study, output, overwrite)
+        if target is not None:
+            save(study, target)
     finally:  # the figures outlive a full disk, and the study outlives a closed pipe
         print_scores(study, form)
     if picture is not None:

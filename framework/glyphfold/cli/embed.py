@@ -30,13 +30,14 @@ def embed(
     reading: dict[str, Any],
 ) -> None:
     """Add layouts to a study, or start one. Nothing is scored."""
+    from glyphfold.store import Target
     from glyphfold.wording import remarks
 
+    target = Target(output, overwrite=overwrite)
     study = make_study(
         data,
         reading,
-        output,
-        overwrite,
+        target,
         layouts=layout,
         supervised=supervised_layout,
         metrics=metric,
@@ -49,6 +50,6 @@ def embed(
     )
     for remark in remarks(study):
         say(remark)
-    save(study, output, overwrite)
+    save(study, target)
     if study.failures:
         raise typer.Exit(2)

@@ -8,18 +8,19 @@ from typing import TYPE_CHECKING, Any
 from glyphfold.cli.printing import say
 from glyphfold.cli.running import command_line, interruptible, report_faults
 from glyphfold.errors import InputError
+from glyphfold.files import PathLike
 
 if TYPE_CHECKING:
     from glyphfold.dataset import Dataset
     from glyphfold.results import Layout, Results
+    from glyphfold.store import Target
     from glyphfold.study import Study
 
 
 def make_study(
     source: Any,
     reading: dict[str, Any],
-    output: Path | None,
-    overwrite: bool,
+    target: Target | None,
     *,
     layouts: list[str] | None = None,
     supervised: list[str] | None = None,
@@ -38,17 +39,10 @@ def make_study(
         }
         data = inputs.load(source, **reading, **first)
         say(data.summary())
-        if output is not None:
-            from glyphfold import store
-
-            if (
-                isinstance(source, str)
-                and output.exists()
-                and Path(source).exists()
-                and output.samefile(source)
-            ):
-                raise InputError(f"{output} is the data itself. Name another file for the study.")
-            stored = store.check_target(output, data, overwrite=overwrite)
+        if target is not None:
+            if isinstance(source, str) and _same_file(source, target.path):
+                raise InputError(f"{target.path} is the data itself. Name another file for the study.")
+            stored = target.check(data)
             theirs = {layout.dims for layout in stored.layouts.values()} if stored else set()
             if len(theirs) == 1 and comparing["dims"] is None and not (layouts or supervised):
                 comparing["dims"] = theirs.pop()  # only layouts of the same dimensions are ranked together
@@ -62,16 +56,15 @@ def make_study(
     return interruptible(work)
 
 
-def save(study: Study, output: Path, overwrite: bool) -> Study:
+def save(study: Study, target: Target) -> None:
     """Write the study, and say what was added to what."""
     from glyphfold.merging import stored_names
 
-    written = study.save(output, overwrite=overwrite)
+    output, written = target.path, target.save(study)
     for name, stored in stored_names(written, study).items():
         if stored != name:
             say(f"{output} holds a different layout called {name}, so the new one is called {stored}.")
     say(f"Wrote {output}, with the layouts {', '.join(written.layouts) or '(none)'}.")
-    return written
 
 
 def chosen_layout(study: Results, name: str | None) -> Layout:
@@ -79,6 +72,13 @@ def chosen_layout(study: Results, name: str | None) -> Layout:
     if name is None and len(study.layouts) != 1:
         raise InputError(f"Choose a layout with --layout: {', '.join(study.layouts)}.")
     return study.layout(name or next(iter(study.layouts)))
+
+
+def _same_file(one: PathLike, other: PathLike) -> bool:
+    try:
+        return Path(one).expanduser().samefile(Path(other).expanduser())
+    except OSError:
+        return False
 
 
 def _brought(source: Any, data: Dataset, text: str, supervised: bool) -> Layout:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -54,6 +55,13 @@ def read(path: PathLike, *, verify: bool = False) -> Results:
             raise UnreadableError(
                 f"{path} is damaged: {cause}.", "Copy it again from its source, or make the study again."
             ) from error
+
+
+def manifest_checksum(file: Path) -> int | None:
+    """It stands for the whole study, since the manifest holds each array's checksum. None for no study."""
+    with suppress(*_SYMPTOMS), file.open("rb") as stream, h5py.File(stream, "r") as opened:
+        return int(opened.attrs["manifest_crc32"])
+    return None
 
 
 def _read(stream: BinaryIO, path: PathLike, verify: bool) -> Results:
