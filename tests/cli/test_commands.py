@@ -12,8 +12,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
+from typer.testing import CliRunner
 
 import glyphfold as gf
+from glyphfold.cli import app
 
 PLUGINS = """
 import numpy as np
@@ -57,6 +59,12 @@ def test_the_data_is_not_overwritten_when_it_is_named_from_the_home_folder(cli, 
         env=os.environ | {"HOME": str(tmp_path)},
     )
     assert "the data itself" in run.stderr and data.read_bytes() == before
+
+
+@pytest.mark.parametrize("command", [[], ["compare"], ["render"]])
+def test_the_help_shows_no_value_after_a_flag(command):
+    shown = CliRunner().invoke(app, [*command, "--help"]).output
+    assert "--help" in shown and "bool" not in shown.lower()
 
 
 def test_the_demo_ranks_saves_and_draws(cli, tmp_path):

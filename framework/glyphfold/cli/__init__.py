@@ -7,9 +7,10 @@ import gc
 import os
 import sys
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from glyphfold.cli.arguments import PluginFiles
 from glyphfold.cli.signatures import with_options
@@ -31,10 +32,28 @@ _COMMANDS = (
     "new_plugin",
 )
 
-app = typer.Typer(name="glyphfold", no_args_is_help=True, pretty_exceptions_enable=False)
+
+class _BareFlags:
+    """Typer's help would put `<bool>` after a flag, as if it took a value."""
+
+    def get_params(self, ctx: Any) -> Any:
+        parameters = super().get_params(ctx)  # type: ignore[misc]
+        for parameter in parameters:
+            if getattr(parameter, "is_flag", False):
+                parameter.metavar = ""
+        return parameters
+
+
+class _Group(_BareFlags, TyperGroup): ...
+
+
+class _Command(_BareFlags, TyperCommand): ...
+
+
+app = typer.Typer(name="glyphfold", cls=_Group, no_args_is_help=True, pretty_exceptions_enable=False)
 for _name in _COMMANDS:
     _command = getattr(import_module(f"glyphfold.cli.{_name}"), _name)
-    app.command()(with_options(_command, {"plugin": PluginFiles}))
+    app.command(cls=_Command)(with_options(_command, {"plugin": PluginFiles}))
 
 
 def _print_version(asked: bool) -> None:

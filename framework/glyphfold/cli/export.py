@@ -1,14 +1,16 @@
 """`glyphfold export`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from glyphfold.cli import arguments as a
+from glyphfold.cli.printing import say
+
 
 def export(
-    study: Annotated[Path, typer.Argument(help="A study file.")],
+    study: a.StudyFile,
     output: Annotated[
         Path, typer.Option("--output", "-o", help="The file to write; for partiview, a folder.")
     ],
@@ -28,4 +30,4 @@ def export(
     from glyphfold.export import export as write
 
     written = write(store.read(study), output, to=to, layout=layout, overwrite=overwrite)
-    print(f"Wrote {written}", file=sys.stderr)
+    say(f"Wrote {written}")

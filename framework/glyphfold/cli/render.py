@@ -1,4 +1,4 @@
-"""glyphfold render"""
+"""`glyphfold render`."""
 
 from __future__ import annotations
 
@@ -8,12 +8,14 @@ from typing import Annotated, Any
 import typer
 
 import glyphfold
+from glyphfold.cli import arguments as a
 from glyphfold.cli.drawing import with_choices
+from glyphfold.cli.printing import say
 
 
 @with_choices
 def render(
-    study: Annotated[Path, typer.Argument(help="The study to draw.")],
+    study: a.StudyFile,
     output: Annotated[
         Path,
         typer.Option(
@@ -24,4 +26,4 @@ def render(
 ) -> None:
     """Draw a study's layouts into a picture. No display is needed."""
     glyphfold.open(study).render(output, **choices)
-    typer.echo(f"Wrote {output}", err=True)
+    say(f"Wrote {output}")

@@ -1,14 +1,16 @@
 """`glyphfold report`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from glyphfold.cli import arguments as a
+from glyphfold.cli.printing import say
+
 
 def report(
-    study: Annotated[Path, typer.Argument(help="A study file.")],
+    study: a.StudyFile,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="The HTML file. Default: beside the study.")
     ] = None,
@@ -26,5 +28,5 @@ def report(
     results = store.read(study)
     output = output or study.with_suffix(".html")
     if reason := write(results, output, glyph=glyph, overwrite=overwrite):
-        print(f"The report has no pictures. {reason}", file=sys.stderr)
-    print(f"Wrote {output}", file=sys.stderr)
+        say(f"The report has no pictures. {reason}")
+    say(f"Wrote {output}")
