@@ -121,12 +121,12 @@ void main() {
     v_tile = vec3(floor(shape * 255.0 - 0.5), 0.0, 0.0);
     if (gap == 0.0) {
         width /= CIRCLE_RADIUS;
-        reach = SHAPE_REACHES[int(v_tile.x)];
+        reach = SHAPE_REACHES[int(v_tile.x)] + 1.0 / u_atlas.z;  // the field is true to half a texel
     }
 #endif
     v_rim = vec4(mix(rim.rgb, u_paper, fog), rim.a);
     v_place = vec4(centre, 0.5 * width, gap);
-    width = ceil(width * reach / u_piece.z - 0.01);
+    width = ceil(width * reach / u_piece.z);
     seen.xy += u_piece.xy * width / u_viewport.xy;
     if (u_piece.z > 1.0) width += 1.0;
 #endif

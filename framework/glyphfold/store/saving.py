@@ -70,7 +70,7 @@ class Target:
                 with suppress(OSError):
                     leftover.unlink()
             if (stored := self._stored(file, results.data)) is not None:
-                results = merged(stored, results)
+                results, self._read = merged(stored, results), None  # its memory is wanted for drawing
             # On a thread of its own, since Ctrl-C inside one of HDF5's calls leaves the library in disarray.
             with replacing(self.path, study=True) as temporary, ThreadPoolExecutor(1) as thread:
                 stop = Event()
@@ -103,7 +103,7 @@ class Target:
 
 
 def _version(file: Path) -> object:
-    """What any write changes. Inodes are reused and clocks may be coarse, so the manifest's checksum counts."""
+    """What any write changes. The status alone will not do: inodes are reused, and clocks may be coarse."""
     status = file.stat()
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns, manifest_checksum(file)
 
