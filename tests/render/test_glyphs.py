@@ -204,6 +204,11 @@ def test_a_glyph_larger_than_the_driver_allows_is_drawn_whole(monkeypatch):
     assert figure.image() == whole
 
 
+def test_a_hidden_glyph_leaves_no_trace_however_large():
+    figure = figure_of(study_of(lattice()[0], [0] * 36), glyph_size=400, hide="class 0", legend=False)
+    assert count_of(figure.image(), COLORS[0]) == 0
+
+
 def test_tiles_join_without_seams(monkeypatch):
     figure = figure_of(study_of(*blobs(3000)), axes=False)
     whole = np.asarray(figure.image(), int)

@@ -24,7 +24,7 @@ from glyphfold.render.surface import Surface
 
 _TABLE_WIDTH = 1024
 _TABLE_ROLES = ("color", "shape", "class", "mistake")
-_COVERING_LAYERS, _RECHECK = 12, 3
+_COVERING_LAYERS, _RECHECK = 12, 2
 """Hidden rows are first looked for under so many layers, and again as the rows drawn grow by this factor."""
 _FINE_SHAPE = 24
 _FRONT_TRIED = 4000

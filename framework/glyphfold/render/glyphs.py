@@ -22,6 +22,13 @@ Source: TypeAlias = Callable[[Array], Array]
 SHELL_GROWTH = 1.2
 RING_WIDTH = {"SHAPES": 0.15, "PICTURES": 0.1}
 """Against the width of the glyph."""
+_UNINTERPOLATED = """
+#if defined(GL_EXT_gpu_shader4) && !defined(LINKS)
+#extension GL_EXT_gpu_shader4 : enable
+#define varying flat varying
+#endif
+"""
+"""A point's varyings are constant, but a software rasteriser interpolates them unless it is told so."""
 
 
 class Chunk:
@@ -69,6 +76,7 @@ class GlyphVisual(Visual):  # type: ignore[misc]
         header = "".join(
             f"#define {line}\n" for line in (*defines, *(f"{k} {v}" for k, v in constants.items()))
         )
+        header += _UNINTERPOLATED
         declared = "".join(
             f"attribute {'vec3' if r == 'former' else 'float'} a_{r};\n" for r in sorted(roles)
         )

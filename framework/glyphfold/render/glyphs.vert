@@ -131,5 +131,6 @@ void main() {
     if (u_piece.z > 1.0) width += 1.0;
 #endif
     gl_PointSize = width;
-    gl_Position = shown > 0.0 ? vec4(seen.xy, 2.0 * depth - 1.0, 1.0) : vec4(2.0, 2.0, 2.0, 1.0);
+    // A hidden row goes to the viewport's corner, far from any pixel. Clipping it would slow its whole batch.
+    gl_Position = vec4(shown > 0.0 ? seen.xy : vec2(-0.999), 2.0 * depth - 1.0, 1.0);
 }
