@@ -2,13 +2,14 @@
 
 from glyphfold.compiled import compiled
 from glyphfold.contract import Criterion, Embedder, Embedding, Measurement, Metric, Model
-from glyphfold.dataset import Array, Categories, Column, Dataset, Matrix, dense, grouped, is_sparse
+from glyphfold.dataset import Array, Categories, Column, Columns, Dataset, Matrix, dense, grouped, is_sparse
 from glyphfold.errors import InputError, NotApplicableError, missing_extra
 from glyphfold.hookspecs import hookimpl
 from glyphfold.memory import require_memory
 from glyphfold.parallel import as_tasks, blocks, in_threads, one_blas_thread, shares
 from glyphfold.progress import stage
 from glyphfold.results import Explanation
+from glyphfold.sampling import stratified
 from glyphfold.space import (
     Curve,
     Distance,
@@ -25,6 +26,7 @@ __all__ = [
     "Array",
     "Categories",
     "Column",
+    "Columns",
     "Criterion",
     "Curve",
     "Dataset",
@@ -58,4 +60,5 @@ __all__ = [
     "require_memory",
     "shares",
     "stage",
+    "stratified",
 ]

@@ -11,14 +11,16 @@ from glyphfold.dataset import Dataset, dense
 from glyphfold.errors import GlyphfoldError, InputError, NotApplicableError, blamed_on
 from glyphfold.inputs import load, stored_layouts
 from glyphfold.options import parse_spec
-from glyphfold.pipeline import comparing
+from glyphfold.pipeline.brought import add_brought, brought_layout, is_positions
 from glyphfold.pipeline.cluster import on_cluster
 from glyphfold.pipeline.embedding import lay_out
 from glyphfold.pipeline.judges import appoint
 from glyphfold.pipeline.measuring import Bench
 from glyphfold.pipeline.placing import placeable
+from glyphfold.pipeline.planning import add_layouts, named_items, plan
 from glyphfold.pipeline.recipes import Recipe, checked_seed
 from glyphfold.pipeline.scoring import Subject, score_as_given
+from glyphfold.pipeline.updating import add_scores
 from glyphfold.pipeline.workspace import Reading, Workspace
 from glyphfold.registry import registry
 from glyphfold.results import ORIGINAL, Layout, Score
@@ -55,9 +57,7 @@ def score(
     """
     workspace = Workspace(load(data))
     workspace.require(workspace.reading)
-    subject: Subject = (
-        workspace.reading if layout is None else comparing.brought_layout(workspace, None, layout)
-    )
+    subject: Subject = workspace.reading if layout is None else brought_layout(workspace, None, layout)
     name = subject.name if isinstance(subject, Layout) else ORIGINAL
     found: dict[str, Score | GlyphfoldError] = {}
     judges = appoint(criteria, options)
@@ -105,23 +105,22 @@ def compare(
     workspace, readings = _readings(load(data), metrics, spaces)
     study = Study(workspace.whole, seed=checked_seed(seed))
     judges = appoint(criteria, options)
-    asked = [] if methods is None else comparing.named_items(methods)
-    brought = [item for item in asked if comparing.is_positions(item[1])]
-    brought += comparing.named_items(stored_layouts(data) if layouts is None else layouts)
+    asked = [] if methods is None else named_items(methods)
+    brought = [item for item in asked if is_positions(item[1])]
+    brought += named_items(stored_layouts(data) if layouts is None else layouts)
     if study.data.kind == "positions" and study.data.sample is None and len(study.data.columns) in (2, 3):
         brought.insert(0, ("positions", dense(workspace.fitted_on(workspace.reading, None).data.values)))
-    comparing.add_brought(study, workspace, [comparing.brought_layout(workspace, *item) for item in brought])
+    add_brought(study, workspace, [brought_layout(workspace, *item) for item in brought])
     own = list(study.layouts)
-    if dims is None and len(theirs := {layout.dims for layout in study.layouts.values()}) == 1:
-        dims = theirs.pop()  # only layouts of the same dimensions are ranked together
-    to_fit = None if methods is None else [item for item in asked if not comparing.is_positions(item[1])]
-    recipes = comparing.plan(study, workspace, to_fit, readings, dims)
+    dims = study.usual_dims if dims is None else dims
+    to_fit = None if methods is None else [item for item in asked if not is_positions(item[1])]
+    recipes = plan(study, workspace, to_fit, readings, dims)
     used = [
         registry().find(Metric, parse_spec(r.metric)[0]) for r in {*readings, *(r.reading for r in recipes)}
     ]
     with on_cluster(client, [*used, *(r.embedder for r in recipes), *(judge.criterion for judge in judges)]):
-        comparing.add_layouts(study, workspace, recipes, named=methods is not None)
-        comparing.add_scores(study, workspace, judges, readings, named=criteria is not None, exact=exact)
+        add_layouts(study, workspace, recipes, named=methods is not None)
+        add_scores(study, workspace, judges, readings, named=criteria is not None, exact=exact)
     settings = {"dims": dims, "metrics": metrics, "spaces": spaces, "seed": seed, "exact": exact, **options}
     study.commands.append(_call(study.data, to_fit, criteria, own, settings))
     return study
@@ -154,7 +153,7 @@ def _call(
         listed = ", ".join(f"{name!r}: " * bool(name) + written(method) for name, method in methods)
         arguments.append(f"{{{listed}}}" if any(name for name, _ in methods) else f"[{listed}]")
     if criteria is not None:
-        arguments.append(f"criteria=[{', '.join(written(c) for _, c in comparing.named_items(criteria))}]")
+        arguments.append(f"criteria=[{', '.join(written(c) for _, c in named_items(criteria))}]")
     if layouts:
         arguments.append(f"layouts={{{', '.join(f'{name!r}: ...' for name in layouts)}}}")
     return f"gf.compare({', '.join(arguments + [f'{k}={v!r}' for k, v in settings.items() if v])})"

@@ -71,6 +71,11 @@ class Columns(tuple[Column, ...]):
         """The positions of the nominal columns."""
         return np.array([j for j, column in enumerate(self) if column.gradations is not None], np.intp)
 
+    @cached_property
+    def alphabetical(self) -> Array:
+        """Each column's place among the sorted names."""
+        return np.unique_inverse(np.array([column.name for column in self])).inverse_indices
+
 
 @dataclass(frozen=True, eq=False)
 class Categories:

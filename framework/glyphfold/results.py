@@ -143,6 +143,12 @@ class Results:
     seed: int = 0
     """Of the splits and samples."""
 
+    @property
+    def usual_dims(self) -> int | None:
+        """The dimensions that all its layouts have, if they agree: only such layouts are ranked together."""
+        dims = {layout.dims for layout in self.layouts.values()}
+        return dims.pop() if len(dims) == 1 else None
+
     def layout(self, name: str) -> Layout:
         """The layout of that name, or the only one made by that method."""
         made = [layout for layout in self.layouts.values() if layout.method == name]

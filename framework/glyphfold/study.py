@@ -10,10 +10,10 @@ from typing import Any
 from glyphfold.contract import Criterion
 from glyphfold.files import PathLike
 from glyphfold.pipeline.cluster import on_cluster
-from glyphfold.pipeline.comparing import add_scores
 from glyphfold.pipeline.judges import appoint
 from glyphfold.pipeline.lookup import Lookup
 from glyphfold.pipeline.placing import placeable
+from glyphfold.pipeline.updating import add_scores
 from glyphfold.pipeline.workspace import Workspace
 from glyphfold.ranking import verdict
 from glyphfold.results import Results

@@ -8,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import glyphfold as gf
-from glyphfold.pipeline.sampling import held_out_splits
+from glyphfold.pipeline.splits import held_out_splits
 from glyphfold.pipeline.workspace import Workspace
 from glyphfold.ranking import beats_chance, best_first, sections, standings
 

@@ -139,3 +139,24 @@ def test_a_layout_does_not_depend_on_what_ran_before_it():
     assert np.array_equal(
         study.layout("isomap").positions, gf.embed(lattice, "isomap", landmarks=50).positions
     )
+
+
+@pytest.mark.parametrize("method", ["pca", "lda"])
+def test_tied_axes_of_a_large_table_do_not_follow_the_row_order(method):
+    values = np.tile(np.indices((4,) * 6).reshape(6, -1).T, (5, 1)) / 10
+    labels, order = (values[:, :3] > 0.15) @ [1, 2, 4], np.random.default_rng(0).permutation(len(values))
+    before, after = (gf.embed(gf.load(values[at], label=labels[at]), method) for at in (slice(None), order))
+    assert np.array_equal(before.positions[order], after.positions)
+
+
+@pytest.mark.parametrize("shape", [(30_011, 7), (4001, 51), (307, 900)])
+def test_equal_rows_of_a_large_table_get_equal_positions(shape):
+    rng = np.random.default_rng(0)
+    kinds = rng.integers(20, size=shape[0])
+    positions = gf.embed(rng.standard_normal((20, shape[1]))[kinds], "pca").positions
+    assert len(np.unique(positions, axis=0)) == 20
+
+
+def test_a_large_table_of_equal_rows_is_refused():
+    with pytest.raises(gf.GlyphfoldError, match="All rows are equal"):
+        gf.embed(np.full((30_000, 5), 0.1), "pca")

@@ -43,9 +43,8 @@ def make_study(
             if isinstance(source, str) and _same_file(source, target.path):
                 raise InputError(f"{target.path} is the data itself. Name another file for the study.")
             stored = target.check(data)
-            theirs = {layout.dims for layout in stored.layouts.values()} if stored else set()
-            if len(theirs) == 1 and comparing["dims"] is None and not (layouts or supervised):
-                comparing["dims"] = theirs.pop()  # only layouts of the same dimensions are ranked together
+            if stored and comparing["dims"] is None and not (layouts or supervised):
+                comparing["dims"] = stored.usual_dims
         brought = [_brought(source, data, text, False) for text in layouts or ()]
         brought += [_brought(source, data, text, True) for text in supervised or ()]
         own = brought or inputs.stored_layouts(source)

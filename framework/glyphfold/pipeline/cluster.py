@@ -104,4 +104,4 @@ def _run(
 def _task(held: tuple[Callable[[Any, Any], Any], Any], batch: bytes) -> list[Any]:
     import cloudpickle
 
-    return in_threads(partial(*held), cloudpickle.loads(batch))
+    return in_threads(partial(held[0], held[1]), cloudpickle.loads(batch))

@@ -17,10 +17,10 @@ from glyphfold.errors import InputError, NotApplicableError, PluginError, blamed
 from glyphfold.parallel import as_tasks, blocks
 from glyphfold.pipeline import collapse
 from glyphfold.pipeline.recipes import Recipe
-from glyphfold.pipeline.sampling import stratified
 from glyphfold.pipeline.workspace import Workspace
 from glyphfold.progress import stage
 from glyphfold.results import Layout
+from glyphfold.sampling import stratified
 from glyphfold.space import Space
 from glyphfold.space.fit import LARGE_CELLS
 

@@ -14,7 +14,7 @@ from glyphfold.pipeline.embedding import fit
 from glyphfold.pipeline.judges import Judge
 from glyphfold.pipeline.measuring import Bench, Outcome, Outcomes
 from glyphfold.pipeline.recipes import Recipe
-from glyphfold.pipeline.sampling import HELD_OUT, held_out_splits
+from glyphfold.pipeline.splits import HELD_OUT, held_out_splits
 from glyphfold.pipeline.workspace import Reading, Workspace
 from glyphfold.space import Space
 

@@ -13,7 +13,7 @@ from glyphfold.dataset import Array, Dataset
 from glyphfold.errors import GlyphfoldError
 from glyphfold.pipeline.judges import Judge
 from glyphfold.pipeline.measuring import Outcome
-from glyphfold.pipeline.sampling import HELD_OUT
+from glyphfold.pipeline.splits import HELD_OUT
 from glyphfold.results import Score
 
 _SINGLE_PRECISION_ROWS = 100_000

@@ -131,13 +131,13 @@ class Workspace:
     def rows_for(self, positions: Array) -> Array:
         """The row in each slot. Rows that differ only in their `positions` take their slots by those."""
         rows = self.order.rows
-        if self.order.all_distinct or np.array_equal(
-            *(positions.take(at, axis=0) for at in (rows, rows[self.first_copy]))
-        ):
+        if self.order.all_distinct:
+            return rows
+        if np.array_equal(in_slots := positions.take(rows, axis=0), in_slots.take(self.first_copy, axis=0)):
             return rows
         slots = np.lexsort((self.labels, self.first_copy))
         settled = np.empty_like(rows)
-        settled[slots] = rows[np.lexsort((*positions[rows].T, self.labels, self.first_copy))]
+        settled[slots] = rows[np.lexsort((*in_slots.T, self.labels, self.first_copy))]
         return settled
 
     def resident(self, positions: Array) -> Array:

@@ -20,6 +20,7 @@ RELATIVE_TIE = 1e-9
 
 _TILE_CELLS = 1 << 22
 _PRODUCT_CELLS = 1 << 17  # products that are finished while they are in the second cache
+_LONG_ROWS = 256
 _EXTREME = 1e30  # ranks are counted in single precision
 
 
@@ -111,7 +112,10 @@ class Distance:
         width = targets.shape[1]
 
         def directly(points: Array, others: Array, out: Array) -> None:
-            kernels.minkowski(points, others, norm, width - self.nominal, self.squared, out)
+            if width >= _LONG_ROWS and norm == 1 and self.nominal in (0, width):
+                kernels.along_rows(points, others, self.nominal > 0, out)
+            else:
+                kernels.minkowski(points, others, norm, width - self.nominal, self.squared, out)
 
         if is_sparse(targets) and norm != np.inf and self.nominal in (0, width):
             return _through_shared_columns(targets, 0.0 if self.nominal else norm, self.squared or norm == 1)
@@ -154,7 +158,10 @@ class Distance:
 def _extremes_and_mean(values: Matrix) -> tuple[Array, Array, Array]:
     """Of each column, in one pass. A sparse matrix is never centred, so its mean is given as 0."""
     if is_sparse(values):
-        low, high = (dense(end(axis=0)).ravel().astype(float) for end in (values.min, values.max))
+        full = np.bincount(values.indices, minlength=values.shape[1]) == values.shape[0]
+        low, high, entries = np.where(full, np.inf, 0), np.where(full, -np.inf, 0), as_float(values).data
+        np.minimum.at(low, values.indices, entries)
+        np.maximum.at(high, values.indices, entries)
         return low, high, np.zeros(len(low))
     from glyphfold.space.distance_kernels import column_summary
 

@@ -9,6 +9,7 @@ from glyphfold.dataset import Array
 
 _FAST = {"reassoc", "contract", "nsz", "nnan", "ninf"}
 _TILE, _DEPTH = 256, 16  # a transposed tile of targets fills 32 KB, the first cache
+_LONG_TILE, _LONG_DEPTH = 32, 2048  # 512 KB, within the second cache
 _CANCELLED = 1e-5  # below this share of the squared lengths, a matrix product has lost too many digits
 
 
@@ -70,9 +71,16 @@ def from_products(
                 row[j] = np.sqrt(row[j])
 
 
+@compiled(fastmath=_FAST - {"ninf"}, inline="always")
+def _add_one(row: Array, column: Array, value: float, nominal: bool, norm: float) -> None:
+    for j in range(len(row)):
+        gap = np.float64(column[j] != value) if nominal else abs(column[j] - value)
+        row[j] = row[j] + gap if norm == 1 else row[j] + gap * gap if norm == 2 else max(row[j], gap)
+
+
 @compiled(fastmath=_FAST - {"ninf"})
 def minkowski(points: Array, targets: Array, norm: float, numeric: int, squared: bool, out: Array) -> None:
-    """Distances column by column. Columns from `numeric` on are categories."""
+    """Distances four columns at a time, or else one. Columns from `numeric` on are categories."""
     width = points.shape[1]
     tile = np.empty((_DEPTH, _TILE))
     for start in range(0, len(targets), _TILE):
@@ -86,15 +94,22 @@ def minkowski(points: Array, targets: Array, norm: float, numeric: int, squared:
                 row, f = out[i, start : start + count], first
                 for j in range(count if first == 0 else 0):
                     row[j] = 0.0
-                while f + 4 <= min(last, numeric) and norm != 2:
+                while f < last:
+                    nominal, g = f >= numeric, f - first
+                    if (
+                        norm == 2
+                        or f + 4 > (last if nominal else min(last, numeric))
+                        or (nominal and norm != 1)
+                    ):
+                        _add_one(row, tile[g], points[i, f], nominal, norm)
+                        f += 1
+                        continue
                     a, b, c, d = points[i, f], points[i, f + 1], points[i, f + 2], points[i, f + 3]
-                    p, q, r, s = (
-                        tile[f - first],
-                        tile[f - first + 1],
-                        tile[f - first + 2],
-                        tile[f - first + 3],
-                    )
-                    if norm == 1:
+                    p, q, r, s = tile[g], tile[g + 1], tile[g + 2], tile[g + 3]
+                    if nominal:
+                        for j in range(count):
+                            row[j] += (1.0 * (p[j] != a) + (q[j] != b)) + (1.0 * (r[j] != c) + (s[j] != d))
+                    elif norm == 1:
                         for j in range(count):
                             row[j] += abs(p[j] - a) + abs(q[j] - b) + abs(r[j] - c) + abs(s[j] - d)
                     else:
@@ -102,19 +117,24 @@ def minkowski(points: Array, targets: Array, norm: float, numeric: int, squared:
                             most = max(max(abs(p[j] - a), abs(q[j] - b)), max(abs(r[j] - c), abs(s[j] - d)))
                             row[j] = max(row[j], most)
                     f += 4
-                for g in range(f, last):
-                    a, p, nominal = points[i, g], tile[g - first], g >= numeric
-                    for j in range(count):
-                        gap = np.float64(p[j] != a) if nominal else abs(p[j] - a)
-                        row[j] = (
-                            row[j] + gap
-                            if norm == 1
-                            else row[j] + gap * gap
-                            if norm == 2
-                            else max(row[j], gap)
-                        )
                 for j in range(count if last == width and norm == 2 and not squared else 0):
                     row[j] = np.sqrt(row[j])
+
+
+@compiled(fastmath=_FAST)
+def along_rows(points: Array, targets: Array, nominal: bool, out: Array) -> None:
+    """Norm 1, between rows so long that each fills vectors by itself."""
+    for start in range(0, len(targets), _LONG_TILE):
+        for first in range(0, points.shape[1], _LONG_DEPTH):
+            for i in range(len(points)):
+                point = points[i, first : first + _LONG_DEPTH]
+                for j in range(start, min(start + _LONG_TILE, len(targets))):
+                    target, total = targets[j, first : first + _LONG_DEPTH], out[i, j] if first else 0.0
+                    for f in range(len(point) if nominal else 0):
+                        total += point[f] != target[f]
+                    for f in range(0 if nominal else len(point)):
+                        total += abs(point[f] - target[f])
+                    out[i, j] = total
 
 
 @compiled(inline="always")
@@ -132,7 +152,7 @@ def sparse_sizes(starts: Array, values: Array, power: float) -> Array:
     return sizes
 
 
-@compiled()
+@compiled(fastmath={"nnan", "nsz"})
 def sparse(
     starts: Array,
     columns: Array,

@@ -129,8 +129,8 @@ class Room(NamedTuple):
     def of(cls, k: int) -> Room:
         size = k + 4 * _SORTED
         rounded = np.zeros(size, np.float32)
-        lists = (np.empty(size, dtype) for dtype in (np.int64, float, np.int64, float))
-        return cls(*lists, rounded, rounded.view(np.int32))
+        rows, distances = np.empty((2, size), np.int64), np.empty((2, size))
+        return cls(rows[0], distances[0], rows[1], distances[1], rounded, rounded.view(np.int32))
 
 
 @_inlined

@@ -10,11 +10,13 @@ import numpy as np
 from glyphfold.api import (
     Array,
     Column,
+    Columns,
     Matrix,
     Model,
     blocks,
     dense,
     gradation_contributions,
+    grouped,
     in_threads,
     is_sparse,
 )
@@ -54,16 +56,15 @@ class Weights:
     def ranked(self, fit: int, columns: tuple[Column, ...]) -> Array:
         """The features that have any weight, strongest first, in an order that their places do not affect."""
         keys = np.round([self.rest_mean[fit], self.first_mean[fit], -self.weight[fit]], 10)
-        order = np.lexsort((np.array([column.name for column in columns]), *keys))
+        order = np.lexsort((Columns.of(columns).alphabetical, *keys))
         return np.asarray(order[self.weight[fit, order] > 0])
 
     def tables(self, columns: tuple[Column, ...]) -> dict[int, Array]:
         """For each nominal column, its contributions by fit and code. The code −1 finds the 0."""
         tables, start = {}, 0
-        for j, column in enumerate(columns):
-            if column.gradations is not None:
-                tables[j] = self.contributions[:, start : start + len(column.gradations) + 1]
-                start += len(column.gradations) + 1
+        for j in Columns.of(columns).nominal.tolist():
+            stop = start + len(columns[j].gradations or ()) + 1
+            tables[j], start = self.contributions[:, start:stop], stop
         return tables
 
 
@@ -78,9 +79,9 @@ def weigh(
     """The weights on `rows` (by default all), with each class of `firsts` in turn against the rest."""
     from glyphfold_plugins.saidov import kernels
 
-    # NumPy sorts 16-bit keys by radix.
-    chosen = (labels if rows is None else labels[rows]).astype(np.min_scalar_type(labels.max()))
-    order = np.argsort(chosen, kind="stable") if rows is None else rows[np.argsort(chosen, kind="stable")]
+    chosen = labels if rows is None else labels[rows]
+    order = np.concatenate(grouped(chosen))
+    order = order if rows is None else rows[order]
     sizes = np.bincount(chosen)
     starts = np.concatenate([[0], np.cumsum(sizes)])
     by_column = values[order].tocsc() if is_sparse(values) else None
@@ -103,13 +104,12 @@ def weigh(
     found = np.concatenate(in_threads(weigh_block, parts, "Weighing features" if len(parts) > 8 else ""), 2)
     np.divide(found[4:], found[3], out=found[4:], where=found[3] > 0)
     tables = [np.empty((len(firsts), 0))]
-    for j, column in enumerate(columns):
-        if column.gradations is not None:
-            gradation, found[:, :, j] = codes(values, j)[order], 0
-            tables.append(np.empty((len(firsts), len(column.gradations) + 1)))
-            for fit, table in enumerate(tables[-1]):
-                first = np.repeat(np.arange(len(sizes)) == firsts[fit], sizes)
-                found[0, fit, j], table[:] = gradation_contributions(gradation, len(table), first)
-                found[4:, fit, j] = table[gradation[first]].mean(), table[gradation[~first]].mean()
+    for j in Columns.of(columns).nominal.tolist():
+        gradation, found[:, :, j] = codes(values, j)[order], 0
+        tables.append(np.empty((len(firsts), len(columns[j].gradations or ()) + 1)))
+        for fit, table in enumerate(tables[-1]):
+            first = np.repeat(np.arange(len(sizes)) == firsts[fit], sizes)
+            found[0, fit, j], table[:] = gradation_contributions(gradation, len(table), first)
+            found[4:, fit, j] = table[gradation[first]].mean(), table[gradation[~first]].mean()
     weight, cut, low, span, first_mean, rest_mean = found
     return Weights(weight, cut, low, span, first_mean, rest_mean, np.hstack(tables))

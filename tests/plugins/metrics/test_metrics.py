@@ -25,7 +25,7 @@ def distances(data, metric):
 
 @pytest.mark.parametrize("metric", PEERS)
 @pytest.mark.parametrize("form", [np.asarray, np.float32, np.asfortranarray, sparse.csr_array])
-@pytest.mark.parametrize("columns", [3, 37])
+@pytest.mark.parametrize("columns", [3, 37, 2100])
 def test_metric_agrees_with_scipy(metric, form, columns):
     values = np.random.default_rng(0).poisson(0.8, (40, columns)).astype(float)
     values[:, 0] += values.max(axis=1) + 1

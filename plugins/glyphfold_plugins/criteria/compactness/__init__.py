@@ -13,7 +13,7 @@ from typing import Annotated
 
 import numpy as np
 
-from glyphfold.api import Array, Criterion, Measurement, NotApplicableError, Pair, Space, grouped
+from glyphfold.api import Array, Criterion, Measurement, NotApplicableError, Pair, Space, stratified
 from glyphfold_plugins.criteria.compactness import by_blocks, by_trees
 from glyphfold_plugins.criteria.compactness.relation import Relation, TooManyTiesError, distinct
 
@@ -37,11 +37,11 @@ def compactness(
     try:
         if relation := _related(space, inf if pair.insists_on_exact else affordable):
             return _measured(relation, pair.labels, pair.classes)
-        rows = _sample(pair, affordable)
+        rows = stratified(pair.labels, affordable, pair.random(), rare=1)
         relation = _related(space.take(rows), len(rows))
     except TooManyTiesError:
         why = "too many of their distances are equal, or nearly so"
-        rows = _sample(pair, by_blocks.AT_ONCE // 2)
+        rows = stratified(pair.labels, by_blocks.AT_ONCE // 2, pair.random(), rare=1)
         relation = _related(space.take(rows), inf)
     assert relation is not None
     note = f"From a stratified sample of {len(rows):,} of {len(pair):,} rows, since {why}."
@@ -60,13 +60,6 @@ def _related(space: Space, affordable: float) -> Relation | None:
     else:
         return None
     return relation if kept is None else relation.with_twins(kept, twins)
-
-
-def _sample(pair: Pair, size: int) -> Array:
-    """About `size` rows, with each class's share and at least one row of it."""
-    shuffled = pair.random().permutation(len(pair))
-    members = [shuffled[group] for group in grouped(pair.labels[shuffled])]
-    return np.sort(np.concatenate([rows[: -(-len(rows) * size // len(pair))] for rows in members]))
 
 
 def _measured(relation: Relation, labels: Array, classes: tuple[str, ...]) -> Measurement:

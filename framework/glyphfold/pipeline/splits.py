@@ -1,20 +1,12 @@
-"""Seeded samples and splits. They are drawn over slots, so row order and class names play no part."""
+"""Seeded splits to hold rows out. They are drawn over slots, so row order and class names play no part."""
 
 from __future__ import annotations
 
 import numpy as np
 
-from glyphfold.dataset import Array
+from glyphfold.dataset import Array, grouped
 
 HELD_OUT = 0.3
-_RARE_CLASS_ROWS = 50
-
-
-def stratified(labels: Array, size: int, rng: np.random.Generator) -> Array:
-    """About `size` positions, each class in proportion, but no class with too few to be fitted."""
-    counts = np.bincount(labels)
-    floor = min(_RARE_CLASS_ROWS, max(2, size // len(counts)))
-    return np.flatnonzero(_turns(labels, rng) < np.maximum(counts * size // len(labels), floor)[labels])
 
 
 def held_out_splits(labels: Array, first_copy: Array, seed: int) -> list[tuple[Array, Array]]:
@@ -33,7 +25,7 @@ def held_out_splits(labels: Array, first_copy: Array, seed: int) -> list[tuple[A
 def _turns(labels: Array, rng: np.random.Generator) -> Array:
     """Each row's place in a random queue of its own class."""
     shuffled = rng.permutation(len(labels))
-    queue = shuffled[np.argsort(labels[shuffled], kind="stable")]
+    queue = shuffled[np.concatenate(grouped(labels[shuffled]))]
     turns = np.empty(len(labels), np.int64)
     turns[queue] = np.arange(len(labels)) - np.searchsorted(labels[queue], labels[queue])
     return turns

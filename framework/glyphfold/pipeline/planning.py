@@ -1,0 +1,99 @@
+"""Which layouts a comparison makes, and what becomes of a method that fails."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from glyphfold.contract import Embedder
+from glyphfold.errors import GlyphfoldError, InputError, NotApplicableError, blamed_on
+from glyphfold.merging import free_name
+from glyphfold.options import parse_spec, write_spec
+from glyphfold.parallel import as_tasks
+from glyphfold.pipeline.embedding import lay_out
+from glyphfold.pipeline.placing import placeable
+from glyphfold.pipeline.recipes import Recipe
+from glyphfold.pipeline.workspace import Reading, Workspace
+from glyphfold.registry import registry
+from glyphfold.results import ORIGINAL, Layout, Results
+
+Named = Sequence[tuple[str | None, Any]]
+"""Methods or layouts, each with the name that the user gave it, if any."""
+
+
+def named_items(given: Any) -> Named:
+    """One thing, a list of things, or a mapping from names to things, as (name, thing) pairs."""
+    if isinstance(given, Mapping):
+        return [(str(name), thing) for name, thing in given.items()]
+    one = not isinstance(given, list | tuple) or (len(given) == 2 and isinstance(given[1], Mapping))
+    return [(None, given)] if one else [(None, thing) for thing in given]
+
+
+def plan(
+    results: Results,
+    workspace: Workspace,
+    methods: Named | None,
+    readings: Sequence[Reading],
+    dims: int | None,
+) -> list[Recipe]:
+    """A recipe for each method under each reading that makes a difference to it."""
+    recipes: dict[str, Recipe] = {}
+    for name, method in _suited(results, workspace) if methods is None else methods:
+        method, settings = method if isinstance(method, tuple) else (method, {})
+        own = Recipe.of(method, workspace.reading, dims, results.seed, settings)
+        pinned = {*settings, *(parse_spec(method)[1] if isinstance(method, str) else ())}
+        pinned |= set() if own.embedder.uses_metric else {"metric"}
+        variants = (
+            {k: v for k, v in r.differences(workspace.reading).items() if k not in pinned} for r in readings
+        )
+        for varied in {str(variant): variant for variant in variants}.values():
+            recipe = Recipe.of(method, workspace.reading, dims, results.seed, {**settings, **varied})
+            wished = write_spec(name, varied) if name else recipe.name
+            if recipes.get(wished) != recipe:
+                recipe = replace(recipe, name=free_name(wished, {ORIGINAL, *recipes, *results.layouts}))
+                workspace.require(recipe.reading)
+                recipes[recipe.name] = recipe
+    return list(recipes.values())
+
+
+def add_layouts(results: Results, workspace: Workspace, recipes: Sequence[Recipe], named: bool) -> None:
+    """Make each layout. One that fails is reported, and costs only itself."""
+    for recipe, made in zip(recipes, as_tasks(_attempt, workspace, recipes, threads=False), strict=True):
+        if isinstance(made, Layout):
+            results.layouts[recipe.name] = placeable(made, workspace.whole, recipe)
+        else:
+            suits = named or not isinstance(made, NotApplicableError)
+            (results.failures if suits else results.left_out)[recipe.name] = str(made)
+    if not results.layouts and (reasons := results.failures or (results.left_out if recipes else {})):
+        said: dict[str, list[str]] = {}
+        for name, reason in reasons.items():
+            said.setdefault(reason, []).append(name)
+        listed = "\n".join(f"{', '.join(names)}: {reason}" for reason, names in said.items())
+        raise InputError(f"No layout could be made.\n{listed}")
+
+
+def _attempt(workspace: Workspace, recipe: Recipe) -> Layout | GlyphfoldError:
+    try:
+        with blamed_on(recipe.name):
+            return lay_out(workspace, recipe)
+    except GlyphfoldError as error:
+        return error
+
+
+def _suited(results: Results, workspace: Workspace) -> Named:
+    """The embedders that suit the input and its size. The others are noted, with the reason."""
+    space, suited = workspace.space(workspace.reading), []
+    for embedder in registry().all(Embedder):
+        try:
+            workspace.check_needs(embedder)
+            if workspace.data.kind == "positions" and results.layouts:
+                raise NotApplicableError("The data is a finished layout already.")
+            with blamed_on(f"The embedder {embedder.name}"):
+                if embedder.unsuited and (reason := embedder.unsuited(space)):
+                    raise NotApplicableError(reason)
+            Recipe.of(embedder, workspace.reading, None, 0, {})  # it may have an option with no default
+            suited.append((None, embedder))
+        except GlyphfoldError as error:
+            results.left_out[embedder.name] = str(error)
+    return suited
