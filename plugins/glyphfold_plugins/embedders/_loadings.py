@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Sequence
 
 import numpy as np
 
 from glyphfold.api import Explanation, Model, Space
+from glyphfold_plugins._formulas import Inputs, exact, plain, shifted, summed
 
 _SHOWN = 20
 _LONGEST_FORMULA = 1000
-_quoted = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def explain_linearly(model: Model, space: Space, heading: Sequence[str]) -> Explanation:
@@ -19,7 +18,8 @@ def explain_linearly(model: Model, space: Space, heading: Sequence[str]) -> Expl
     axes, scaling = model["axes"], space.scaling
     shares = np.square(axes).sum(axis=0) / np.square(axes).sum()
     shown = np.argsort(-shares, kind="stable")[:_SHOWN]
-    side = max(len(scaling.columns[j].name) for j in shown)
+    names = {j: plain(scaling.columns[j].name) for j in shown.tolist()}
+    side = max(map(len, names.values()))
     title = "Loadings" + (" of the standardised columns" if space.data.named else "")
     if len(shares) > _SHOWN:
         title += f" (the {_SHOWN} largest of {len(shares):,})"
@@ -29,8 +29,8 @@ def explain_linearly(model: Model, space: Space, heading: Sequence[str]) -> Expl
         f"{title}:",
         " " * (side + 2) + "".join(f"{f'axis {axis + 1}':>10}" for axis in range(len(axes))),
         *(
-            f"  {scaling.columns[j].name:<{side}}" + "".join(f"{v:10.4f}" for v in axes[:, j].tolist())
-            for j in shown
+            f"  {name:<{side}}" + ("{:10.4f}" * len(axes)).format(*axes[:, j].tolist())
+            for j, name in names.items()
         ),
     ]
     formulas = _formulas(model, space) if len(shares) <= _LONGEST_FORMULA else ()
@@ -43,21 +43,16 @@ def explain_linearly(model: Model, space: Space, heading: Sequence[str]) -> Expl
 
 
 def _formulas(model: Model, space: Space) -> tuple[str, ...]:
-    scaling = space.scaling
+    scaling, inputs = space.scaling, Inputs(space)
     terms = [
-        f"x[{_quoted(column.name)}]" if value is None else f"(x[{_quoted(column.name)}] == {_quoted(value)})"
-        for column in space.data.columns
-        for value in column.gradations or (None,)
+        term
+        for j, column in enumerate(inputs.columns)
+        for term in (inputs.tests(j) if column.nominal else [inputs.value(j)])
     ]
     used = np.flatnonzero(scaling.scale)
     centres = scaling.centre[used] + model["mean"][used] / scaling.scale[used]
     centred = [
-        f"({terms[j]} - {c!r})".replace(" - -", " + ") for j, c in zip(used, centres.tolist(), strict=True)
+        shifted(terms[j], exact(centre)) for j, centre in zip(used.tolist(), centres.tolist(), strict=True)
     ]
-    return tuple(
-        " ".join(
-            f"{'-' if weight < 0 else '+'} {abs(weight):.12g} * {term}"
-            for weight, term in zip(weights, centred, strict=True)
-        ).removeprefix("+ ")
-        for weights in (model["axes"] * scaling.scale)[:, used].tolist()
-    )
+    slopes = (model["axes"] * scaling.scale)[:, used].tolist()
+    return tuple(summed(zip(axis, centred, strict=True)) for axis in slopes)

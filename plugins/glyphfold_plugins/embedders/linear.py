@@ -20,9 +20,9 @@ from glyphfold.api import (
     is_sparse,
     require_memory,
 )
+from glyphfold_plugins._formulas import Inputs, exact, number, plain, shifted, summed
 from glyphfold_plugins.saidov.classes import axes_of, first_classes, summarised, too_slow
-from glyphfold_plugins.saidov.explaining import explanation, feature_table, plain
-from glyphfold_plugins.saidov.formulas import Inputs, exact, number, shifted, summed
+from glyphfold_plugins.saidov.explaining import explanation, feature_table
 from glyphfold_plugins.saidov.weights import Weights, codes, weigh
 
 Signs = Literal["auto", "margin", "means"]

@@ -21,9 +21,9 @@ from glyphfold.api import (
     in_threads,
     require_memory,
 )
+from glyphfold_plugins._formulas import Inputs, Steps, exact, number, plain, program, shifted, summed
 from glyphfold_plugins.saidov.classes import axes_of, first_classes, summarised, too_slow
-from glyphfold_plugins.saidov.explaining import explanation, feature_table, plain
-from glyphfold_plugins.saidov.formulas import Inputs, Steps, exact, number, program, shifted, summed
+from glyphfold_plugins.saidov.explaining import explanation, feature_table
 from glyphfold_plugins.saidov.grouping import Grouping, Merge, group
 from glyphfold_plugins.saidov.weights import Weights, weigh
 

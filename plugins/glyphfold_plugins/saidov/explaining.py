@@ -5,15 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from glyphfold.api import Column, Explanation, Model
-from glyphfold_plugins.saidov.formulas import exact, quoted
+from glyphfold_plugins._formulas import exact, plain
 from glyphfold_plugins.saidov.weights import Weights
 
 _LISTED = 64
-
-
-def plain(name: str) -> str:
-    """A user's name, quoted only if it could not be shown safely as it is."""
-    return name if name.isprintable() else quoted(name)
 
 
 def feature_table(weights: Weights, fit: int, columns: tuple[Column, ...]) -> list[str]:

@@ -74,6 +74,17 @@ def test_the_formulas_give_the_positions_back(inputs, method, name):
     assert all(formula in layout.explanation.text for formula in layout.explanation.formulas)
 
 
+@pytest.mark.parametrize("space", ["original", "expanded", "reduced"])
+def test_the_formulas_hold_for_rows_with_gaps(space):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"a": rng.random(40), 'b"': rng.random(40), "hue": list("rgbr") * 10})
+    frame = frame.mask(rng.random(frame.shape) < 0.15)
+    layout = gf.embed(gf.load(frame, label=np.arange(40) % 2, space=space), "pca", dims=2)
+    rows = frame.to_dict("records")
+    computed = [[eval(formula, {"x": row}) for formula in layout.explanation.formulas] for row in rows]
+    np.testing.assert_allclose(computed, layout.positions, atol=1e-9)
+
+
 def test_the_explanation_of_wide_data_stays_short():
     explanation = gf.embed(gf.load(np.random.default_rng(0).random((30, 3000))), "pca").explanation
     assert "20 largest of 3,000" in explanation.text

@@ -18,7 +18,14 @@ _LONGEST_SUM = 100  # Python's compiler recurses once for each term
 
 def quoted(text: str) -> str:
     """A string literal, with anything that a terminal would obey escaped."""
+    if text.isprintable() and '"' not in text and "\\" not in text:
+        return f'"{text}"'
     return '"' + "".join('\\"' if letter == '"' else repr(letter)[1:-1] for letter in text) + '"'
+
+
+def plain(name: str) -> str:
+    """A user's name, quoted only if it could not be shown safely as it is."""
+    return name if name.isprintable() else quoted(name)
 
 
 def number(value: float) -> str:
@@ -85,7 +92,11 @@ class Inputs:
 
     def terms(self, feature: int, table: Array) -> list[tuple[float, str]]:
         """A nominal feature: each gradation's contribution, and the test for that gradation."""
-        return [(table[code], self._test(feature, code)) for code in range(self._gradations(feature))]
+        return list(zip(table, self.tests(feature), strict=False))
+
+    def tests(self, feature: int) -> list[str]:
+        """A nominal feature: the test for each gradation."""
+        return [self._test(feature, code) for code in range(self._gradations(feature))]
 
     def _cell(self, column: int) -> str:
         return f"x[{quoted(self._source.columns[column].name)}]"
