@@ -77,8 +77,12 @@ class Cases:
         values, labels = self.values, self.labels
         for name in (embedder.name for embedder in registry().all(Embedder)):
             data, kind = self.data, "features"
-            if name in ("tsne", "umap") and self.rows > 2000:
-                continue  # nearly all of their minutes are the library's
+            if (
+                name in ("tsne", "umap")
+                and self.rows > 2000
+                and (self.rows < 100_000 or values.shape[1] > 50)
+            ):
+                continue  # they take minutes, nearly all of them the library's, so the plain sizes must do
             if name == "parametric":
                 logits = (
                     np.random.default_rng(0).standard_normal((self.rows, 10)) + 3 * np.eye(10)[labels % 10]
@@ -110,11 +114,11 @@ class Cases:
             return fitting(decomposition.PCA(3), 1 / 1.3)
         if name == "lda" and self.dense:
             return fitting(discriminant_analysis.LinearDiscriminantAnalysis())
-        if name == "tsne":
+        if name == "tsne" and self.rows <= _MATRIX_ROWS:
             from openTSNE import TSNE
 
             return "openTSNE", partial(TSNE(3, negative_gradient_method="bh", n_jobs=-1).fit, values), WRAPPED
-        if name == "umap":
+        if name == "umap" and self.rows <= _MATRIX_ROWS:
             from umap import UMAP
 
             return "umap-learn", partial(UMAP(n_components=3, random_state=0).fit_transform, values), WRAPPED
@@ -213,11 +217,11 @@ class Cases:
             "h5": (partial(in_hdf5, mode="w"), in_hdf5),
             "h5ad": (cells.write_h5ad, anndata.read_h5ad),
         }
-        if self.rows <= 100_000:  # writing larger ones takes minutes
-            gzipped = partial(
-                frame.to_csv, sep="\t", index=False, compression={"method": "gzip", "compresslevel": 1}
-            )
-            formats["tsv.gz"] = gzipped, partial(pd.read_csv, sep="\t")
+        gzipped = partial(
+            frame.to_csv, sep="\t", index=False, compression={"method": "gzip", "compresslevel": 1}
+        )
+        formats["tsv.gz"] = gzipped, partial(pd.read_csv, sep="\t")
+        if self.rows <= 100_000:  # writing a larger one takes minutes
             formats["xlsx"] = partial(frame.to_excel, index=False), partial(pd.read_excel, engine="calamine")
         for suffix, (write, read) in formats.items():
             write(path := self.folder / f"table.{suffix}")
