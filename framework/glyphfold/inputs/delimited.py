@@ -90,14 +90,14 @@ def _contents(source: str, stream: IO[bytes], packed: int) -> bytes:
 def _as_utf8(source: str, data: bytes, encoding: str | None) -> tuple[bytes, str]:
     import chardet
 
-    encoding = (
-        encoding or chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) or 1)["encoding"]
-    )
+    plain = data.isascii() and b"\0" not in data
+    sample = 1 << 14 if plain else len(data)  # the only accent may be on the last line
+    encoding = encoding or chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=sample)["encoding"]
     if encoding is None:
         raise InputError(
             f"{source} is not text or any format that is read here. If it is text, give {option('encoding')}."
         )
-    if encoding == "ascii":
+    if encoding == "ascii" and plain:
         return data, encoding
     try:
         return data.decode(encoding).removeprefix("\ufeff").encode(), encoding
@@ -124,7 +124,9 @@ def _separator(lines: list[str]) -> str:
     Commas and spaces also occur inside cells, so they lose a tie unless they give more whole cells.
     """
     text = re.sub(r'"[^"]*"', '"', "".join(lines))
-    bare = [line for line in re.split(r"[\r\n]+", text) if line.strip() and not line.startswith("#")]
+    bare = [
+        line for line in text.replace("\r", "\n").split("\n") if line.strip() and not line.startswith("#")
+    ]
 
     def agreement(separator: str) -> float:
         counts = [len(line.split()) - 1 if separator == " " else line.count(separator) for line in bare]
@@ -139,8 +141,8 @@ def _separator(lines: list[str]) -> str:
     best = max(shares, key=shares.__getitem__)
     if shares[best] > 0.3 and best != ",":
         return "," if shares[","] == shares[best] and numbers(",") > numbers(best) else best
-    figures = sum(bool(re.search(r"(^|\s)[-+]?\.?\d[\d.e+-]*(\s|$)", line)) for line in bare)
-    if shares[","] <= 0.3 and agreement(" ") > 0.8 and figures * 2 >= len(bare):
+    figures = (bool(re.search(r"(^|\s)[-+]?\.?\d[\d.e+-]*(\s|$)", line)) for line in bare)
+    if shares[","] <= 0.3 and agreement(" ") > 0.8 and 2 * sum(figures) >= len(bare):
         return " "
     # A single column with decimal commas, under a header that has none.
     if len(bare) > 1 and "," not in bare[0] and all(re.fullmatch(r"-?\d+(,\d+)?", line) for line in bare[1:]):

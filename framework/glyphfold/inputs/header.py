@@ -34,7 +34,7 @@ def find_header(source: str, top: Sequence[Sequence[str]], given: int | None) ->
         if given > len(top):
             raise InputError(f"{option('header', int(given))} is past the first rows of {source}.")
         return given - 1, given
-    rows = {at: [cell.strip() for cell in [*row[:100], *row[100:][-5:]]] for at, row in enumerate(top)}
+    rows = {at: list(map(str.strip, [*row[:100], *row[100:][-5:]])) for at, row in enumerate(top)}
     rows = {at: row for at, row in rows.items() if any(row[1:]) or (any(row) and row[0][0] != "#")}
     if not rows:
         raise InputError(f"{source} is empty.")
@@ -65,14 +65,14 @@ class _Page:
     def __init__(self, rows: dict[int, list[str]]) -> None:
         width = max(map(len, rows.values()))
         self.rows = {at: row + [""] * (width - len(row)) for at, row in rows.items()}
-        self.filled = {at: sum(map(bool, row)) for at, row in rows.items()}
+        self.filled = {at: len(row) - row.count("") for at, row in rows.items()}
         self.usual = median_high(self.filled.values())
         self.wide = [at for at, count in self.filled.items() if count > self.usual / 2]  # so, no title
         columns = list(zip(*(self.rows[at] for at in self.wide), strict=True))
-        self.seen = [Counter(column) for column in columns]
         shapes = [_usual_shape(column[min(len(column) // 2, _DEEPEST) :]) for column in columns]
         self.figures = {at: usual for at, usual in enumerate(shapes) if usual in ("number", "figure")}
         self.words = [at for at in range(width) if at not in self.figures and any(columns[at])]
+        self.seen = {at: Counter(columns[at]) for at in self.words}
 
     def worded_header(self) -> int | None:
         """The fullest of the rows above the data that have words where the data has figures."""

@@ -30,15 +30,10 @@ def as_floats(matrix: Matrix, where: Where, placeholders: list[float]) -> tuple[
     if is_sparse(values) and not values.has_canonical_format:
         values = values.copy()
         values.sum_duplicates()
-    suspect = _unsound_rows(values) if matrix.dtype.kind == "f" else np.empty(0, np.intp)
-    chunks = [suspect[part] for part in blocks(len(suspect), (1 << 20) // max(1, values.shape[1]))]
-    first = next((rows for rows in chunks if np.isinf(_stored(values[rows])).any()), None)
-    if first is None and not placeholders:
+    row = _first_row(values, np.isinf) if matrix.dtype.kind == "f" else None
+    if row is None and not placeholders:
         return values, []
-    notes = []
-    if first is not None:
-        row = first[np.isinf(dense(values[first])).any(axis=1).argmax()]
-        notes.append(f"Infinite values are taken as gaps, the first in {where(row)}.")
+    notes = [] if row is None else [f"Infinite values are taken as gaps, the first in {where(row)}."]
     values = values.copy()
     stored = _stored(values)
     stored[np.isinf(stored) | np.isin(stored, placeholders)] = np.nan
@@ -96,10 +91,10 @@ def check_rows(values: Matrix, kind: Kind, where: Where) -> Matrix:
         return values
     if kind in ("probabilities", "positions"):
         values = dense(values)
-    if len(unsound := _unsound_rows(values)):
+    if (row := _first_row(values, lambda part: ~np.isfinite(part))) is not None:
         advice = " Give only the known pairs, as a sparse matrix." if kind == "distances" else ""
         raise InputError(
-            f"{where(unsound[0]).capitalize()} has a value that is missing, infinite or not a number, and "
+            f"{where(row).capitalize()} has a value that is missing, infinite or not a number, and "
             f"data of the kind {kind!r} can have none. Fill it in, or remove the row.{advice}"
         )
     if kind == "positions" and values.shape[1] > 3:
@@ -139,17 +134,17 @@ def _stored(values: Matrix) -> Array:
     return np.asarray(values.data if is_sparse(values) else values)
 
 
-def _unsound_rows(values: Matrix) -> Array:
-    """The rows that hold a NaN or an infinity, found in one pass of products."""
-    tiny = np.full(values.shape[1], 2.0**-30, values.dtype)
-
-    def sums(rows: slice) -> Array:
-        with np.errstate(all="ignore"):
-            return np.asarray(values[rows] @ tiny)
-
-    # In blocks, which also keeps BLAS's own threads asleep: once woken they spin, and slow what follows.
-    parts = blocks(values.shape[0], values.shape[0] if is_sparse(values) else (1 << 18) // max(1, len(tiny)))
-    return np.flatnonzero(~np.isfinite(np.concatenate([tiny[:0], *in_threads(sums, parts)])))
+def _first_row(values: Matrix, unsound: Callable[[Array], Array]) -> int | None:
+    """The first row with a value that is `unsound`, which no finite one is."""
+    stored = _stored(values)
+    # Twice as quick as `sum`, which adds in pairs; and a product would leave BLAS's threads spinning.
+    if np.isfinite(np.einsum(stored, range(stored.ndim), ())):
+        return None
+    for part in blocks(len(stored), (1 << 18) // stored[0].size):
+        if (found := unsound(stored[part])).any():
+            at = part.start + np.nonzero(found)[0][0]
+            return int(values.indptr.searchsorted(at, "right") - 1 if is_sparse(values) else at)
+    return None
 
 
 def _asymmetry(values: Matrix, quick: bool = False) -> tuple[int, int] | None:

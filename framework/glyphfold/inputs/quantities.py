@@ -72,17 +72,21 @@ class QuantityReader:
 
     @cached_property
     def _decimal(self) -> str | None:
-        """The decimal mark that most of the table's numbers vouch for, if any does."""
+        """The decimal mark that most of the table's numbers vouch for. Unanimous first rows settle it."""
         if self.options.decimal:
             return self.options.decimal
-        columns = islice(filter(is_text, self.table.cells.values()), 200)
-        sample = joined(cells[:_SAMPLE].cast(pa.string()) for cells in columns)
-        points, commas = _readings(_amounts(_normalised(sample.unique().drop_null()))[0])
+        if not (columns := list(islice(filter(is_text, self.table.cells.values()), 200))):
+            return None
+        for rows in (20, _SAMPLE):
+            sample = joined(cells[:rows].cast(pa.string()) for cells in columns).unique().drop_null()
+            points, commas = _votes(_amounts(_normalised(sample))[0])
+            if max(points, commas) >= 10 and not min(points, commas):
+                break
         return _vouched(points, commas) or ("." if self.table.separator == "," else None)
 
     def _plain(self, cells: Cells) -> Quantities | None:
         """The quick way, for a column of bare numbers and the usual gaps."""
-        decimal = self._decimal if any(map(is_text, self.table.cells.values())) else "."
+        decimal = self._decimal
         point = decimal == "." or (decimal is None and self.table.separator != ";")
 
         def bare(part: Cells) -> Quantities:
@@ -146,7 +150,7 @@ class QuantityReader:
         spellings, spelling = distinct(units)
         uses = np.bincount(spelling, counts * ~(np.isnan(points) & np.isnan(commas)))
         unit = min(spellings.filter(uses == uses.max()).to_pylist())
-        mark = self.options.decimal or _vouched(points, commas) or self._decimal
+        mark = self.options.decimal or _vouched(*_votes(numbers)) or self._decimal
         unsure = ((points < commas) | (points > commas)) & (
             self.table.separator == ";" or _matches(numbers, ",")
         )
@@ -209,9 +213,14 @@ def _readings(numbers: Cells) -> tuple[Array, Array]:
     return reading(_WITH_POINT, ","), reading(_WITH_COMMA, ".")
 
 
-def _vouched(points: Array, commas: Array) -> str | None:
-    balance = np.isnan(commas).sum() - np.isnan(points).sum()
-    return "." if balance > 0 else "," if balance < 0 else None
+def _votes(numbers: Cells) -> tuple[int, int]:
+    """How many can be read only with a decimal point, and how many only with a decimal comma."""
+    points, commas = _matches(numbers, _WITH_POINT), _matches(numbers, _WITH_COMMA)
+    return int((points & ~commas).sum()), int((commas & ~points).sum())
+
+
+def _vouched(points: int, commas: int) -> str | None:
+    return "." if points > commas else "," if commas > points else None
 
 
 def _mostly_numbers(numbers: Array, words: Array) -> bool:

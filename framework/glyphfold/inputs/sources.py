@@ -84,7 +84,7 @@ def _open_file(source: Any, options: Options) -> Table | Stored:
             return binary.open_parquet(name, sorted(files, key=natural))
         if path and path.is_file():
             with path.open("rb") as file:
-                return _open_stream(name, file, path.resolve(), options)
+                return _open_stream(name, file, path.absolute(), options)
         piped = path.read_bytes() if path else (sys.stdin.buffer if is_path(source) else source).read()
         return _open_stream(
             name, io.BytesIO(piped.encode() if isinstance(piped, str) else piped), None, options
