@@ -10,11 +10,11 @@ import pyarrow as pa
 
 from glyphfold.dataset import Array, Column, Dataset
 from glyphfold.errors import InputError
+from glyphfold.inputs.companions import given_names
 from glyphfold.inputs.features import read_features, read_like
 from glyphfold.inputs.header import shape
 from glyphfold.inputs.identifiers import called_identifier, naming_rank, words_identify
 from glyphfold.inputs.kinds import check_rows
-from glyphfold.inputs.labels import one_column
 from glyphfold.inputs.options import Options, listed, option
 from glyphfold.inputs.probabilities import probabilities_like
 from glyphfold.inputs.sampling import all_values
@@ -138,7 +138,7 @@ def _by_position(table: Table, columns: tuple[Column, ...], like: Dataset, optio
         return [offered[int(name) - min(numbers)] for name in wanted]
     if table.matrix is None and (like.kind != "features" or _numbers(like)):
         as_numbers = replace(options, kind="kernel")  # which sets words and a leading counter aside
-        numeric = read_features(table, as_numbers, aside, len(table)).columns
+        numeric = read_features(replace(table, cells={**table.cells}), as_numbers, aside, len(table)).columns
         if len(numeric) == len(wanted):
             return [column.name for column in numeric]
     needed = f"{len(wanted):,}: {listed(wanted)}"
@@ -152,7 +152,7 @@ def _by_position(table: Table, columns: tuple[Column, ...], like: Dataset, optio
 def _row_names(table: Table, unused: list[str], like: Dataset, options: Options) -> Array | None:
     """As given; or from the column that named `like`'s rows; or the index; or a column of identifiers."""
     if options.names is not None:
-        return texts(*one_column(table, options.names, "names", options).cells.values())
+        return given_names(table, options)
     if like.row_names is not None:
         for name, values in like.attributes.items():
             if (found := table.find(name)) in unused and np.array_equal(values[:99], like.row_names[:99]):

@@ -45,7 +45,10 @@ class Features:
 
 
 def read_features(table: Table, options: Options, taken: Collection[str], total_rows: int) -> Features:
-    """Type every column but those `taken` for another purpose. `table` may be a sample of `total_rows`."""
+    """Type every column but those `taken` for another purpose. `table` may be a sample of `total_rows`.
+
+    This uses up the table's cells, so that they and the values need not be in memory together.
+    """
     nominal, ignore, keep = (
         set(table.require_all(getattr(options, name), name)) for name in ("nominal", "ignore", "keep")
     )
@@ -56,11 +59,13 @@ def read_features(table: Table, options: Options, taken: Collection[str], total_
     names = [name for name in table.names if name not in taken and name not in ignore]
     aside = [name for name in table.names if name in ignore and name not in taken]
     if table.matrix is not None:
-        aside += [name for name in table.cells if name not in taken and name not in ignore]
+        aside += [name for name in names if name in table.cells]
+    attributes = {name: _attribute(reader, name) for name in aside}
+    if table.matrix is not None:
         found = _of_matrix(reader, [name for name in names if name not in table.cells], nominal)
     else:
         found = _of_cells(reader, names, nominal, keep, total_rows)
-    found.attributes |= {name: _attribute(reader, name) for name in aside}
+    found.attributes |= attributes
     if not found.columns:
         hint = f" To make a feature of {listed(found.identifiers)}, use {option('keep')}." * bool(
             found.identifiers
@@ -172,14 +177,17 @@ def _of_cells(
             else:
                 arrays[column] = codes
                 notes += merged
-    values = _stacked(list(arrays.values()), len(table))
-    values[shifted] = np.nan
     told[_SHIFTED] = [table.where(row) for row in shifted]
     notes += [reason.format(listed(about)) for reason, about in told.items() if about]
     shown = {
         name: texts(table.cells[name]) for name in (*told[_IDENTIFIERS], *told[_WORDS], *told[_CONSTANT])
     }
     identifiers = sorted(told[_IDENTIFIERS], key=lambda name: naming_rank(table.cells[name]))
+    rows = len(table)
+    table.cells.clear()
+    pa.default_memory_pool().release_unused()
+    values = _stacked(list(arrays.values()), rows)
+    values[shifted] = np.nan
     return Features(values, tuple(arrays), shown, identifiers, gap_words, notes, shifted)
 
 

@@ -15,14 +15,14 @@ from glyphfold.dataset import Array, Categories, Column, Dataset, FeatureSpace, 
 from glyphfold.errors import InputError
 from glyphfold.inputs import sampling
 from glyphfold.inputs.binary import read_block
+from glyphfold.inputs.companions import noted, read_companions, with_companions
 from glyphfold.inputs.features import Features, read_features
 from glyphfold.inputs.kinds import check_kind
-from glyphfold.inputs.labels import as_predictions, one_column, own_column, read_label
+from glyphfold.inputs.labels import one_column, own_column, read_label
 from glyphfold.inputs.options import Options, option
-from glyphfold.inputs.pictures import read_pictures
-from glyphfold.inputs.probabilities import own_probabilities, probability_classes, read_probabilities
+from glyphfold.inputs.probabilities import own_probabilities
 from glyphfold.inputs.sources import open_source, whole
-from glyphfold.inputs.table import Stored, Table, is_text, texts
+from glyphfold.inputs.table import Stored, Table, texts
 
 _ONE_COLUMN = ("label", "predictions", "names")
 
@@ -98,7 +98,7 @@ def load(
     pa.default_memory_pool().release_unused()  # or Arrow would keep it from the methods
     if data.sample is not None:
         note = f"Methods are fitted on a sample of {len(data.sample):,} rows; every row is then placed."
-        data = _noted(data, [note])
+        data = noted(data, [note])
     call = _call(source, given | {"metric": metric, "space": None if space == "original" else space})
     metric = metric or ("zhuravlev" if data.named else "euclidean")
     return replace(data, metric=metric, space=space, call=call)
@@ -131,6 +131,7 @@ def _as_loaded(data: Dataset, options: Options, metric: str | None, space: Featu
 
 def _load_table(table: Table, options: Options) -> Dataset:
     label, options, as_classes = _label_column(table, options)
+    companions = read_companions(table, options, label)
     features = read_features(table, options, _taken(table, options), len(table))
     row_names = None if table.row_names is None else texts(table.row_names)
     if features.identifiers and (row_names is None or all(map(str.isdecimal, row_names))):
@@ -142,7 +143,7 @@ def _load_table(table: Table, options: Options) -> Dataset:
         data = _with_label(data, label, *read_label(label, options, features.gap_words, as_classes))
     if data.labels is not None:
         data.labels.codes[list(features.shifted)] = -1
-    return _with_companions(data, table, options, label)
+    return with_companions(data, companions, options)
 
 
 def _load_sample(stored: Stored, options: Options, size: int) -> Dataset:
@@ -163,7 +164,7 @@ def _load_sample(stored: Stored, options: Options, size: int) -> Dataset:
     data = replace(data, sample=rows, total_rows=stored.rows, parts=parts)
     if label is not None and meaning is not None:
         data = _with_label(data, label, meaning, notes)
-    return _with_companions(data, every, options, label)
+    return with_companions(data, read_companions(every, options, label), options)
 
 
 def _label_column(
@@ -199,45 +200,11 @@ def _of_features(table: Table, features: Features, options: Options) -> Dataset:
 
 
 def _with_label(data: Dataset, label: Table, meaning: Categories | Array, notes: list[str]) -> Dataset:
-    name, data = label.names[0], _noted(data, notes)
+    name, data = label.names[0], noted(data, notes)
     if not isinstance(meaning, Categories):
         return replace(data, attributes={**data.attributes, name: meaning}, color_scale=name)
     return (
         replace(data, labels=meaning)
         if meaning.names
-        else _noted(data, [f"{name} is empty: no row has a label."])
+        else noted(data, [f"{name} is empty: no row has a label."])
     )
-
-
-def _with_companions(data: Dataset, table: Table, options: Options, label: Table | None) -> Dataset:
-    """The data with its rows' names, pictures, probabilities and predictions."""
-    if options.names is not None:
-        data = replace(
-            data, row_names=texts(*one_column(table, options.names, "names", options).cells.values())
-        )
-    if options.pictures is not None:
-        pictures, notes = read_pictures(options.pictures, len(data), data.row_names)
-        data = _noted(replace(data, pictures=pictures), notes)
-    predicted: Categories | Array | None = None
-    if data.kind == "probabilities" or options.probabilities is not None:
-        if data.kind == "probabilities":
-            given = [column.name for column in data.columns if column.name != f"not {data.columns[-1].name}"]
-            values, columns = data.values, given if table.headed else None
-        else:
-            values, columns = read_probabilities(table, options)
-        strings = label is not None and label.lines is None and is_text(*label.cells.values())
-        classes, notes = probability_classes(values.shape[1], columns, data.labels, strings)
-        data = _noted(replace(data, probabilities=values, probability_names=classes), notes)
-        predicted = Categories("prediction", values.argmax(axis=1), classes)
-    if options.predictions is not None:
-        column = one_column(table, options.predictions, "predictions", options)
-        predicted, _ = read_label(column, options, (), as_classes=True)
-    return (
-        replace(data, predictions=as_predictions(predicted, data.labels))
-        if isinstance(predicted, Categories)
-        else data
-    )
-
-
-def _noted(data: Dataset, notes: list[str]) -> Dataset:
-    return replace(data, notes=(*data.notes, *notes))
