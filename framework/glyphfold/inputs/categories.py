@@ -9,7 +9,8 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from glyphfold.dataset import Array, Categories
-from glyphfold.inputs.options import Options, listed
+from glyphfold.inputs.options import Options
+from glyphfold.inputs.phrases import listed
 from glyphfold.inputs.words import DOUBTFUL, GAPS, fold, tidy
 
 _NUMBER = re.compile(r"[-+]?(\d{1,15}(\.\d*)?|\.\d+)(e[-+]?\d+)?", re.ASCII | re.IGNORECASE)

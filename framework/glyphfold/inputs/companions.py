@@ -5,11 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from glyphfold.dataset import Array, Categories, Dataset
-from glyphfold.inputs.labels import as_predictions, one_column, read_label
+from glyphfold.inputs.cells import is_text, texts
+from glyphfold.inputs.labels import as_predictions, read_label
+from glyphfold.inputs.matching import one_column
 from glyphfold.inputs.options import Options
 from glyphfold.inputs.pictures import read_pictures
 from glyphfold.inputs.probabilities import probability_classes, read_probabilities
-from glyphfold.inputs.table import Table, is_text, texts
+from glyphfold.inputs.table import Table
 
 
 @dataclass(frozen=True)

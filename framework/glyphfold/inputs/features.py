@@ -12,11 +12,14 @@ import pyarrow.compute as pc
 from glyphfold.dataset import Array, Column, Matrix, dense, is_sparse
 from glyphfold.errors import InputError
 from glyphfold.inputs.categories import categorise, identity, recode
+from glyphfold.inputs.cells import Cells, distinct, is_text, texts
 from glyphfold.inputs.identifiers import naming_rank, numbers_identify, words_identify
 from glyphfold.inputs.kinds import as_floats
-from glyphfold.inputs.options import MOST_CLASSES, Options, listed, option
+from glyphfold.inputs.limits import MOST_CLASSES
+from glyphfold.inputs.options import Options
+from glyphfold.inputs.phrases import listed, option
 from glyphfold.inputs.quantities import Quantities, QuantityReader
-from glyphfold.inputs.table import Cells, Table, distinct, is_text, texts
+from glyphfold.inputs.table import Table
 from glyphfold.inputs.words import is_gap
 from glyphfold.memory import require_memory
 from glyphfold.parallel import blocks, in_threads

@@ -1,9 +1,10 @@
-"""Data that Python already holds: arrays, sparse matrices, lists, data frames and AnnData."""
+"""Data that Python already holds: arrays, sparse matrices, lists, data frames, AnnData and Dask's."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,9 @@ import pyarrow.compute as pc
 
 from glyphfold.dataset import Array
 from glyphfold.errors import InputError, unknown_name
-from glyphfold.inputs.table import Cells, Table, as_text, of_columns, of_matrix, to_cells, to_numpy
+from glyphfold.inputs.cells import Cells, as_text, to_cells, to_numpy
+from glyphfold.inputs.stored import Stored, stored_array
+from glyphfold.inputs.table import Table, of_columns, of_matrix
 
 
 def library(value: object) -> set[str]:
@@ -165,3 +168,22 @@ def _of_anndata(data: Any, key: str | None, source: str) -> Table:
     names = list(data.var_names) if key in (None, "X", *data.layers) else None
     cells = {str(name): to_cells(series) for name, series in data.obs.items()}
     return of_matrix(source, table.matrix, names, cells=cells, row_names=to_cells(data.obs_names))
+
+
+def open_dask(data: Any) -> Stored:
+    """A Dask array or frame."""
+    if hasattr(data, "npartitions") and not hasattr(data, "chunks"):
+        source, rows = "a Dask frame", len(data)
+        size = 8 * rows * len(getattr(data, "columns", [0]))
+        parts = [partial(_computed, source, part) for part in data.partitions]
+        return Stored(source, rows, size, partial(_computed, source, data), parts)
+    data = data.compute_chunk_sizes() if np.isnan(data.shape).any() else data
+    return stored_array("a Dask array", data.shape, data.dtype, partial(_computed_rows, data))
+
+
+def _computed(source: str, data: Any) -> Table:
+    return read_object(data.compute(scheduler="synchronous"), source=source)
+
+
+def _computed_rows(data: Any, rows: slice) -> Table:
+    return _computed("a Dask array", data[rows])

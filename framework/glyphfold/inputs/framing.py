@@ -11,9 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from glyphfold.dataset import Array
+from glyphfold.inputs.cells import Cells, is_text
 from glyphfold.inputs.header import shape
-from glyphfold.inputs.options import lines_named
-from glyphfold.inputs.table import Cells, Table, is_text, of_columns
+from glyphfold.inputs.phrases import lines_named
+from glyphfold.inputs.table import Table, of_columns
 from glyphfold.inputs.words import fold
 
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average|summe|gesamt):?")

@@ -13,9 +13,11 @@ import pyarrow as pa
 
 from glyphfold.dataset import Array, Matrix
 from glyphfold.errors import InputError, unknown_name
-from glyphfold.inputs.binary import choose_array, damaged, stored_array, with_cells
+from glyphfold.inputs.arrays import choose_array, with_cells
+from glyphfold.inputs.cells import Cells, to_cells
 from glyphfold.inputs.frames import of_array
-from glyphfold.inputs.table import Cells, Stored, Table, of_matrix, to_cells
+from glyphfold.inputs.stored import Stored, damaged, stored_array
+from glyphfold.inputs.table import Table, of_matrix
 
 File = Path | IO[bytes]
 

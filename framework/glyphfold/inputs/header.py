@@ -10,7 +10,7 @@ from statistics import median_high
 from typing import Literal
 
 from glyphfold.errors import InputError
-from glyphfold.inputs.options import listed, option
+from glyphfold.inputs.phrases import listed, option
 from glyphfold.inputs.words import is_gap
 
 TOP_ROWS = 200

@@ -12,8 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from glyphfold.dataset import Array
-from glyphfold.inputs.options import MOST_CLASSES
-from glyphfold.inputs.table import Cells, Table, as_text
+from glyphfold.inputs.cells import Cells, as_text
+from glyphfold.inputs.limits import MOST_CLASSES
+from glyphfold.inputs.table import Table
 from glyphfold.inputs.words import is_gap
 
 _IDENTIFIER = re.compile(r"(?i:(.*[\W_])?(id|uuid)|id[\W_].*)|.*[a-z](Id|ID)")

@@ -8,7 +8,7 @@ import numpy as np
 
 from glyphfold.dataset import Array, Kind, Matrix, dense, is_sparse
 from glyphfold.errors import InputError
-from glyphfold.inputs.options import option
+from glyphfold.inputs.phrases import option
 from glyphfold.memory import require_memory
 from glyphfold.parallel import blocks, in_threads
 

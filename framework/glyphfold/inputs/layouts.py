@@ -11,8 +11,8 @@ import numpy as np
 from glyphfold.dataset import Array, Dataset
 from glyphfold.errors import InputError, unknown_name
 from glyphfold.inputs.frames import library
-from glyphfold.inputs.labels import is_shuffled_count
 from glyphfold.inputs.loading import load
+from glyphfold.inputs.matching import is_shuffled_count
 from glyphfold.inputs.options import Options
 from glyphfold.inputs.sources import is_path, read_table
 

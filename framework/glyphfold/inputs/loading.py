@@ -14,15 +14,18 @@ import pyarrow as pa
 from glyphfold.dataset import Array, Categories, Column, Dataset, FeatureSpace, Kind
 from glyphfold.errors import InputError
 from glyphfold.inputs import sampling
-from glyphfold.inputs.binary import read_block
+from glyphfold.inputs.cells import texts
 from glyphfold.inputs.companions import noted, read_companions, with_companions
 from glyphfold.inputs.features import Features, read_features
 from glyphfold.inputs.kinds import check_kind
-from glyphfold.inputs.labels import one_column, own_column, read_label
-from glyphfold.inputs.options import Options, option
+from glyphfold.inputs.labels import read_label
+from glyphfold.inputs.matching import one_column, own_column
+from glyphfold.inputs.options import Options
+from glyphfold.inputs.phrases import option
 from glyphfold.inputs.probabilities import own_probabilities
 from glyphfold.inputs.sources import open_source, whole
-from glyphfold.inputs.table import Stored, Table, texts
+from glyphfold.inputs.stored import Stored, read_block
+from glyphfold.inputs.table import Table
 
 _ONE_COLUMN = ("label", "predictions", "names")
 

@@ -1,26 +1,16 @@
-"""The options that say how to read a source, and the limits on what is read."""
+"""The options that say how to read a source."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, get_args
 
 from glyphfold.dataset import Kind
 from glyphfold.errors import InputError, unknown_name
-
-MOST_COLUMNS = 100_000
-"""Of a table. An array or a sparse matrix may have `MOST_MATRIX_COLUMNS`."""
-MOST_MATRIX_COLUMNS = 5_000_000
-MOST_CLASSES = 10_000
-LONGEST_CELL = 1_000_000
-"""In bytes."""
-MOST_UNPACKED = 16 << 30
-"""Bytes of text, or of a workbook's or an archive's contents."""
-MOST_PACKED = 500
-"""How many times its packed size a file may unpack to, once that is over 256 MB."""
+from glyphfold.inputs.phrases import option
 
 _CHOICES = {"kind": get_args(Kind), "decimal": (".", ","), "dates": ("dmy", "mdy")}
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
@@ -75,30 +65,3 @@ class Options:
             if name in values and not (hasattr(values[name], "__index__") and values[name] >= least):
                 raise InputError(f"{option(name)} takes a whole number, {least} or more.")
         return cls(**values)
-
-
-def check_unpacked(source: str, size: int, packed: int) -> None:
-    """Refuse contents that are past the limits."""
-    if size > min(MOST_UNPACKED, max(256 << 20, MOST_PACKED * packed)):
-        raise InputError(
-            f"{source} holds over {size / 1e9:,.1f} GB. The limit is {MOST_UNPACKED >> 30} GB, and "
-            f"{MOST_PACKED} times the size of a packed file. Save it as Parquet, HDF5 or .npy, which are "
-            "read in blocks."
-        )
-
-
-def option(name: str, value: object = None) -> str:
-    """An option as the command line and Python spell it, for a message."""
-    flag = "--" + name.replace("_", "-")
-    return f"{flag} ({name}=)" if value is None else f"{flag} {value} ({name}={value!r})"
-
-
-def lines_named(numbers: Sequence[object]) -> str:
-    """Line numbers, for a message."""
-    return f"line{'s' * (len(numbers) > 1)} {listed(numbers)}"
-
-
-def listed(items: Iterable[object], most: int = 6) -> str:
-    """The first few items, for a message."""
-    words = [str(item) for item in items]
-    return ", ".join(words[:most]) + (f" and {len(words) - most:,} more" if len(words) > most else "")

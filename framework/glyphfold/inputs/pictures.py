@@ -10,9 +10,9 @@ import numpy as np
 
 from glyphfold.dataset import Array
 from glyphfold.errors import InputError
-from glyphfold.inputs.binary import damaged
-from glyphfold.inputs.options import listed, option
+from glyphfold.inputs.phrases import listed, option
 from glyphfold.inputs.sources import is_path
+from glyphfold.inputs.stored import damaged
 from glyphfold.inputs.words import fold, natural
 from glyphfold.memory import require_memory
 from glyphfold.parallel import blocks, in_threads

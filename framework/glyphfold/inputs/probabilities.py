@@ -14,8 +14,9 @@ from glyphfold.inputs.categories import identity, recode
 from glyphfold.inputs.features import read_features, read_like
 from glyphfold.inputs.frames import library
 from glyphfold.inputs.kinds import check_rows
-from glyphfold.inputs.labels import beside, own_column
-from glyphfold.inputs.options import Options, listed, option
+from glyphfold.inputs.matching import beside, own_column
+from glyphfold.inputs.options import Options
+from glyphfold.inputs.phrases import listed, option
 from glyphfold.inputs.table import Table
 from glyphfold.inputs.words import fold
 

@@ -13,8 +13,10 @@ import pyarrow.compute as pc
 
 from glyphfold.dataset import Array
 from glyphfold.errors import InputError
-from glyphfold.inputs.options import Options, option
-from glyphfold.inputs.table import Cells, Table, as_text, distinct, is_text, joined, to_numpy
+from glyphfold.inputs.cells import Cells, as_text, distinct, is_text, joined, to_numpy
+from glyphfold.inputs.options import Options
+from glyphfold.inputs.phrases import option
+from glyphfold.inputs.table import Table
 from glyphfold.inputs.times import DATE, TIME_OF_DAY, days, read_times
 from glyphfold.inputs.words import DOUBTFUL, GAPS, fold
 

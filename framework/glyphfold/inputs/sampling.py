@@ -9,11 +9,12 @@ from functools import partial
 import numpy as np
 
 from glyphfold.dataset import Array, Categories, Column, Dataset, Matrix, is_sparse
-from glyphfold.inputs.binary import read_block
+from glyphfold.inputs.cells import Cells, joined
 from glyphfold.inputs.features import read_like
 from glyphfold.inputs.kinds import check_rows
 from glyphfold.inputs.options import Options
-from glyphfold.inputs.table import Cells, Stored, Table, block_rows, joined
+from glyphfold.inputs.stored import Stored, block_rows, read_block
+from glyphfold.inputs.table import Table
 from glyphfold.memory import available_memory, require_memory
 from glyphfold.parallel import blocks
 from glyphfold.progress import stage

@@ -17,11 +17,15 @@ from typing import IO, Any
 import pyarrow as pa
 
 from glyphfold.errors import GlyphfoldError, InputError
-from glyphfold.inputs import binary
+from glyphfold.inputs.arrays import open_mapped, open_npy, read_npz
 from glyphfold.inputs.delimited import read_delimited
-from glyphfold.inputs.frames import library, read_object
-from glyphfold.inputs.options import Options, check_unpacked, listed, option
-from glyphfold.inputs.table import Stored, Table
+from glyphfold.inputs.frames import library, open_dask, read_object
+from glyphfold.inputs.limits import check_unpacked
+from glyphfold.inputs.options import Options
+from glyphfold.inputs.parquet import open_parquet
+from glyphfold.inputs.phrases import listed, option
+from glyphfold.inputs.stored import Stored, damaged, read_block
+from glyphfold.inputs.table import Table
 from glyphfold.inputs.words import natural
 from glyphfold.inputs.workbook import read_workbook
 from glyphfold.memory import require_memory
@@ -54,8 +58,8 @@ def open_source(source: Any, options: Options) -> Table | Stored:
     if is_path(source) or hasattr(source, "read"):
         return _open_file(source, options)
     if "dask" in library(source):
-        return binary.open_dask(source)
-    return binary.open_mapped(source) or read_object(source, options.key)
+        return open_dask(source)
+    return open_mapped(source) or read_object(source, options.key)
 
 
 def read_table(source: Any, options: Options) -> Table:
@@ -67,7 +71,7 @@ def whole(opened: Table | Stored) -> Table:
     """All the rows, in memory."""
     if isinstance(opened, Stored):
         require_memory(2 * opened.size, f"Reading all of {opened.source}", "Use fewer rows or columns.")
-        opened = binary.read_block(opened.source, opened.whole)
+        opened = read_block(opened.source, opened.whole)
     if not len(opened):
         raise InputError(f"{opened.source} has no rows.")
     return opened
@@ -81,7 +85,7 @@ def _open_file(source: Any, options: Options) -> Table | Stored:
     try:
         if path and path.is_dir():
             files = [file for file in path.resolve().rglob("*.parquet") if file.is_file()]
-            return binary.open_parquet(name, sorted(files, key=natural))
+            return open_parquet(name, sorted(files, key=natural))
         if path and path.is_file():
             with path.open("rb") as file:
                 return _open_stream(name, file, path.absolute(), options)
@@ -92,7 +96,7 @@ def _open_file(source: Any, options: Options) -> Table | Stored:
     except GlyphfoldError:
         raise
     except _DAMAGE as error:
-        raise binary.damaged(name, error) from error
+        raise damaged(name, error) from error
 
 
 def _open_stream(name: str, stream: IO[bytes], path: Path | None, options: Options) -> Table | Stored:
@@ -105,11 +109,11 @@ def _open_stream(name: str, stream: IO[bytes], path: Path | None, options: Optio
     if start.startswith(b"\xd0\xcf\x11\xe0"):
         return read_workbook(name, stream, options)
     if start.startswith(b"PAR1"):
-        return binary.open_parquet(name, [path or stream.read()])
+        return open_parquet(name, [path or stream.read()])
     if start.startswith(b"ARROW1"):
         return read_object(pa.ipc.open_file(stream).read_all(), source=name)
     if start.startswith(b"\x93NUMPY"):
-        return binary.open_npy(name, path or stream)
+        return open_npy(name, path or stream)
     if b"\x89HDF\r\n\x1a\n" in (start[:8], start[512:]):
         from glyphfold.inputs.hdf5 import open_hdf5
 
@@ -128,7 +132,7 @@ def _open_archive(name: str, stream: IO[bytes], packed: int, options: Options) -
     if "[Content_Types].xml" in members or "mimetype" in members:
         return read_workbook(name, stream, options, merges="mimetype" not in members)
     if all(member.endswith(".npy") for member in members):
-        return binary.read_npz(name, stream, options.key)
+        return read_npz(name, stream, options.key)
     if len(members) > 1 and options.key not in members:
         raise InputError(f"{name} holds several files: {listed(members)}. Choose one with {option('key')}.")
     return read_delimited(name, archive.open(options.key or members[0]), packed, options)

@@ -3,26 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeAlias
-
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
+from typing import Any
 
 from glyphfold.dataset import Array, Matrix, dense
 from glyphfold.errors import InputError, unknown_name
-from glyphfold.inputs.options import MOST_COLUMNS, MOST_MATRIX_COLUMNS, option
+from glyphfold.inputs.cells import Cells, to_cells
+from glyphfold.inputs.limits import MOST_MATRIX_COLUMNS, check_width
+from glyphfold.inputs.phrases import option
 from glyphfold.inputs.words import fold, tidy
-
-Cells: TypeAlias = Any
-"""One column, as an Arrow array."""
-
-BLOCK_BYTES = 48 << 20
 
 
 @dataclass(frozen=True)
@@ -116,26 +108,6 @@ class Table:
         return {fold(name): name for name in reversed(self.names)}
 
 
-@dataclass(frozen=True)
-class Stored:
-    """A source that can be read a block of rows at a time."""
-
-    source: str
-    rows: int
-    size: int
-    """Bytes that its values would take in memory."""
-    whole: Callable[[], Table]
-    blocks: Sequence[Callable[[], Table]]
-    """Picklable."""
-    columns: Mapping[str, Callable[[], Cells]] = field(default_factory=dict)
-    """Readers of whole columns, where that is quicker than reading every block."""
-
-
-def block_rows(row_bytes: int) -> int:
-    """How many rows make one block."""
-    return max(1, BLOCK_BYTES // max(1, row_bytes))
-
-
 def of_columns(source: str, names: Sequence[object] | None, columns: Sequence[Cells], **more: Any) -> Table:
     """A table of these columns, numbered where `names` is None."""
     check_width(source, len(columns))
@@ -151,15 +123,6 @@ def of_matrix(source: str, matrix: Matrix, names: Sequence[object] | None = None
     if cells and not cells.keys().isdisjoint(titles):
         titles = distinct_names([*cells, *titles])[len(cells) :]
     return Table(source, cells, matrix, titles, headed=names is not None, **more)
-
-
-def check_width(source: str, width: int, most: int = MOST_COLUMNS) -> None:
-    """Refuse more columns than the limit."""
-    if width > most:
-        raise InputError(
-            f"{source} has {width:,} columns, and the limit is {most:,}. Each row should be one object: "
-            "transpose the data, or keep fewer columns. Arrays and .npy files may be wider than tables."
-        )
 
 
 def numbered(count: int) -> list[str]:
@@ -178,61 +141,3 @@ def distinct_names(names: Sequence[object]) -> list[str]:
             name = f"{base} ({uses[base] + 1})"
         taken[name] = None
     return list(taken)
-
-
-def to_cells(values: Any) -> Cells:
-    """A list, array or series as one column. Values of mixed types become text."""
-    if isinstance(values, np.ndarray) and not values.dtype.isnative:
-        values = values.astype(values.dtype.newbyteorder("="))
-    with suppress(pa.ArrowException, OverflowError, TypeError):
-        cells = pa.array(values, from_pandas=True)
-        # pandas' intervals and periods mean something only as it prints them.
-        if not isinstance(getattr(cells.type, "value_type", cells.type), pa.ExtensionType):
-            return cells
-    import pandas as pd
-
-    objects = pd.Series(list(values), dtype=object)
-    return pa.array([str(item) for item in objects], pa.string(), mask=objects.isna().to_numpy())
-
-
-def joined(parts: Iterable[Cells]) -> Cells:
-    """Pieces of a column, end to end."""
-    return pa.concat_tables([pa.table({"": part}) for part in parts], promote_options="permissive")[0]
-
-
-def to_numpy(cells: Cells) -> Array:
-    """A column as an array, which may be read-only."""
-    return np.asarray(cells.to_numpy(zero_copy_only=False))
-
-
-def is_text(cells: Cells) -> bool:
-    """Whether the cells are strings."""
-    return bool(pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type))
-
-
-def as_text(cells: Cells) -> Cells:
-    """Cells of any type as strings."""
-    if pa.types.is_boolean(cells.type):
-        return pc.if_else(cells, "True", "False")
-    if pa.types.is_timestamp(cells.type):
-        return pc.replace_substring_regex(cells.cast(pa.string()), r"( 00:00:00)?(\.0+)?$", "")
-    try:
-        return cells if is_text(cells) else cells.cast(pa.large_string())
-    except pa.ArrowException:
-        return pa.array([None if item is None else str(item) for item in cells.to_pylist()], pa.string())
-
-
-def texts(cells: Cells) -> Array:
-    """A string for each row, empty for a gap."""
-    return to_numpy(pc.utf8_trim_whitespace(as_text(cells).fill_null("")))
-
-
-def distinct(cells: Cells) -> tuple[Cells, Array]:
-    """A column's different values as text, and each row's position among them. A null is empty text."""
-    hashable = pa.types.is_primitive(cells.type) or pa.types.is_dictionary(cells.type)
-    encoded = pc.dictionary_encode(cells if hashable and cells.type != pa.null() else as_text(cells))
-    encoded = encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
-    words = as_text(encoded.dictionary).fill_null("")
-    if encoded.null_count:
-        words = pa.concat_arrays([words, pa.array([""], words.type)])
-    return words, encoded.indices.cast(pa.int32()).fill_null(len(words) - 1).to_numpy()

@@ -1,0 +1,110 @@
+"""NumPy's files, and choosing among the arrays of a file that has several."""
+
+from __future__ import annotations
+
+import mmap
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from math import prod
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from glyphfold.dataset import Array
+from glyphfold.errors import InputError, unknown_name
+from glyphfold.inputs.cells import to_cells
+from glyphfold.inputs.frames import of_array, read_object
+from glyphfold.inputs.phrases import listed, option
+from glyphfold.inputs.stored import Stored, stored_array
+from glyphfold.inputs.table import Table
+
+
+def choose_array(
+    source: str, shapes: Mapping[str, tuple[int, ...]], key: str | None
+) -> tuple[str, list[str]]:
+    """Among a file's arrays, the data, and those with one value for each of its rows."""
+    if key is not None and key not in shapes:
+        raise unknown_name(f"array in {source} called", key, shapes)
+    tables = [name for name, shape in shapes.items() if len(shape) > 1 and prod(shape[1:]) > 1] or list(
+        shapes
+    )
+    usual = [name for name in tables if name in ("X", "x", "data")]
+    if key is None and len(usual or tables) != 1:
+        raise InputError(
+            f"{source} holds these arrays: {listed(tables) or 'none'}. Choose one with {option('key')}."
+        )
+    key = key or (usual or tables)[0]
+    rows = shapes[key][:1]
+    return key, [name for name, shape in shapes.items() if name != key and shape in (rows, (*rows, 1))]
+
+
+def with_cells(table: Table, beside: Mapping[str, Array]) -> Table:
+    """A matrix with columns that describe its rows."""
+    if table.matrix is None:
+        return table
+    return replace(table, cells={name: to_cells(values.ravel()) for name, values in beside.items()})
+
+
+def read_npz(source: str, stream: IO[bytes], key: str | None) -> Table:
+    """An archive of arrays, or SciPy's file for a sparse matrix."""
+    with np.load(stream) as archive:
+        if {"format", "shape", "data"} <= set(archive):
+            from scipy.sparse import load_npz
+
+            stream.seek(0)
+            matrix = load_npz(stream).tocsr()
+            matrix.check_format()
+            return read_object(matrix, source=source)
+        headers = {name: _npy_header(archive.zip.open(f"{name}.npy")) for name in archive}
+        plain = {name: shape for name, (shape, _, dtype) in headers.items() if shape and not dtype.hasobject}
+        key, beside = choose_array(source, plain, key)
+        return with_cells(of_array(archive[key], source), {name: archive[name] for name in beside})
+
+
+def open_npy(source: str, file: Path | IO[bytes]) -> Table | Stored:
+    """A .npy file, read with plain reads: a mapping of it would count against a memory cap."""
+    if not isinstance(file, Path):
+        return of_array(np.load(file), source)
+    with file.open("rb") as stream:
+        shape, by_column, dtype = _npy_header(stream)
+        offset = stream.tell()
+    if dtype.hasobject or not shape:
+        raise InputError(f"{source} holds Python objects, which could run code. Save an array of numbers.")
+    if file.stat().st_size < offset + prod(shape) * dtype.itemsize:
+        raise InputError(f"{source} is cut short. Copy or save it again.")
+    return stored_array(
+        source, shape, dtype, partial(_read_raw, source, file, offset, shape, dtype, by_column)
+    )
+
+
+def open_mapped(array: Any) -> Stored | None:
+    """A read-only memory-mapped array, as its file."""
+    if not (isinstance(array, np.memmap) and isinstance(array.base, mmap.mmap) and array.filename):
+        return None
+    file = Path(array.filename)
+    if array.mode == "c" or not file.is_file():
+        return None
+    read = partial(_read_raw, file.name, file, array.offset, array.shape, array.dtype, np.isfortran(array))
+    return replace(stored_array(file.name, array.shape, array.dtype, read), whole=lambda: read_object(array))
+
+
+def _npy_header(stream: IO[bytes]) -> tuple[tuple[int, ...], bool, Any]:
+    formats = np.lib.format
+    first = formats.read_magic(stream) == (1, 0)
+    return formats.read_array_header_1_0(stream) if first else formats.read_array_header_2_0(stream)
+
+
+def _read_raw(
+    source: str, file: Path, offset: int, shape: tuple[int, ...], dtype: Any, by_column: bool, rows: slice
+) -> Table:
+    count, width = rows.stop - rows.start, prod(shape[1:])
+
+    def run(start: int, length: int) -> Array:
+        return np.fromfile(file, dtype, length, offset=offset + start * dtype.itemsize)
+
+    if by_column:
+        values = np.stack([run(column * shape[0] + rows.start, count) for column in range(width)], axis=1)
+        return of_array(values.reshape(count, *shape[1:], order="F"), source)
+    return of_array(run(rows.start * width, count * width).reshape(count, *shape[1:]), source)

@@ -1,0 +1,74 @@
+"""Sources that are opened now and read later, whole or a block of rows at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from math import prod
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from glyphfold.errors import GlyphfoldError, InputError
+from glyphfold.inputs.cells import Cells
+from glyphfold.inputs.phrases import option
+from glyphfold.inputs.table import Table
+from glyphfold.parallel import blocks
+
+BLOCK_BYTES = 48 << 20
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A source that can be read a block of rows at a time."""
+
+    source: str
+    rows: int
+    size: int
+    """Bytes that its values would take in memory."""
+    whole: Callable[[], Table]
+    blocks: Sequence[Callable[[], Table]]
+    """Picklable."""
+    columns: Mapping[str, Callable[[], Cells]] = field(default_factory=dict)
+    """Readers of whole columns, where that is quicker than reading every block."""
+
+
+def block_rows(row_bytes: int) -> int:
+    """How many rows make one block."""
+    return max(1, BLOCK_BYTES // max(1, row_bytes))
+
+
+Read = TypeVar("Read")
+
+
+def damaged(source: str, error: Exception) -> InputError:
+    """The error for a file that its format's library cannot read."""
+    if isinstance(error, MemoryError):
+        return InputError(
+            f"Memory ran out while reading {source}. Use fewer rows, or try {option('sample')}."
+        )
+    reason = getattr(error, "strerror", None) or str(error).rstrip(".")
+    return InputError(f"{source} cannot be read: {reason}. Check that the file is whole, or save it again.")
+
+
+def read_block(source: str, block: Callable[[], Read]) -> Read:
+    """Read rows from a file that was opened earlier."""
+    try:
+        return block()
+    except GlyphfoldError:
+        raise
+    except (OSError, ValueError, KeyError, MemoryError, pa.ArrowException) as error:
+        raise damaged(source, error) from error
+
+
+def stored_array(source: str, shape: Sequence[int], dtype: Any, read: Callable[[slice], Table]) -> Stored:
+    """An array on disk, of which `read` gives some rows."""
+    row_bytes = (
+        prod(shape[1:]) * np.result_type(dtype if dtype.kind in "biuf" else float, np.float32).itemsize
+    )
+    if shape[0] > 1 << 32 or row_bytes > 1 << 30:
+        raise InputError(f"{source} declares an array of shape {tuple(shape)}, which is past any limit.")
+    parts = [partial(read, rows) for rows in blocks(shape[0], block_rows(row_bytes))]
+    return Stored(source, shape[0], shape[0] * row_bytes, partial(read, slice(0, shape[0])), parts)
