@@ -84,3 +84,9 @@ def test_new_probabilities_are_checked(inputs):
     assert conform([0.1, 0.2, 0.3, 0.4], like).probabilities.shape == (1, 4)
     with pytest.raises(InputError, match="sum to 2"):
         conform([0.5] * 4, like)
+
+
+def test_numbers_may_come_as_pandas_categories_of_text():
+    like = load(pd.DataFrame({"a": [1.5, 2.5, 4.0], "b": [0.5, 7.5, 1.5]}))
+    new = pd.DataFrame({"a": pd.Categorical(["1 kg", "2 kg"]), "b": [1.5, 2.5]})
+    np.testing.assert_array_equal(conform(new, like).values, [[1, 1.5], [2, 2.5]])

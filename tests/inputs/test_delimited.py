@@ -215,3 +215,38 @@ def test_any_table_comes_back_from_its_file_and_its_study(assert_same, data, sep
 def test_a_semicolon_in_every_row_does_not_outweigh_the_commas_between_quoted_cells():
     text = "tags;more,a,b\n" + "".join(f'x;{"yz"[row % 2]},"{row},5","1,{row}5"\n' for row in range(8))
     assert [column.name for column in load(io.BytesIO(text.encode())).columns] == ["tags;more", "a", "b"]
+
+
+@pytest.mark.parametrize("level", [1, 9])
+def test_bzip2_is_recognised_at_any_level(level):
+    assert len(load(io.BytesIO(bz2.compress(b"a,b\n1.5,2\n2.5,7\n3.5,1\n", level)))) == 3
+
+
+@pytest.mark.parametrize(("offset", "value", "cause"), [(8, 1, "encrypted"), (10, 9, "not supported")])
+def test_a_zip_file_with_a_password_or_in_deflate64_gets_a_message(offset, value, cause):
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
+        archive.writestr("a.csv", "a,b\n1.5,2\n")
+    content = bytearray(stream.getvalue())
+    content[content.index(b"PK\x01\x02") + offset] = value
+    with pytest.raises(InputError, match=cause):
+        load(io.BytesIO(content))
+
+
+def test_a_file_s_name_may_start_with_a_tilde(written, monkeypatch):
+    monkeypatch.chdir(written("a,b\n1.5,2\n2.5,7\n3.5,1\n", "~old.csv").parent)
+    assert len(load("~old.csv")) == 3
+
+
+def test_text_that_is_not_the_ascii_it_is_said_to_be_is_refused(written):
+    with pytest.raises(InputError, match=r"as ascii.*--encoding"):
+        load(written("size,town\n1.5,Orléans\n2.5,Lyon\n", encoding="cp1252"), encoding="ascii")
+
+
+def test_a_long_file_whose_end_was_never_written_is_refused(written):
+    with pytest.raises(InputError, match="not text"):
+        load(written("a,b\n" + "1.5,2.5\n" * 5000 + "\0" * 40_000))
+
+
+def test_a_few_points_in_the_first_rows_do_not_outvote_the_decimal_commas_below(written):
+    rows = [f"{row % 3}.5;;1.{row:03}" if row < 30 else f";{row},5;1.{row:03}" for row in range(90)]
+    assert load(written(["version;size;count", *rows]), keep="count").values[1, 2] == 1001

@@ -177,3 +177,11 @@ def test_nothing_depends_on_the_order_of_the_rows(order):
     assert (data.columns, data.labels.names) == (expected.columns, expected.labels.names)
     np.testing.assert_array_equal(data.values, expected.values[order])
     np.testing.assert_array_equal(data.labels.codes, expected.labels.codes[order])
+
+
+@pytest.mark.parametrize("placeholder", ["-999.9", "1e20", 9.96921e36])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_placeholder_may_be_any_number_in_either_precision(placeholder, dtype):
+    values = np.array([[float(placeholder), 1.5], [2.5, 0.5], [3.5, 4.5]], dtype)
+    for source in (values, pd.DataFrame(values, columns=["a", "b"])):
+        assert list(load(source, missing=[placeholder, 1e99]).gaps) == [1, 0]

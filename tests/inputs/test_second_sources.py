@@ -1,5 +1,7 @@
 """Labels, probabilities and positions that come apart from the data must meet the right rows."""
 
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -55,3 +57,18 @@ def test_a_stray_column_among_probabilities_is_named():
     votes = pd.DataFrame(np.eye(3)[KINDS], columns=["p0", "p1", "p2"]).assign(truth=KINDS)
     with pytest.raises(gf.GlyphfoldError, match="above 1 in truth"):
         gf.load(FRAME, label=KINDS, probabilities=votes)
+
+
+def test_positions_may_come_from_a_stream_that_can_be_read_only_once():
+    stream = io.StringIO(FRAME.assign(kind=KINDS).to_csv(index=False))
+    assert read_positions(stream, gf.load(FRAME, label=KINDS))[0] == pytest.approx(FRAME.to_numpy())
+
+
+def test_a_first_column_of_classes_is_not_passed_over_as_a_counter():
+    with pytest.raises(gf.GlyphfoldError, match="has 2 columns"):
+        gf.load(FRAME, label=pd.DataFrame({"kind": KINDS, "batch": np.arange(30) % 2}))
+
+
+def test_a_second_source_may_be_matched_by_a_column_that_is_a_feature():
+    given = pd.DataFrame({"b": FRAME.b, "name": NAMED.index}).iloc[SHUFFLED].to_dict("list")
+    assert list(gf.load(FRAME, names=given).row_names) == list(NAMED.index)

@@ -183,3 +183,19 @@ def test_positions_are_read_with_or_without_header_and_index(written, style, col
 def test_positions_called_x_and_y_are_told_from_other_numbers():
     frame = pd.DataFrame({"cluster": Y, "x": X[:, 0], "y": X[:, 1]})
     np.testing.assert_array_equal(read_positions(frame)[0], X[:, :2])
+
+
+def test_an_array_named_by_a_number_does_not_displace_that_column(tmp_path):
+    np.savez(tmp_path / "a.npz", X=X, **{"1": Y})
+    np.testing.assert_array_equal(load(tmp_path / "a.npz").values, X)
+
+
+@pytest.mark.parametrize("form", [np.asarray, np.asfortranarray, sparse.csr_array])
+def test_the_first_infinity_is_found_behind_gaps_and_sums_that_overflow(form):
+    values = np.zeros((100_000, 4))
+    values[:2, 0], values[5, 1] = 1e308, np.nan
+    assert not load(form(values)).notes
+    values[90_000, 0], values[80_000, 3] = np.inf, -np.inf
+    data = load(form(values))
+    assert data.notes == ("Infinite values are taken as gaps, the first in row 80001.",)
+    assert list(data.gaps) == [1, 1, 0, 1]

@@ -18,7 +18,7 @@ from glyphfold.inputs.cells import to_cells
 from glyphfold.inputs.frames import of_array, read_object
 from glyphfold.inputs.phrases import listed, option
 from glyphfold.inputs.stored import Stored, stored_array
-from glyphfold.inputs.table import Table
+from glyphfold.inputs.table import Table, of_matrix
 
 
 def choose_array(
@@ -42,9 +42,10 @@ def choose_array(
 
 def with_cells(table: Table, beside: Mapping[str, Array]) -> Table:
     """A matrix with columns that describe its rows."""
-    if table.matrix is None:
+    if table.matrix is None or not beside:
         return table
-    return replace(table, cells={name: to_cells(values.ravel()) for name, values in beside.items()})
+    cells = {name: to_cells(values.ravel()) for name, values in beside.items()}
+    return of_matrix(table.source, table.matrix, cells=cells)
 
 
 def read_npz(source: str, stream: IO[bytes], key: str | None) -> Table:

@@ -11,15 +11,7 @@ import numpy as np
 from glyphfold.dataset import Array, Categories
 from glyphfold.inputs.options import Options
 from glyphfold.inputs.phrases import listed
-from glyphfold.inputs.words import DOUBTFUL, GAPS, fold, tidy
-
-_NUMBER = re.compile(r"[-+]?(\d{1,15}(\.\d*)?|\.\d+)(e[-+]?\d+)?", re.ASCII | re.IGNORECASE)
-
-
-def identity(word: str) -> str | float:
-    """What two spellings of one category share: "Oak" and "oak ", or "1" and "1.0"."""
-    folded = fold(word)
-    return float(folded) if _NUMBER.fullmatch(folded) else folded
+from glyphfold.inputs.words import DOUBTFUL, GAPS, fold, identity, tidy
 
 
 def categorise(

@@ -21,7 +21,7 @@ from glyphfold.inputs.dialect import (
     top_lines,
 )
 from glyphfold.inputs.framing import framed
-from glyphfold.inputs.header import find_header
+from glyphfold.inputs.header import find_header, only_a_header
 from glyphfold.inputs.limits import LONGEST_CELL, check_width
 from glyphfold.inputs.options import Options
 from glyphfold.inputs.phrases import lines_named, listed, option
@@ -36,9 +36,7 @@ def read_delimited(source: str, stream: IO[bytes], packed: int, options: Options
     header, start = find_header(source, top, options.header)
     widths = Counter(len(row) for row in top[start:] if "".join(row).strip())
     if not widths:
-        raise InputError(
-            f"{source} has a header and no rows. If that line is data, use {option('header', 0)}."
-        )
+        raise only_a_header(source)
     width = max(widths, key=lambda cells: (widths[cells], cells))
     names = None if header is None else _fitted_header(source, top[header], top[start:], width)
     width = len(names) if names else max(w for w in widths if w == width or widths[w] * 5 > widths.total())

@@ -11,16 +11,16 @@ import pyarrow.compute as pc
 
 from glyphfold.dataset import Array, Column, Matrix, dense, is_sparse
 from glyphfold.errors import InputError
-from glyphfold.inputs.categories import categorise, identity, recode
+from glyphfold.inputs.categories import categorise, recode
 from glyphfold.inputs.cells import Cells, distinct, is_text, texts
+from glyphfold.inputs.floats import as_floats
 from glyphfold.inputs.identifiers import naming_rank, numbers_identify, words_identify
-from glyphfold.inputs.kinds import as_floats
 from glyphfold.inputs.limits import MOST_CLASSES
 from glyphfold.inputs.options import Options
 from glyphfold.inputs.phrases import listed, option
 from glyphfold.inputs.quantities import Quantities, QuantityReader
 from glyphfold.inputs.table import Table
-from glyphfold.inputs.words import is_gap
+from glyphfold.inputs.words import identity, is_gap
 from glyphfold.memory import require_memory
 from glyphfold.parallel import blocks, in_threads
 
@@ -70,9 +70,8 @@ def read_features(table: Table, options: Options, taken: Collection[str], total_
         found = _of_cells(reader, names, nominal, keep, total_rows)
     found.attributes |= attributes
     if not found.columns:
-        hint = f" To make a feature of {listed(found.identifiers)}, use {option('keep')}." * bool(
-            found.identifiers
-        )
+        keepable = listed(found.identifiers)
+        hint = f" To make a feature of {keepable}, use {option('keep')}." * bool(keepable)
         one = f" It was read as one column; check {option('separator')}." * (len(table.names) == 1)
         raise InputError(f"{table.source} has no column left to be a feature.{one}{hint}")
     return found
@@ -103,9 +102,8 @@ def read_like(table: Table, options: Options, names: Sequence[str], columns: Seq
         cells, rows = distinct(table.column(name))
         words = cells.to_pylist()
         codes = recode(words, column.gradations).astype(np.float32)
-        codes[(codes < 0) & np.array([is_gap(word) or word in options.missing for word in words], bool)] = (
-            np.nan
-        )
+        gaps = np.array([is_gap(word) or word in options.missing for word in words], bool)
+        codes[(codes < 0) & gaps] = np.nan
         arrays.append(codes[rows])
         if unseen := sorted({words[at] for at in np.unique(rows) if codes[at] < 0}):
             notes.append(f"In {name}, the original data has no {listed(map(repr, unseen))}.")

@@ -16,7 +16,7 @@ from glyphfold.errors import InputError, unknown_name
 from glyphfold.inputs.arrays import choose_array, with_cells
 from glyphfold.inputs.cells import Cells, to_cells
 from glyphfold.inputs.frames import of_array
-from glyphfold.inputs.stored import Stored, damaged, stored_array
+from glyphfold.inputs.stored import Stored, blamed_on_file, stored_array
 from glyphfold.inputs.table import Table, of_matrix
 
 File = Path | IO[bytes]
@@ -48,15 +48,12 @@ def open_hdf5(source: str, file: File, key: str | None) -> Stored:
 
 def first_columns_of_obsm(file: Path) -> dict[str, tuple[int, Array]]:
     """The width and the first three columns of each array in an .h5ad file's `obsm`."""
-    try:
-        with h5py.File(file, "r") as root:
-            return {
-                name.removeprefix("obsm/"): (node.shape[1], node[:, :3])
-                for name, node in _nodes(file.name, root).items()
-                if name.startswith("obsm/") and isinstance(node, h5py.Dataset) and node.ndim == 2
-            }
-    except OSError as error:
-        raise damaged(file.name, error) from error
+    with blamed_on_file(file.name), h5py.File(file, "r") as root:
+        return {
+            name.removeprefix("obsm/"): (node.shape[1], node[:, :3])
+            for name, node in _nodes(file.name, root).items()
+            if name.startswith("obsm/") and isinstance(node, h5py.Dataset) and node.ndim == 2
+        }
 
 
 def _nodes(source: str, root: Any) -> dict[str, Any]:

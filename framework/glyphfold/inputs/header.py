@@ -59,6 +59,11 @@ def find_header(source: str, top: Sequence[Sequence[str]], given: int | None) ->
     return None, next(at for at in rows if at == first or "word" not in map(shape, rows[at]))
 
 
+def only_a_header(source: str) -> InputError:
+    """The error for a table with nothing under its header."""
+    return InputError(f"{source} has a header and no rows. If that line is data, use {option('header', 0)}.")
+
+
 class _Page:
     """The rows that are not empty, by position, and what is usual in each column."""
 

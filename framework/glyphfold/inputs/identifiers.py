@@ -46,7 +46,7 @@ def numbers_identify(table: Table, name: str, values: Array, total_rows: int, ki
     elif (
         in_square
         or "year" in name.casefold()
-        or (table.lines is None and _is_float(table.cells[name]))
+        or (table.lines is None and pa.types.is_floating(table.cells[name].type))
         or (kind in ("positions", "probabilities") and not (first and len(table.names) > 2))
     ):
         likely = False
@@ -74,7 +74,3 @@ def naming_rank(cells: Cells) -> tuple[bool, bool]:
     words = as_text(cells).fill_null("")
     lengths = pc.binary_length(words).to_numpy()
     return bool(lengths.min() == 0 or lengths.mean() > 40), pc.all(pc.utf8_is_decimal(words)).as_py()
-
-
-def _is_float(cells: Cells) -> bool:
-    return bool(pa.types.is_floating(cells.type))

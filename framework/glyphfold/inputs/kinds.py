@@ -2,42 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 import numpy as np
 
 from glyphfold.dataset import Array, Kind, Matrix, dense, is_sparse
 from glyphfold.errors import InputError
+from glyphfold.inputs.floats import Where, entries, first_row
 from glyphfold.inputs.phrases import option
-from glyphfold.memory import require_memory
 from glyphfold.parallel import blocks, in_threads
-
-Where = Callable[[int], str]
 
 _TILE = 256
 _ROUNDING = 1e-4
 """Of the largest value: how far a matrix saved with few digits may be from symmetric."""
-
-
-def as_floats(matrix: Matrix, where: Where, placeholders: list[float]) -> tuple[Matrix, list[str]]:
-    """The matrix as float32 or float64, with infinities as gaps. It is copied only if it must change."""
-    dtype = np.float32 if matrix.dtype.itemsize <= 2 or matrix.dtype == np.float32 else np.float64
-    if matrix.dtype != dtype:
-        require_memory(
-            matrix.size * np.dtype(dtype).itemsize, "Converting the data", f"Use {option('sample')}."
-        )
-    values = matrix.astype(dtype, copy=False)
-    if is_sparse(values) and not values.has_canonical_format:
-        values = values.copy()
-        values.sum_duplicates()
-    row = _first_row(values, np.isinf) if matrix.dtype.kind == "f" else None
-    if row is None and not placeholders:
-        return values, []
-    notes = [] if row is None else [f"Infinite values are taken as gaps, the first in {where(row)}."]
-    values = values.copy()
-    stored = _stored(values)
-    stored[np.isinf(stored) | np.isin(stored, placeholders)] = np.nan
-    return values, notes
 
 
 def check_kind(values: Matrix, kind: Kind | None, where: Where) -> Matrix:
@@ -60,7 +35,7 @@ def check_kind(values: Matrix, kind: Kind | None, where: Where) -> Matrix:
     values = check_rows(values, kind, where)
     diagonal = values.diagonal()
     # Only its order of size matters, which some rows of a dense matrix show.
-    largest = float(_stored(values if is_sparse(values) else values[:: max(1, rows // 256)]).max(initial=0))
+    largest = float(entries(values if is_sparse(values) else values[:: max(1, rows // 256)]).max(initial=0))
     if kind == "distances" and np.abs(diagonal).max() > 1e-2 * largest:
         row = int(np.abs(diagonal).argmax())
         raise InputError(
@@ -91,7 +66,7 @@ def check_rows(values: Matrix, kind: Kind, where: Where) -> Matrix:
         return values
     if kind in ("probabilities", "positions"):
         values = dense(values)
-    if (row := _first_row(values, lambda part: ~np.isfinite(part))) is not None:
+    if (row := first_row(values, lambda part: ~np.isfinite(part))) is not None:
         advice = " Give only the known pairs, as a sparse matrix." if kind == "distances" else ""
         raise InputError(
             f"{where(row).capitalize()} has a value that is missing, infinite or not a number, and "
@@ -102,8 +77,8 @@ def check_rows(values: Matrix, kind: Kind, where: Where) -> Matrix:
             f"Positions have at most 3 columns, and these have {values.shape[1]}. Leave the others out with "
             f"{option('ignore')}, or use {option('kind', 'features')}."
         )
-    if kind in ("probabilities", "distances") and (least := _stored(values).min(initial=0)) < 0:
-        if least < -1e-6 * _stored(values).max():
+    if kind in ("probabilities", "distances") and (least := entries(values).min(initial=0)) < 0:
+        if least < -1e-6 * entries(values).max():
             row = int(dense(values.min(axis=1)).argmin())
             remedy = f"If they are similarities, use {option('kind', 'kernel')}."
             remedy = (
@@ -128,23 +103,6 @@ def _normalised(values: Array, where: Where) -> Array:
             f"probabilities with {option('label')} or {option('ignore')}."
         )
     return values if np.abs(sums - 1).max() < 1e-6 else values / sums[:, None]
-
-
-def _stored(values: Matrix) -> Array:
-    return np.asarray(values.data if is_sparse(values) else values)
-
-
-def _first_row(values: Matrix, unsound: Callable[[Array], Array]) -> int | None:
-    """The first row with a value that is `unsound`, which no finite one is."""
-    stored = _stored(values)
-    # Twice as quick as `sum`, which adds in pairs; and a product would leave BLAS's threads spinning.
-    if np.isfinite(np.einsum(stored, range(stored.ndim), ())):
-        return None
-    for part in blocks(len(stored), (1 << 18) // stored[0].size):
-        if (found := unsound(stored[part])).any():
-            at = part.start + np.nonzero(found)[0][0]
-            return int(values.indptr.searchsorted(at, "right") - 1 if is_sparse(values) else at)
-    return None
 
 
 def _asymmetry(values: Matrix, quick: bool = False) -> tuple[int, int] | None:

@@ -14,7 +14,9 @@ from glyphfold.inputs.frames import library
 from glyphfold.inputs.loading import load
 from glyphfold.inputs.matching import is_shuffled_count
 from glyphfold.inputs.options import Options
-from glyphfold.inputs.sources import is_path, read_table
+from glyphfold.inputs.sampling import all_values
+from glyphfold.inputs.sources import as_path, is_path, read_table
+from glyphfold.inputs.words import is_count
 
 
 def read_positions(source: Any, like: Dataset | None = None) -> tuple[Array, list[str]]:
@@ -22,29 +24,26 @@ def read_positions(source: Any, like: Dataset | None = None) -> tuple[Array, lis
 
     Columns of names, counters or classes are left out: as an axis, a class would separate perfectly.
     """
-    data, notes = load(source, kind="positions", ignore=_label_in(source, like)), []
-    positions = np.asarray(
-        np.concatenate([part() for part in data.parts]) if data.parts else data.values, float
-    )
+    data, notes = _load_without_label(source, like), []
+    positions = np.asarray(all_values(data), float)
     names = [column.name for column in data.columns]
     if names[0] != "1" or is_path(source):
         whole = (positions % 1 == 0).all(axis=0)
         if whole.tolist() == [False, False, True] and 5 * len(np.unique(positions[:, 2])) <= len(positions):
-            positions, notes = (
-                positions[:, :2],
-                [f"Column {names.pop()} holds a few whole numbers, so it is no axis."],
-            )
+            positions = positions[:, :2]
+            notes.append(f"Column {names.pop()} holds a few whole numbers, so it is no axis.")
         notes.insert(0, f"Read from the columns {', '.join(names)} of {data.source}.")
     if like is not None and len(like) == len(data) and (order := _matched(data, like)) is not None:
         positions, notes = positions[order], [*notes, "Its rows were matched to the data's by name."]
     return positions, notes
 
 
-def _label_in(source: Any, like: Dataset | None) -> list[str]:
-    if like is None or like.labels is None or isinstance(source, np.ndarray):
-        return []
+def _load_without_label(source: Any, like: Dataset | None) -> Dataset:
+    if like is None or like.labels is None:
+        return load(source, kind="positions")
     table = read_table(source, Options())
-    return [name] if table.headed and (name := table.find(like.labels.name)) else []
+    label = table.find(like.labels.name) if table.headed else None
+    return load(table, kind="positions", ignore=[label] if label else [])
 
 
 def _matched(layout: Dataset, data: Dataset) -> Array | None:
@@ -54,17 +53,11 @@ def _matched(layout: Dataset, data: Dataset) -> Array | None:
         return None
     row_of = {name: row for row, name in enumerate(theirs)}
     shared = 0 if ours is None else len(row_of.keys() & set(ours))
-    # A plain count may be the data's own numbering, sorted, or only a fresh one.
-    counts = any(
-        np.array_equal(theirs, np.arange(start, start + len(theirs)).astype(str)) for start in (0, 1)
-    )
+    counts = is_count(theirs)  # which may be the data's own numbering, sorted, or only a fresh one
     if ours is not None and shared == len(ours) and not counts:
         return np.array([row_of[name] for name in ours])
-    if (
-        is_shuffled_count(theirs)
-        if ours is None
-        else shared == len(ours) or (2 * shared > len(ours) and not counts)
-    ):
+    alike = ours is not None and (shared == len(ours) or (2 * shared > len(ours) and not counts))
+    if alike or (ours is None and is_shuffled_count(theirs)):
         raise InputError(
             f"The rows of {layout.source} are named much as the data's, but not in the same order. "
             "Put them in the data's order, and leave their names out; or give both the same names."
@@ -84,7 +77,7 @@ def stored_layouts(source: Any, wider: Collection[str] = ()) -> dict[str, Array]
     elif is_path(source) and Path(source).suffix.lower() == ".h5ad":
         from glyphfold.inputs.hdf5 import first_columns_of_obsm
 
-        entries = first_columns_of_obsm(Path(source).expanduser())
+        entries = first_columns_of_obsm(as_path(source))
     else:
         entries = {}
     for name in (wider := [wider] if isinstance(wider, str) else wider):

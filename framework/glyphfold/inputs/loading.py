@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import fields, replace
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -24,7 +24,7 @@ from glyphfold.inputs.options import Options
 from glyphfold.inputs.phrases import option
 from glyphfold.inputs.probabilities import own_probabilities
 from glyphfold.inputs.sources import open_source, whole
-from glyphfold.inputs.stored import Stored, read_block
+from glyphfold.inputs.stored import Stored, blamed_on_file
 from glyphfold.inputs.table import Table
 
 _ONE_COLUMN = ("label", "predictions", "names")
@@ -116,14 +116,17 @@ def _call(source: Any, given: dict[str, Any]) -> str:
         names_columns = name in ("nominal", "ignore", "keep", "missing")
         return repr(value) if isinstance(value, str | int) or names_columns else "..."
 
-    unset = [name for name, value in given.items() if isinstance(value, tuple | bool | None) and not value]
-    options = [f"{name}={written(name, value)}" for name, value in given.items() if name not in unset]
+    options = [f"{name}={written(name, value)}" for name, value in given.items() if _is_set(value)]
     return f"gf.load({', '.join([written('source', source), *options])})"
 
 
+def _is_set(value: Any) -> bool:
+    return not isinstance(value, tuple | bool | None) or bool(value)
+
+
 def _as_loaded(data: Dataset, options: Options, metric: str | None, space: FeatureSpace) -> Dataset:
-    for name in (field.name for field in fields(options)):
-        if not isinstance(value := getattr(options, name), tuple | bool | None) or value:
+    for name, value in vars(options).items():
+        if _is_set(value):
             raise InputError(
                 f"This data is already loaded, so {option(name)} would do nothing. Load its source."
             )
@@ -151,7 +154,8 @@ def _load_table(table: Table, options: Options) -> Dataset:
 
 def _load_sample(stored: Stored, options: Options, size: int) -> Dataset:
     """Reads the source twice: for the labels of every row, then for the rows that those choose."""
-    first = read_block(stored.source, stored.blocks[0]).take(np.arange(1))
+    with blamed_on_file(stored.source):
+        first = stored.blocks[0]().take(np.arange(1))
     taken = _taken(first, options)
     by_name: dict[str, Any] = {name: own_column(first, getattr(options, name), name) for name in _ONE_COLUMN}
     by_name["probabilities"] = own_probabilities(first, options.probabilities)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -12,13 +11,14 @@ import numpy as np
 
 from glyphfold.dataset import Array
 from glyphfold.errors import InputError
-from glyphfold.inputs.cells import texts, to_cells
+from glyphfold.inputs.cells import Cells, texts, to_cells
 from glyphfold.inputs.frames import library
 from glyphfold.inputs.header import shape
 from glyphfold.inputs.options import Options
 from glyphfold.inputs.phrases import option
-from glyphfold.inputs.sources import is_path, read_table
+from glyphfold.inputs.sources import as_path, exists, is_path, read_table
 from glyphfold.inputs.table import Table
+from glyphfold.inputs.words import is_count
 
 
 def own_column(table: Table, given: Any, purpose: str) -> str | None:
@@ -26,7 +26,7 @@ def own_column(table: Table, given: Any, purpose: str) -> str | None:
     if isinstance(given, int | np.integer):
         return table.require(int(given), purpose)
     if isinstance(given, str):
-        is_file = not table.find(given) and os.path.exists(os.path.expanduser(given))  # noqa: PTH110, PTH111
+        is_file = given and not table.find(given) and exists(as_path(given))
         return None if is_file else table.require(given, purpose)
     # A series taken from the frame itself: left among the features, it would give the class away.
     name = getattr(given, "name", None)
@@ -96,19 +96,24 @@ def _read_to_fit(path: Path, reading: Options, rows: int) -> Table:
 
 def _aligned(table: Table, other: Table) -> Table:
     """`other` in the table's order, where both name their rows alike, and without its column of names."""
-    first = other.names[0] if other.matrix is None and len(other.names) > 1 else None
-    rest = replace(other, cells={name: cells for name, cells in other.cells.items() if name != first})
-    shared = table.find(first) if first and other.headed else None
-    own = [
-        table.row_names,
-        *(table.cells.get(name or "") for name in (shared, next(iter(table.cells), None))),
-    ]
-    for keys, result in ((other.cells.get(first or ""), rest), (other.row_names, other)):
-        row_of = {} if keys is None else {key: row for row, key in enumerate(texts(keys))}
-        for cells in own[: 3 if result is rest else 1] if len(row_of) == len(other) else ():
-            if cells is not None and set(names := texts(cells)) == row_of.keys():
-                return result.take(np.array([row_of[name] for name in names]))
-        counts = (list(map(str, range(start, start + len(row_of)))) for start in (0, 1))
-        if result is rest and row_of and (first == "unnamed 1" or list(row_of) in counts) and len(row_of) > 2:
+    if other.matrix is None and len(other.names) > 1:
+        first = other.names[0]
+        keys = texts(other.cells[first])
+        rest = replace(other, cells={name: cells for name, cells in other.cells.items() if name != first})
+        namesake = table.cells.get(table.find(first) or "") if other.headed else None
+        order = _order(keys, [table.row_names, namesake, next(iter(table.cells.values()), None)])
+        if order is not None:
+            return rest.take(order)
+        if len(keys) > 2 and (first == "unnamed 1" or is_count(keys)):
             return rest
-    return other
+    order = None if other.row_names is None else _order(texts(other.row_names), [table.row_names])
+    return other if order is None else other.take(order)
+
+
+def _order(keys: Array, columns: list[Cells | None]) -> Array | None:
+    """Each row's place among `keys`, by the first of the columns that holds each of them once."""
+    row_of = {key: row for row, key in enumerate(keys)}
+    for cells in columns if len(row_of) == len(keys) else ():
+        if cells is not None and set(names := texts(cells)) == row_of.keys():
+            return np.array([row_of[name] for name in names])
+    return None

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -11,6 +10,7 @@ from typing import Any, get_args
 from glyphfold.dataset import Kind
 from glyphfold.errors import InputError, unknown_name
 from glyphfold.inputs.phrases import option
+from glyphfold.inputs.words import identity
 
 _CHOICES = {"kind": get_args(Kind), "decimal": (".", ","), "dates": ("dmy", "mdy")}
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
@@ -42,7 +42,7 @@ class Options:
     @cached_property
     def placeholders(self) -> list[float]:
         """The numbers, such as −999, among `missing`."""
-        return [float(word) for word in map(str, self.missing) if re.fullmatch(r"-?\d+(\.\d*)?", word)]
+        return [number for word in self.missing if isinstance(number := identity(str(word)), float)]
 
     @classmethod
     def checked(cls, given: Mapping[str, Any]) -> Options:

@@ -11,7 +11,7 @@ import numpy as np
 from glyphfold.dataset import Array
 from glyphfold.errors import InputError
 from glyphfold.inputs.phrases import listed, option
-from glyphfold.inputs.sources import is_path
+from glyphfold.inputs.sources import as_path, is_path
 from glyphfold.inputs.stored import damaged
 from glyphfold.inputs.words import fold, natural
 from glyphfold.memory import require_memory
@@ -24,7 +24,7 @@ LARGEST_SIDE = 128
 def read_pictures(given: Any, rows: int, row_names: Array | None) -> tuple[Array, list[str]]:
     """uint8 pictures, rows × height × width with a last axis of 3 for colour, and notes."""
     notes: list[str] = []
-    if is_path(given) and (path := Path(given).expanduser()).is_dir():
+    if is_path(given) and (path := as_path(given)).is_dir():
         files, notes = _files(path, rows, row_names)
         given = _read_images(files)
     elif is_path(given):

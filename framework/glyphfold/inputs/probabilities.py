@@ -10,7 +10,7 @@ from typing import Any
 
 from glyphfold.dataset import Array, Categories, Column
 from glyphfold.errors import InputError
-from glyphfold.inputs.categories import identity, recode
+from glyphfold.inputs.categories import recode
 from glyphfold.inputs.features import read_features, read_like
 from glyphfold.inputs.frames import library
 from glyphfold.inputs.kinds import check_rows
@@ -18,7 +18,7 @@ from glyphfold.inputs.matching import beside, own_column
 from glyphfold.inputs.options import Options
 from glyphfold.inputs.phrases import listed, option
 from glyphfold.inputs.table import Table
-from glyphfold.inputs.words import fold
+from glyphfold.inputs.words import fold, identity, is_count
 
 
 def own_probabilities(table: Table, given: Any) -> list[str]:
@@ -113,7 +113,7 @@ def _by_name(columns: Sequence[str], classes: Sequence[str]) -> tuple[str, ...]:
 
 def _counts(columns: Sequence[str]) -> bool:
     """Whether the names are only positions, as in p0, p1, p2."""
-    return _stems(columns) in ([str(start + at) for at in range(len(columns))] for start in (0, 1))
+    return is_count(_stems(columns))
 
 
 def _stems(columns: Sequence[str]) -> list[str]:

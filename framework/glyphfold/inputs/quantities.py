@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from glyphfold.dataset import Array
 from glyphfold.errors import InputError
 from glyphfold.inputs.cells import Cells, as_text, distinct, is_text, joined, to_numpy
+from glyphfold.inputs.floats import is_placeholder
 from glyphfold.inputs.options import Options
 from glyphfold.inputs.phrases import option
 from glyphfold.inputs.table import Table
@@ -69,7 +70,7 @@ class QuantityReader:
         if (infinite := np.isinf(values)).any():
             values, strays = np.where(infinite, np.nan, values), np.union1d(strays, np.flatnonzero(infinite))
         if self.options.placeholders:
-            values = np.where(np.isin(values, self.options.placeholders), np.nan, values)
+            values = np.where(is_placeholder(values, self.options.placeholders), np.nan, values)
         return replace(found, values=values, strays=strays)
 
     @cached_property

@@ -8,12 +8,12 @@ from functools import partial
 
 import numpy as np
 
-from glyphfold.dataset import Array, Categories, Column, Dataset, Matrix, is_sparse
+from glyphfold.dataset import Array, Categories, Column, Dataset, Matrix, grouped, is_sparse
 from glyphfold.inputs.cells import Cells, joined
 from glyphfold.inputs.features import read_like
 from glyphfold.inputs.kinds import check_rows
 from glyphfold.inputs.options import Options
-from glyphfold.inputs.stored import Stored, block_rows, read_block
+from glyphfold.inputs.stored import Stored, blamed_on_file, block_rows
 from glyphfold.inputs.table import Table
 from glyphfold.memory import available_memory, require_memory
 from glyphfold.parallel import blocks
@@ -44,7 +44,7 @@ def choose_rows(total: int, size: int, labels: Categories | None) -> Array:
         trial = np.maximum(floor, np.ceil(share * counts).astype(np.int64))
         quota, low, high = (trial, share, high) if trial.sum() <= size else (quota, low, share)
     quota[np.flatnonzero(quota < counts)[: max(0, size - quota.sum())]] += 1
-    by_class = np.split(np.argsort(labels.codes.astype(np.int16), kind="stable"), np.cumsum(counts)[:-1])
+    by_class = grouped(labels.codes.astype(np.int16) + 1, len(counts))  # NumPy sorts 16 bits by radix
     chosen = [random.choice(rows, n, replace=False) for rows, n in zip(by_class, quota, strict=True)]
     return np.sort(np.concatenate(chosen))
 
@@ -55,10 +55,8 @@ def read_columns(stored: Stored, first: Table, names: Sequence[str]) -> Table:
     for table in _each_block(stored, "Reading the labels") if pieces else ():
         for name, parts in pieces.items():
             parts.append(table.column(name).take(np.arange(len(table))))  # a view would keep its block
-    cells = {
-        name: joined(pieces[name]) if name in pieces else read_block(stored.source, stored.columns[name])
-        for name in names
-    }
+    with blamed_on_file(stored.source):
+        cells = {name: joined(pieces[name]) if name in pieces else stored.columns[name]() for name in names}
     return Table(first.source, cells, np.empty((stored.rows, 0)), headed=first.headed)
 
 
@@ -103,7 +101,8 @@ def all_values(data: Dataset) -> Matrix:
 def _read_part(
     source: str, block: Callable[[], Table], options: Options, columns: Sequence[Column]
 ) -> Matrix:
-    table = read_block(source, block)
+    with blamed_on_file(source):
+        table = block()
     values = read_like(table, options, [column.name for column in columns], columns).values
     return check_rows(values, options.kind or "features", lambda row: f"a row of {source}")
 
@@ -113,9 +112,9 @@ def _itself(values: Matrix) -> Matrix:
 
 
 def _each_block(stored: Stored, title: str) -> Iterator[Table]:
-    with stage(title, len(stored.blocks)) as advance:
+    with stage(title, len(stored.blocks)) as advance, blamed_on_file(stored.source):
         for block in stored.blocks:
-            yield read_block(stored.source, block)
+            yield block()
             advance()
 
 

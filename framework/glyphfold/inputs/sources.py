@@ -7,16 +7,16 @@ import gzip
 import io
 import lzma
 import os
+import re
 import sys
 import zipfile
-import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 
 import pyarrow as pa
 
-from glyphfold.errors import GlyphfoldError, InputError
+from glyphfold.errors import InputError
 from glyphfold.inputs.arrays import open_mapped, open_npy, read_npz
 from glyphfold.inputs.delimited import read_delimited
 from glyphfold.inputs.frames import library, open_dask, read_object
@@ -24,28 +24,17 @@ from glyphfold.inputs.limits import check_unpacked
 from glyphfold.inputs.options import Options
 from glyphfold.inputs.parquet import open_parquet
 from glyphfold.inputs.phrases import listed, option
-from glyphfold.inputs.stored import Stored, damaged, read_block
+from glyphfold.inputs.stored import Stored, blamed_on_file
 from glyphfold.inputs.table import Table
 from glyphfold.inputs.words import natural
 from glyphfold.inputs.workbook import read_workbook
 from glyphfold.memory import require_memory
 
 _UNPACKERS: dict[bytes, Callable[..., Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh9": bz2.open,
-    b"\xfd7zXZ": lzma.open,
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9]1AY&SY": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
 }
-_DAMAGE = (
-    OSError,
-    EOFError,
-    ValueError,
-    KeyError,
-    MemoryError,
-    zlib.error,
-    lzma.LZMAError,
-    zipfile.BadZipFile,
-    pa.ArrowException,
-)
 
 
 def is_path(source: object) -> bool:
@@ -53,8 +42,20 @@ def is_path(source: object) -> bool:
     return isinstance(source, str | os.PathLike)
 
 
+def as_path(source: Any) -> Path:
+    """A path with "~" spelt out. `Path.expanduser` fails on a name such as "~old.csv"."""
+    return Path(os.path.expanduser(source))  # noqa: PTH111
+
+
+def exists(path: Path) -> bool:
+    """Whether there is such a file. `Path.exists` fails on what is too long for a name."""
+    return os.path.exists(path)  # noqa: PTH110
+
+
 def open_source(source: Any, options: Options) -> Table | Stored:
     """A source's table, or the means to read it in blocks."""
+    if isinstance(source, Table):
+        return source
     if is_path(source) or hasattr(source, "read"):
         return _open_file(source, options)
     if "dask" in library(source):
@@ -71,18 +72,19 @@ def whole(opened: Table | Stored) -> Table:
     """All the rows, in memory."""
     if isinstance(opened, Stored):
         require_memory(2 * opened.size, f"Reading all of {opened.source}", "Use fewer rows or columns.")
-        opened = read_block(opened.source, opened.whole)
+        with blamed_on_file(opened.source):
+            opened = opened.whole()
     if not len(opened):
         raise InputError(f"{opened.source} has no rows.")
     return opened
 
 
 def _open_file(source: Any, options: Options) -> Table | Stored:
-    path = Path(source).expanduser() if is_path(source) and source != "-" else None
+    path = as_path(source) if is_path(source) and source != "-" else None
     name = path.name if path else "standard input" if is_path(source) else "a stream"
-    if path and not os.path.exists(path):  # noqa: PTH110 - Path.exists fails on what is too long for a name
+    if path and not exists(path):
         raise InputError(f"There is no file {str(source)[:200]!r}. Check its name and folder.")
-    try:
+    with blamed_on_file(name):
         if path and path.is_dir():
             files = [file for file in path.resolve().rglob("*.parquet") if file.is_file()]
             return open_parquet(name, sorted(files, key=natural))
@@ -93,10 +95,6 @@ def _open_file(source: Any, options: Options) -> Table | Stored:
         return _open_stream(
             name, io.BytesIO(piped.encode() if isinstance(piped, str) else piped), None, options
         )
-    except GlyphfoldError:
-        raise
-    except _DAMAGE as error:
-        raise damaged(name, error) from error
 
 
 def _open_stream(name: str, stream: IO[bytes], path: Path | None, options: Options) -> Table | Stored:
@@ -118,7 +116,7 @@ def _open_stream(name: str, stream: IO[bytes], path: Path | None, options: Optio
         from glyphfold.inputs.hdf5 import open_hdf5
 
         return open_hdf5(name, path or stream, options.key)
-    unpack = next((opener for magic, opener in _UNPACKERS.items() if start.startswith(magic)), None)
+    unpack = next((opener for magic, opener in _UNPACKERS.items() if re.match(magic, start)), None)
     return read_delimited(name, unpack(stream) if unpack else stream, size, options)
 
 

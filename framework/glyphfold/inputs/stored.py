@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+import lzma
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from math import prod
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +22,10 @@ from glyphfold.inputs.table import Table
 from glyphfold.parallel import blocks
 
 BLOCK_BYTES = 48 << 20
+_DAMAGE = (
+    *(OSError, EOFError, ValueError, KeyError, RuntimeError, MemoryError),
+    *(zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException),
+)
 
 
 @dataclass(frozen=True)
@@ -40,9 +48,6 @@ def block_rows(row_bytes: int) -> int:
     return max(1, BLOCK_BYTES // max(1, row_bytes))
 
 
-Read = TypeVar("Read")
-
-
 def damaged(source: str, error: Exception) -> InputError:
     """The error for a file that its format's library cannot read."""
     if isinstance(error, MemoryError):
@@ -53,13 +58,14 @@ def damaged(source: str, error: Exception) -> InputError:
     return InputError(f"{source} cannot be read: {reason}. Check that the file is whole, or save it again.")
 
 
-def read_block(source: str, block: Callable[[], Read]) -> Read:
-    """Read rows from a file that was opened earlier."""
+@contextmanager
+def blamed_on_file(source: str) -> Iterator[None]:
+    """Turn what a format's library raises into one message that names the file."""
     try:
-        return block()
+        yield
     except GlyphfoldError:
         raise
-    except (OSError, ValueError, KeyError, MemoryError, pa.ArrowException) as error:
+    except _DAMAGE as error:
         raise damaged(source, error) from error
 
 

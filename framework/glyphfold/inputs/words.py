@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Collection
 
 GAPS = frozenset(
     {"", "?", "n/a", "n.a", "nan", "-nan", "<na>", "\\n", "(null)", "<null>", "(blank)"}
@@ -17,6 +18,7 @@ DOUBTFUL = frozenset(
 )
 """Folded spellings that mean a gap among numbers, but may be the name of a category."""
 
+_NUMBER = re.compile(r"[-+]?(\d{1,15}(\.\d*)?|\.\d+)(e[-+]?\d+)?", re.ASCII | re.IGNORECASE)
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
 
 
@@ -39,3 +41,14 @@ def is_gap(text: str) -> bool:
 def natural(name: object) -> str:
     """A key by which "leaf2" sorts before "leaf10"."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(name).casefold())
+
+
+def is_count(names: Collection[str]) -> bool:
+    """Whether the names only count their rows or columns, from 0 or from 1."""
+    return any(all(name == str(number) for number, name in enumerate(names, start)) for start in (0, 1))
+
+
+def identity(word: str) -> str | float:
+    """What two spellings of one category share: "Oak" and "oak ", or "1" and "1.0"."""
+    folded = fold(word)
+    return float(folded) if _NUMBER.fullmatch(folded) else folded

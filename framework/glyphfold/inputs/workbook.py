@@ -10,7 +10,7 @@ import numpy as np
 from glyphfold.errors import InputError, unknown_name
 from glyphfold.inputs.cells import Cells, to_cells
 from glyphfold.inputs.framing import framed
-from glyphfold.inputs.header import TOP_ROWS, find_header
+from glyphfold.inputs.header import TOP_ROWS, find_header, only_a_header
 from glyphfold.inputs.options import Options
 from glyphfold.inputs.phrases import listed, option
 from glyphfold.inputs.table import Table
@@ -49,9 +49,7 @@ def read_workbook(source: str, stream: IO[bytes], options: Options, merges: bool
     top = [list(map(_text, row)) for row in rows[:TOP_ROWS]]
     header, start = find_header(source, top, options.header)
     if start >= len(rows):
-        raise InputError(
-            f"{source} has a header and no rows. If that row is data, use {option('header', 0)}."
-        )
+        raise only_a_header(source)
     for (first, left), (last, right) in sheet.merged_cell_ranges if merges else ():
         if left == right < len(rows[0]) and first >= start:  # a class typed once, beside all its rows
             for row in rows[first + 1 : last + 1]:
