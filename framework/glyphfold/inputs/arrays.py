@@ -9,6 +9,7 @@ from functools import partial
 from math import prod
 from pathlib import Path
 from typing import IO, Any
+from zipfile import ZipFile
 
 import numpy as np
 
@@ -48,32 +49,31 @@ def with_cells(table: Table, beside: Mapping[str, Array]) -> Table:
     return of_matrix(table.source, table.matrix, cells=cells)
 
 
-def read_npz(source: str, stream: IO[bytes], key: str | None) -> Table:
-    """An archive of arrays, or SciPy's file for a sparse matrix."""
-    with np.load(stream) as archive:
-        if {"format", "shape", "data"} <= set(archive):
-            from scipy.sparse import load_npz
+def read_npz(source: str, stream: IO[bytes], archive: ZipFile, key: str | None) -> Table:
+    """An archive of arrays, or SciPy's file for a sparse matrix. `archive` is open on `stream`."""
+    members = {name.removesuffix(".npy"): name for name in archive.namelist() if name.endswith(".npy")}
+    if {"format", "shape", "data"} <= members.keys():
+        from scipy.sparse import load_npz
 
-            stream.seek(0)
-            matrix = load_npz(stream).tocsr()
-            matrix.check_format()
-            return read_object(matrix, source=source)
-        headers = {name: _npy_header(archive.zip.open(f"{name}.npy")) for name in archive}
-        plain = {name: shape for name, (shape, _, dtype) in headers.items() if shape and not dtype.hasobject}
-        key, beside = choose_array(source, plain, key)
-        return with_cells(of_array(archive[key], source), {name: archive[name] for name in beside})
+        matrix = load_npz(stream).tocsr()
+        matrix.check_format()
+        return read_object(matrix, source=source)
+    headers = {name: _npy_header(archive.open(member)) for name, member in members.items()}
+    plain = {name: shape for name, (shape, _, dtype) in headers.items() if shape and not dtype.hasobject}
+    key, beside = choose_array(source, plain, key)
+    arrays = {name: np.lib.format.read_array(archive.open(members[name])) for name in (key, *beside)}
+    return with_cells(of_array(arrays.pop(key), source), arrays)
 
 
-def open_npy(source: str, file: Path | IO[bytes]) -> Table | Stored:
-    """A .npy file, read with plain reads: a mapping of it would count against a memory cap."""
-    if not isinstance(file, Path):
-        return of_array(np.load(file), source)
-    with file.open("rb") as stream:
-        shape, by_column, dtype = _npy_header(stream)
-        offset = stream.tell()
+def open_npy(source: str, stream: IO[bytes], file: Path | None, size: int) -> Table | Stored:
+    """A .npy file of `size` bytes, read with plain reads: a mapping would count against a memory cap."""
+    if file is None:
+        return of_array(np.load(stream), source)
+    shape, by_column, dtype = _npy_header(stream)
+    offset = stream.tell()
     if dtype.hasobject or not shape:
         raise InputError(f"{source} holds Python objects, which could run code. Save an array of numbers.")
-    if file.stat().st_size < offset + prod(shape) * dtype.itemsize:
+    if size < offset + prod(shape) * dtype.itemsize:
         raise InputError(f"{source} is cut short. Copy or save it again.")
     return stored_array(
         source, shape, dtype, partial(_read_raw, source, file, offset, shape, dtype, by_column)

@@ -122,7 +122,7 @@ def _of_matrix(reader: QuantityReader, names: list[str], nominal: set[str]) -> F
     columns = [Column(name) for name in names]
     if nominal.intersection(names):
         require_memory(
-            8 * np.prod(values.shape), "Making the matrix dense", f"Do without {option('nominal')}."
+            8 * len(table) * len(names), "Making the matrix dense", f"Do without {option('nominal')}."
         )
         values = dense(values) if is_sparse(values) else values.copy()
     for at, name in enumerate(names):

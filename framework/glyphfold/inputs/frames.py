@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -62,7 +63,7 @@ def of_array(array: Array, source: str) -> Table:
         raise InputError(
             f"Cannot read {what} as data. Give a file's path, a data frame, an array or a sparse matrix."
         )
-    array = array.reshape(len(array), int(np.prod(array.shape[1:])))
+    array = array.reshape(len(array), prod(array.shape[1:]))
     if array.dtype.kind in "biuf":
         return of_matrix(source, array)
     return of_columns(source, None, [to_cells(column) for column in array.T])

@@ -85,12 +85,12 @@ def _open_file(source: Any, options: Options) -> Table | Stored:
     if path and not exists(path):
         raise InputError(f"There is no file {str(source)[:200]!r}. Check its name and folder.")
     with blamed_on_file(name):
-        if path and path.is_dir():
-            files = [file for file in path.resolve().rglob("*.parquet") if file.is_file()]
-            return open_parquet(name, sorted(files, key=natural))
         if path and path.is_file():
             with path.open("rb") as file:
                 return _open_stream(name, file, path.absolute(), options)
+        if path and path.is_dir():
+            files = [file for file in path.resolve().rglob("*.parquet") if file.is_file()]
+            return open_parquet(name, sorted(files, key=natural))
         piped = path.read_bytes() if path else (sys.stdin.buffer if is_path(source) else source).read()
         return _open_stream(
             name, io.BytesIO(piped.encode() if isinstance(piped, str) else piped), None, options
@@ -111,7 +111,7 @@ def _open_stream(name: str, stream: IO[bytes], path: Path | None, options: Optio
     if start.startswith(b"ARROW1"):
         return read_object(pa.ipc.open_file(stream).read_all(), source=name)
     if start.startswith(b"\x93NUMPY"):
-        return open_npy(name, path or stream)
+        return open_npy(name, stream, path, size)
     if b"\x89HDF\r\n\x1a\n" in (start[:8], start[512:]):
         from glyphfold.inputs.hdf5 import open_hdf5
 
@@ -130,7 +130,7 @@ def _open_archive(name: str, stream: IO[bytes], packed: int, options: Options) -
     if "[Content_Types].xml" in members or "mimetype" in members:
         return read_workbook(name, stream, options, merges="mimetype" not in members)
     if all(member.endswith(".npy") for member in members):
-        return read_npz(name, stream, options.key)
+        return read_npz(name, stream, archive, options.key)
     if len(members) > 1 and options.key not in members:
         raise InputError(f"{name} holds several files: {listed(members)}. Choose one with {option('key')}.")
     return read_delimited(name, archive.open(options.key or members[0]), packed, options)
