@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from glyphfold.errors import unknown_name
+from glyphfold.errors import listed, unknown_name
 
 Array: TypeAlias = NDArray[Any]
 Matrix: TypeAlias = Any
@@ -194,7 +194,7 @@ class Dataset:
         if self.labels is not None:
             classes = [f"{n} ({c:,})" for n, c in zip(self.labels.names, self.labels.counts, strict=True)]
             noun = "class" if len(classes) == 1 else "classes"
-            lines.append(f"{len(classes):,} {noun} in {self.labels.name}: {_listed(classes)}.")
+            lines.append(f"{len(classes):,} {noun} in {self.labels.name}: {listed(classes, 12)}.")
             if unlabelled := len(self) - int(self.labels.counts.sum()):
                 lines.append(
                     f"Rows without a label: {unlabelled:,}; drawn grey, and never counted as a class."
@@ -202,7 +202,7 @@ class Dataset:
         if self.gaps.any():
             where = [f"{self.columns[i].name} ({self.gaps[i]:,})" for i in np.flatnonzero(self.gaps)]
             lines.append(
-                f"Gaps: {self.gaps.sum():,} in {_listed(where)}; "
+                f"Gaps: {self.gaps.sum():,} in {listed(where, 12)}; "
                 "a number takes its column's median, a category is a gradation of its own."
             )
         if not self.pairwise:
@@ -215,7 +215,7 @@ class Dataset:
         if self.kind != "features":
             return f"{len(self.columns):,} columns of {self.kind}"
         nominal = [column.name for column in self.columns if column.nominal]
-        names = f" ({_listed(nominal)})" if nominal else ""
+        names = f" ({listed(nominal, 12)})" if nominal else ""
         return (
             f"{len(self.columns) - len(nominal):,} quantitative and {len(nominal):,} nominal{names} features"
         )
@@ -237,7 +237,3 @@ class Dataset:
             total_rows=0,
             parts=(),
         )
-
-
-def _listed(items: list[str], most: int = 12) -> str:
-    return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")

@@ -61,14 +61,19 @@ def _place_of(error: BaseException) -> str:
     return f" ({Path(frames[0].filename).name}, line {lines[-1]})" if lines else ""
 
 
+def listed(items: Iterable[object], most: int = 6) -> str:
+    """The first few items, for a message."""
+    words = [str(item) for item in items]
+    return ", ".join(words[:most]) + (f" and {len(words) - most:,} more" if len(words) > most else "")
+
+
 def unknown_name(what: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a misspelt name, with the nearest match and the choices."""
     choices = list(known)
     folded = {choice.casefold(): choice for choice in choices}
     nearest = difflib.get_close_matches(name.casefold(), folded, n=1)
     hint = f" Did you mean {folded[nearest[0]]!r}?" if nearest else ""
-    listed = ", ".join(choices[:30]) + (", …" if len(choices) > 30 else "")
-    remedy = f" Choose from: {listed}." if choices else " There are none to choose from."
+    remedy = f" Choose from: {listed(choices, 30)}." if choices else " There are none to choose from."
     return InputError(f"There is no {what} {name!r}.{hint}{remedy}")
 
 

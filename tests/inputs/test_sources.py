@@ -199,3 +199,11 @@ def test_the_first_infinity_is_found_behind_gaps_and_sums_that_overflow(form):
     data = load(form(values))
     assert data.notes == ("Infinite values are taken as gaps, the first in row 80001.",)
     assert list(data.gaps) == [1, 1, 0, 1]
+
+
+@pytest.mark.filterwarnings("ignore:Stored array in format 3")
+def test_a_structured_arrays_fields_keep_their_names_in_any_script(tmp_path):
+    np.save(
+        tmp_path / "a.npy", np.array([(1.5, 2.5), (3.5, 0.5), (0.1, 7)], [("длина", float), ("é", float)])
+    )
+    assert [column.name for column in load(tmp_path / "a.npy").columns] == ["длина", "é"]

@@ -14,10 +14,10 @@ from zipfile import ZipFile
 import numpy as np
 
 from glyphfold.dataset import Array
-from glyphfold.errors import InputError, unknown_name
+from glyphfold.errors import InputError, listed, unknown_name
 from glyphfold.inputs.cells import to_cells
 from glyphfold.inputs.frames import of_array, read_object
-from glyphfold.inputs.phrases import listed, option
+from glyphfold.inputs.phrases import option
 from glyphfold.inputs.stored import Stored, stored_array
 from glyphfold.inputs.table import Table, of_matrix
 
@@ -93,8 +93,12 @@ def open_mapped(array: Any) -> Stored | None:
 
 def _npy_header(stream: IO[bytes]) -> tuple[tuple[int, ...], bool, Any]:
     formats = np.lib.format
-    first = formats.read_magic(stream) == (1, 0)
-    return formats.read_array_header_1_0(stream) if first else formats.read_array_header_2_0(stream)
+    version = formats.read_magic(stream)[0]
+    read = formats.read_array_header_1_0 if version == 1 else formats.read_array_header_2_0
+    shape, by_column, dtype = read(stream)
+    if version == 3 and dtype.names:  # it differs from 2 only in being UTF-8, and has no public reader
+        dtype.names = tuple(name.encode("latin-1").decode() for name in dtype.names)
+    return shape, by_column, dtype
 
 
 def _read_raw(

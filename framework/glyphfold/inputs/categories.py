@@ -9,8 +9,8 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from glyphfold.dataset import Array, Categories
+from glyphfold.errors import listed
 from glyphfold.inputs.options import Options
-from glyphfold.inputs.phrases import listed
 from glyphfold.inputs.words import DOUBTFUL, GAPS, fold, identity, tidy
 
 

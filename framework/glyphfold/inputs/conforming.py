@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from glyphfold.dataset import Array, Column, Dataset
-from glyphfold.errors import InputError
+from glyphfold.errors import InputError, listed
 from glyphfold.inputs.cells import Cells, distinct, is_text, texts
 from glyphfold.inputs.companions import given_names
 from glyphfold.inputs.features import read_features, read_like
@@ -17,7 +17,7 @@ from glyphfold.inputs.header import shape
 from glyphfold.inputs.identifiers import called_identifier, naming_rank, words_identify
 from glyphfold.inputs.kinds import check_rows
 from glyphfold.inputs.options import Options
-from glyphfold.inputs.phrases import listed, option
+from glyphfold.inputs.phrases import option
 from glyphfold.inputs.probabilities import probabilities_like
 from glyphfold.inputs.sampling import all_values
 from glyphfold.inputs.sources import read_table

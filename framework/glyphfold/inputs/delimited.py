@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from glyphfold.dataset import Array
-from glyphfold.errors import InputError
+from glyphfold.errors import InputError, listed
 from glyphfold.inputs.cells import Cells
 from glyphfold.inputs.dialect import (
     read_text,
@@ -24,7 +24,7 @@ from glyphfold.inputs.framing import framed
 from glyphfold.inputs.header import find_header, only_a_header
 from glyphfold.inputs.limits import LONGEST_CELL, check_width
 from glyphfold.inputs.options import Options
-from glyphfold.inputs.phrases import lines_named, listed, option
+from glyphfold.inputs.phrases import lines_named, option
 from glyphfold.inputs.table import Table
 
 

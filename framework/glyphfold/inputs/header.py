@@ -9,8 +9,8 @@ from itertools import pairwise
 from statistics import median_high
 from typing import Literal
 
-from glyphfold.errors import InputError
-from glyphfold.inputs.phrases import listed, option
+from glyphfold.errors import InputError, listed
+from glyphfold.inputs.phrases import option
 from glyphfold.inputs.words import is_gap
 
 TOP_ROWS = 200

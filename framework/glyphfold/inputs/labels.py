@@ -8,12 +8,12 @@ import numpy as np
 import pyarrow as pa
 
 from glyphfold.dataset import Array, Categories
-from glyphfold.errors import InputError
+from glyphfold.errors import InputError, listed
 from glyphfold.inputs.categories import categorise, recode
 from glyphfold.inputs.cells import distinct
 from glyphfold.inputs.limits import MOST_CLASSES
 from glyphfold.inputs.options import Options
-from glyphfold.inputs.phrases import listed, option
+from glyphfold.inputs.phrases import option
 from glyphfold.inputs.quantities import QuantityReader
 from glyphfold.inputs.table import Table
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+
+from glyphfold.errors import listed
 
 
 def option(name: str, value: object = None) -> str:
@@ -14,9 +16,3 @@ def option(name: str, value: object = None) -> str:
 def lines_named(numbers: Sequence[object]) -> str:
     """Line numbers, for a message."""
     return f"line{'s' * (len(numbers) > 1)} {listed(numbers)}"
-
-
-def listed(items: Iterable[object], most: int = 6) -> str:
-    """The first few items, for a message."""
-    words = [str(item) for item in items]
-    return ", ".join(words[:most]) + (f" and {len(words) - most:,} more" if len(words) > most else "")

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from glyphfold.dataset import Array
-from glyphfold.errors import InputError
-from glyphfold.inputs.phrases import listed, option
+from glyphfold.errors import InputError, listed
+from glyphfold.inputs.phrases import option
 from glyphfold.inputs.sources import as_path, is_path
 from glyphfold.inputs.stored import damaged
 from glyphfold.inputs.words import fold, natural

@@ -9,14 +9,14 @@ from itertools import compress, takewhile
 from typing import Any
 
 from glyphfold.dataset import Array, Categories, Column
-from glyphfold.errors import InputError
+from glyphfold.errors import InputError, listed
 from glyphfold.inputs.categories import recode
 from glyphfold.inputs.features import read_features, read_like
 from glyphfold.inputs.frames import library
 from glyphfold.inputs.kinds import check_rows
 from glyphfold.inputs.matching import beside, own_column
 from glyphfold.inputs.options import Options
-from glyphfold.inputs.phrases import listed, option
+from glyphfold.inputs.phrases import option
 from glyphfold.inputs.table import Table
 from glyphfold.inputs.words import fold, identity, is_count
 

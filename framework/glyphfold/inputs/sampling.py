@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from glyphfold.dataset import Array, Categories, Column, Dataset, Matrix, grouped, is_sparse
+from glyphfold.dataset import Array, Categories, Column, Dataset, Matrix, is_sparse
 from glyphfold.inputs.cells import Cells, joined
 from glyphfold.inputs.features import read_like
 from glyphfold.inputs.kinds import check_rows
@@ -18,10 +18,9 @@ from glyphfold.inputs.table import Table
 from glyphfold.memory import available_memory, require_memory
 from glyphfold.parallel import blocks
 from glyphfold.progress import stage
+from glyphfold.sampling import stratified
 
 DEFAULT_SAMPLE = 100_000
-_RARE = 50
-"""A class keeps this many rows in a sample, if it has them and there is room."""
 
 
 def sample_size(stored: Stored, asked: int | None) -> int | None:
@@ -36,17 +35,7 @@ def choose_rows(total: int, size: int, labels: Categories | None) -> Array:
     random = np.random.default_rng(0)
     if labels is None:
         return np.sort(random.choice(total, size, replace=False))
-    counts = np.append(total - labels.counts.sum(), labels.counts)
-    floor = np.minimum(counts, max(1, min(_RARE, size // (2 * len(counts)))))
-    quota, low, high = floor, 0.0, 1.0
-    for _ in range(50):  # the largest share of each class that keeps within the size
-        share = (low + high) / 2
-        trial = np.maximum(floor, np.ceil(share * counts).astype(np.int64))
-        quota, low, high = (trial, share, high) if trial.sum() <= size else (quota, low, share)
-    quota[np.flatnonzero(quota < counts)[: max(0, size - quota.sum())]] += 1
-    by_class = grouped(labels.codes.astype(np.int16) + 1, len(counts))  # NumPy sorts 16 bits by radix
-    chosen = [random.choice(rows, n, replace=False) for rows, n in zip(by_class, quota, strict=True)]
-    return np.sort(np.concatenate(chosen))
+    return stratified(labels.codes + 1, size, random)
 
 
 def read_columns(stored: Stored, first: Table, names: Sequence[str]) -> Table:

@@ -16,14 +16,14 @@ from typing import IO, Any
 
 import pyarrow as pa
 
-from glyphfold.errors import InputError
+from glyphfold.errors import InputError, listed
 from glyphfold.inputs.arrays import open_mapped, open_npy, read_npz
 from glyphfold.inputs.delimited import read_delimited
 from glyphfold.inputs.frames import library, open_dask, read_object
 from glyphfold.inputs.limits import check_unpacked
 from glyphfold.inputs.options import Options
 from glyphfold.inputs.parquet import open_parquet
-from glyphfold.inputs.phrases import listed, option
+from glyphfold.inputs.phrases import option
 from glyphfold.inputs.stored import Stored, blamed_on_file
 from glyphfold.inputs.table import Table
 from glyphfold.inputs.words import natural

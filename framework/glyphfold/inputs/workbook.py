@@ -7,12 +7,12 @@ from typing import IO, Any
 
 import numpy as np
 
-from glyphfold.errors import InputError, unknown_name
+from glyphfold.errors import InputError, listed, unknown_name
 from glyphfold.inputs.cells import Cells, to_cells
 from glyphfold.inputs.framing import framed
 from glyphfold.inputs.header import TOP_ROWS, find_header, only_a_header
 from glyphfold.inputs.options import Options
-from glyphfold.inputs.phrases import listed, option
+from glyphfold.inputs.phrases import option
 from glyphfold.inputs.table import Table
 from glyphfold.inputs.words import fold
 from glyphfold.memory import require_memory
