@@ -6,6 +6,7 @@ import inspect
 import numbers
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from types import NoneType, SimpleNamespace, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
@@ -53,10 +54,16 @@ class Option:
         raise InputError(f"The option {self.name} of {owner} must be {self.expects}, not {value!r}.")
 
 
-def options_of(descriptor: Descriptor) -> dict[str, Option]:
+def options_of(descriptor: Descriptor) -> Mapping[str, Option]:
     """Every option, by name."""
-    parameters = inspect.signature(descriptor.function).parameters.values()
-    return {p.name: _option(p, descriptor.function) for p in parameters if p.kind is p.KEYWORD_ONLY}
+    function = descriptor.function
+    return (_options if inspect.isfunction(function) else _options.__wrapped__)(function)  # it may not hash
+
+
+@lru_cache(256)
+def _options(function: Any) -> Mapping[str, Option]:
+    parameters = inspect.signature(function).parameters.values()
+    return {p.name: _option(p, function) for p in parameters if p.kind is p.KEYWORD_ONLY}
 
 
 def resolve(descriptor: Descriptor, given: Mapping[str, Any]) -> dict[str, Any]:

@@ -69,7 +69,7 @@ class Inputs:
         self._space, self._source = space, space.source
         self.columns = space.take(slice(0)).data.columns
         read = self._source.columns
-        self._nominal = [j for j, column in enumerate(read) if column.nominal]
+        self._nominal = self._source.nominal.tolist()
         # For each feature, its column and, in the expanded space, its gradation. Reduced ones come last.
         self._origins: list[tuple[int, int | None]] = []
         for j, column in enumerate(read):
