@@ -1,7 +1,8 @@
 import multiprocessing
-import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 from threadpoolctl import threadpool_info
 
@@ -22,7 +23,7 @@ def test_the_earliest_failure_is_raised_and_stops_the_rest():
         time.sleep(0.05 * (item == 0))
         raise ValueError(item)
 
-    with pytest.raises(ValueError, match="^0$"):
+    with pytest.raises(ValueError, match=r"^0$"):
         in_threads(fail, range(1000))
     assert len(started) < 1000
 
@@ -40,20 +41,19 @@ def test_a_forked_process_can_use_threads_too():
     assert child.exitcode == 0
 
 
-def test_blas_gets_its_threads_back_when_limits_overlap():
-    before, entered, leave = threadpool_info(), threading.Event(), threading.Event()
+def test_blas_is_held_to_one_thread_for_a_caller_on_any_thread_and_then_let_go():
+    def threads(*_):
+        return {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
 
-    def hold():
+    def limited():
         with one_blas_thread():
-            entered.set()
-            leave.wait()
+            return in_threads(threads, range(4))
 
-    with one_blas_thread():
-        (other := threading.Thread(target=hold)).start()
-        entered.wait()
-    leave.set()
-    other.join()
-    assert threadpool_info() == before
+    np.ones((9, 9)) @ np.ones(9)
+    before = threads()
+    with ThreadPoolExecutor(1) as other:
+        assert limited() == other.submit(limited).result() == [{1}] * 4
+    assert threads() == before
 
 
 @pytest.mark.parametrize(

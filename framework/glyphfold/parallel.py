@@ -8,7 +8,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import cache, lru_cache, partial
 from typing import Any, Protocol, TypeVar
@@ -22,7 +22,6 @@ _SHARES = 4
 _WAVE = 32  # tasks for each core whose results are held at once
 
 _thread = threading.local()
-_blas_lock, _blas_limits = threading.Lock(), list[Any]()
 
 
 class Cluster(Protocol):
@@ -105,18 +104,9 @@ def using_cluster(cluster: Cluster | None) -> Iterator[None]:
         _cluster.reset(token)
 
 
-@contextmanager
-def one_blas_thread() -> Iterator[None]:
-    """For small or thin products, which do not repay waking BLAS's threads. The last to leave lifts it."""
-    with _blas_lock:
-        _blas_limits.append(_blas_limits[0] if _blas_limits else _libraries(len(sys.modules)).limit(limits=1))
-    try:
-        yield
-    finally:
-        with _blas_lock:
-            limit = _blas_limits.pop()
-            if not _blas_limits:
-                limit.restore_original_limits()
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """For small or thin products, which do not repay waking BLAS's threads."""
+    return nullcontext() if _is_nested() else _libraries(len(sys.modules)).limit(limits=1)
 
 
 @lru_cache(1)

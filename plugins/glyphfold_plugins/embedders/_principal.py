@@ -47,11 +47,11 @@ def project(values: Matrix, mean: Array, axes: Array) -> Array:
     if is_sparse(values):
         return np.asarray(values @ axes.T - axes @ mean)
     dtype = _working_type(values)
-    origin = _origin(values, dtype) if values.size > _BLOCK_CELLS // 4 else mean
+    origin = _origin(values, dtype)
     out, columns = np.empty((len(values), len(axes))), np.ascontiguousarray(axes.T, dtype)
     # BLAS adds in another order in a block of another shape, so the last block overlaps the one before.
     step = min(len(values), _EVEN * max(1, _BLOCK_CELLS // 16 // _EVEN // values.shape[1]))
-    shift = np.tile(axes @ (origin - mean), (step, 1))
+    shift = np.tile(axes @ (origin - mean), (step, 1))  # NumPy is slow to broadcast along short rows
 
     def fill(some: slice) -> None:
         for rows in runs[some]:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from glyphfold.api import Array, Embedding, Matrix, Model, NotApplicableError
+from glyphfold.api import Array, Embedding, Matrix, Model, NotApplicableError, is_sparse
 from glyphfold_plugins.embedders._eigen import leading
 from glyphfold_plugins.embedders._landmarks import row_by_row
 from glyphfold_plugins.embedders._principal import principal_axes, project
@@ -53,4 +53,6 @@ def classical_scaling(
 
 def triangulate(model: Model, products: Matrix) -> Array:
     """Positions of rows, from their products with the landmarks."""
-    return project(products, model["mean"], model["axes"])
+    if is_sparse(products):
+        return project(products, model["mean"], model["axes"])
+    return np.asarray((products - model["mean"]) @ np.ascontiguousarray(model["axes"].T))
