@@ -87,6 +87,8 @@ class Criterion(Descriptor):
     """The least and the most that it can be. An interval stops there."""
     needs_layout: bool = True
     """False if it can also score the data itself, which it then finds in `pair.layout`."""
+    any_order: bool = False
+    """It draws no sample and breaks no tie by position, so `score` need not put the rows in order for it."""
     aspect: Aspect = "other"
     priority: int = 100
     """Lower is shown first, and the lowest of an aspect decides its ranking."""

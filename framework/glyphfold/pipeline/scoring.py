@@ -6,7 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from math import isnan
 
-from glyphfold.dataset import Array
+import numpy as np
+
+from glyphfold.dataset import Array, Categories
 from glyphfold.errors import GlyphfoldError, NotApplicableError
 from glyphfold.pipeline.holdout import HoldOut
 from glyphfold.pipeline.judges import Judge
@@ -24,9 +26,16 @@ def score_as_given(
     workspace: Workspace, subjects: Mapping[str, Subject], wanted: Mapping[str, Sequence[Judge]], bench: Bench
 ) -> dict[Key, Score | GlyphfoldError]:
     """Measure on all rows. A criterion that reads labels sees only the rows that have one."""
-    rows = {name: _rows(workspace, subject) for name, subject in subjects.items()}
+    as_it_lies = not bench.shuffles and all(j.criterion.any_order for js in wanted.values() for j in js)
+    rows = {
+        name: np.arange(len(workspace)) if as_it_lies else _rows(workspace, subject)
+        for name, subject in subjects.items()
+    }
     found: dict[Key, Score | GlyphfoldError] = {}
-    for slots, judges in _by_rows_seen(workspace, wanted):
+    labels = workspace.data.labels and workspace.data.labels.take(
+        slice(None) if as_it_lies else workspace.order.rows
+    )
+    for slots, judges in _by_rows_seen(labels, wanted):
         groups: dict[Reading, dict[str, Array | None]] = {}
         for name, subject in subjects.items():
             if isinstance(subject, Reading):
@@ -35,7 +44,7 @@ def score_as_given(
                 positions = workspace.resident(subject.positions).take(rows[name][slots], axis=0)
                 groups.setdefault(workspace.reading, {})[name] = positions
         for reading, layouts in groups.items():
-            space = workspace.space(reading)
+            space = workspace.fitted_on(reading, None) if as_it_lies else workspace.space(reading)
             outcomes = bench.measure(
                 space if isinstance(slots, slice) else space.take(slots), layouts, judges
             )
@@ -132,12 +141,12 @@ def _rows(workspace: Workspace, subject: Subject) -> Array:
 
 
 def _by_rows_seen(
-    workspace: Workspace, wanted: Mapping[str, Sequence[Judge]]
+    labels: Categories | None, wanted: Mapping[str, Sequence[Judge]]
 ) -> Iterator[tuple[Array | slice, Mapping[str, Sequence[Judge]]]]:
-    if len(workspace.labelled) in (0, len(workspace)):
+    if labels is None or (known := labels.codes >= 0).all() or not known.any():
         yield slice(None), wanted
         return
-    for slots, reads in ((slice(None), False), (workspace.labelled, True)):
+    for slots, reads in ((slice(None), False), (np.flatnonzero(known), True)):
         yield (
             slots,
             {name: [j for j in js if j.criterion.reads_labels == reads] for name, js in wanted.items()},

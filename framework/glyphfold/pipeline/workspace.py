@@ -86,10 +86,6 @@ class Workspace:
         """Each slot's class, or −1."""
         return np.full(len(self), -1) if self.data.labels is None else self.data.labels.codes[self.order.rows]
 
-    @cached_property
-    def labelled(self) -> Array:
-        return np.flatnonzero(self.labels >= 0)
-
     def space(self, reading: Reading) -> Space:
         """Every row, in the canonical order."""
         if reading not in self._spaces:

@@ -168,9 +168,9 @@ def sparse(
     """Distances between sparse rows: the two sizes, corrected in the columns that both rows hold."""
     sizes = sparse_sizes(starts, values, power)
     for i in range(len(sizes)):
-        row = out[i]
+        row, own = out[i], sizes[i]
         for j in range(len(row)):
-            row[j] = sizes[i] + target_sizes[j]
+            row[j] = own + target_sizes[j]
         for entry in range(starts[i], starts[i + 1]):
             mine, shared = (
                 values[entry],
@@ -184,5 +184,6 @@ def sparse(
                     _term(mine - theirs[j], power) - _term(mine, power) - _term(theirs[j], power)
                 )
         for j in range(len(row)):
-            total = row[j] if row[j] > 1e-13 * (sizes[i] + target_sizes[j]) else 0.0
-            row[j] = total if rootless else np.sqrt(total)
+            row[j] = row[j] if row[j] > 1e-13 * (own + target_sizes[j]) else 0.0
+        for j in range(0 if rootless else len(row)):
+            row[j] = np.sqrt(row[j])

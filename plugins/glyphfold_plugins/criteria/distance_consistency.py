@@ -21,7 +21,8 @@ def distance_consistency(pair: Pair) -> Measurement:
     points = pair.layout.coordinates
     if is_sparse(points):
         raise NotApplicableError("It needs dense coordinates.")
-    present, labels, sizes = np.unique(pair.labels, return_inverse=True, return_counts=True)
+    present = np.flatnonzero(sizes := np.bincount(pair.labels))
+    labels, sizes = (np.cumsum(sizes > 0) - 1)[pair.labels], sizes[present]
     origin = points[0].astype(float)
     parts = blocks(len(points), (1 << 19) // max(len(present), points.shape[1]))
     members = np.arange(len(present))[:, None]
@@ -47,6 +48,7 @@ PLUGIN = Criterion(
     distance_consistency,
     reads_labels=True,
     needs_layout=False,
+    any_order=True,
     bounds=(0, 1),
     aspect="classes",
     priority=62,

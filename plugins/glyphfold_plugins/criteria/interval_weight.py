@@ -30,6 +30,7 @@ PLUGIN = Criterion(
     reads_labels=True,
     bounds=(0, 1),
     needs_layout=False,
+    any_order=True,
     aspect="classes",
     priority=64,
 )

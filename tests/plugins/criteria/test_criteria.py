@@ -168,3 +168,13 @@ def test_a_rare_class_is_measured_although_rows_are_sampled(monkeypatch):
     monkeypatch.setattr("glyphfold.space.pair.QUERIES", 100)
     score = gf.score(gf.load(values, label=labels), layout, ["knn-accuracy"])["knn-accuracy"]
     assert np.isfinite(score.per_point[:4]).all()
+
+
+@pytest.mark.parametrize("name", ["distance-consistency", "interval-weight"])
+def test_a_criterion_of_any_order_scores_alike_alone_and_beside_others(name):
+    rng = np.random.default_rng(0)
+    values, labels = rng.integers(4, size=(200, 3)) / 10, rng.choice(["a", "b", "c", None], 200)
+    data = gf.load(values, label=labels)
+    alone, beside = (gf.score(data, values[:, :2], names)[name] for names in ([name], [name, "silhouette"]))
+    assert (alone.value, alone.per_class) == (pytest.approx(beside.value), pytest.approx(beside.per_class))
+    np.testing.assert_equal(alone.per_point, beside.per_point)
