@@ -1,4 +1,4 @@
-"""Run every benchmark, each in a process of its own. It takes about 40 minutes."""
+"""Run every benchmark, each in a process of its own. It takes about 45 minutes."""
 
 import subprocess
 import sys
