@@ -46,9 +46,14 @@ def replacing(path: PathLike, *, study: bool = False) -> Iterator[Path]:
             _flush(target.parent, os.O_RDONLY)
 
 
+def as_path(path: PathLike) -> Path:
+    """A path with "~" spelt out. `Path.expanduser` fails on a name such as "~old.csv"."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def check_writable(path: PathLike, *, study: bool = False) -> Path:
     """The file that `path` leads to, through any links. Refuses what `replacing` would refuse."""
-    target = Path(path).expanduser()
+    target = as_path(path)
     with reporting_failure(path, study=study):
         if not study and (target.is_fifo() or target.is_char_device()):
             return target
@@ -75,7 +80,7 @@ def check_replaceable(path: PathLike, is_ours: Callable[[Path], bool], *, overwr
 
 def head(path: PathLike, size: int) -> bytes:
     """The first bytes of a regular file; none if there is no such file."""
-    file = Path(path).expanduser()
+    file = as_path(path)
     if not file.is_file():
         return b""
     with file.open("rb") as stream:

@@ -262,3 +262,10 @@ def test_a_method_too_large_for_a_memory_cap_is_refused_with_what_would_work(cli
     assert run.returncode == 2
     assert "GB is free" in run.stderr
     assert "landmarks" in run.stderr
+
+
+def test_a_name_that_starts_with_a_tilde_is_read_and_written(cli, inputs, tmp_path):
+    (tmp_path / "~old.csv").write_bytes((inputs / "trees.csv").read_bytes())
+    assert cli("embed", "~old.csv", "-m", "pca", "-o", "~new.h5", cwd=tmp_path).returncode == 0
+    assert cli("export", "~new.h5", "--to", "csv", "-o", "~out.csv", cwd=tmp_path).returncode == 0
+    assert (tmp_path / "~out.csv").read_text().count("\n") == 61

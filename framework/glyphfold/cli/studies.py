@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from glyphfold.cli.printing import say
 from glyphfold.cli.running import command_line, interruptible, report_faults
 from glyphfold.errors import InputError
-from glyphfold.files import PathLike
+from glyphfold.files import PathLike, as_path
 
 if TYPE_CHECKING:
     from glyphfold.dataset import Dataset
@@ -75,7 +75,7 @@ def chosen_layout(study: Results, name: str | None) -> Layout:
 
 def _same_file(one: PathLike, other: PathLike) -> bool:
     try:
-        return Path(one).expanduser().samefile(Path(other).expanduser())
+        return as_path(one).samefile(as_path(other))
     except OSError:
         return False
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from glyphfold.errors import InputError, unknown_name
 from glyphfold.export.partiview import to_partiview
 from glyphfold.export.tabular import to_csv, to_parquet
-from glyphfold.files import PathLike
+from glyphfold.files import PathLike, as_path
 from glyphfold.results import Results
 
 _FORMATS = {"csv": to_csv, "parquet": to_parquet, "partiview": to_partiview}
@@ -27,7 +27,7 @@ def export(
     `to` defaults to what the suffix implies. With no `layout`, a table holds every layout and
     Partiview gets the best. Only an earlier export is replaced, unless `overwrite`; a study never is.
     """
-    target = Path(path).expanduser()
+    target = as_path(path)
     to = to or _SUFFIXES.get(target.suffix.lower())
     if to is None:
         raise InputError(f"The name {path} implies no format. Give one with --to: {', '.join(_FORMATS)}.")

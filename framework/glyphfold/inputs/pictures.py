@@ -10,8 +10,9 @@ import numpy as np
 
 from glyphfold.dataset import Array
 from glyphfold.errors import InputError, listed
+from glyphfold.files import as_path
 from glyphfold.inputs.phrases import option
-from glyphfold.inputs.sources import as_path, is_path
+from glyphfold.inputs.sources import is_path
 from glyphfold.inputs.stored import damaged
 from glyphfold.inputs.words import fold, natural
 from glyphfold.memory import require_memory

@@ -17,6 +17,7 @@ from typing import IO, Any
 import pyarrow as pa
 
 from glyphfold.errors import InputError, listed
+from glyphfold.files import as_path
 from glyphfold.inputs.arrays import open_mapped, open_npy, read_npz
 from glyphfold.inputs.delimited import read_delimited
 from glyphfold.inputs.frames import library, open_dask, read_object
@@ -40,11 +41,6 @@ _UNPACKERS: dict[bytes, Callable[..., Any]] = {
 def is_path(source: object) -> bool:
     """Whether a source names a file."""
     return isinstance(source, str | os.PathLike)
-
-
-def as_path(source: Any) -> Path:
-    """A path with "~" spelt out. `Path.expanduser` fails on a name such as "~old.csv"."""
-    return Path(os.path.expanduser(source))  # noqa: PTH111
 
 
 def exists(path: Path) -> bool:

@@ -12,7 +12,7 @@ import h5py
 import numpy as np
 
 from glyphfold.errors import StudyError
-from glyphfold.files import HDF5_SIGNATURE, PathLike
+from glyphfold.files import HDF5_SIGNATURE, PathLike, as_path
 from glyphfold.results import Results
 from glyphfold.store import manifest
 from glyphfold.store.arrays import ArrayReader, DamageError, Scattered, within
@@ -37,7 +37,7 @@ def read(path: PathLike, *, verify: bool = False) -> Results:
 
     In a file over 128 MiB, arrays over 1 MiB are mapped read-only, and only `verify` tests their checksums.
     """
-    file = Path(path).expanduser()
+    file = as_path(path)
     try:
         if file.exists() and not file.is_file():
             raise UnreadableError(f"{path} is not a file, so it is not a study.", _MAKE_ONE)
