@@ -72,6 +72,15 @@ class Columns(tuple[Column, ...]):
         return np.array([j for j, column in enumerate(self) if column.gradations is not None], np.intp)
 
     @cached_property
+    def expanded(self) -> Columns:
+        """With a column named `column=gradation` for each gradation of each nominal column."""
+        return Columns(
+            part
+            for column in self
+            for part in ([Column(f"{column.name}={g}") for g in column.gradations or ()] or [column])
+        )
+
+    @cached_property
     def alphabetical(self) -> Array:
         """Each column's place among the sorted names."""
         return np.unique_inverse(np.array([column.name for column in self])).inverse_indices

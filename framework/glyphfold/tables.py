@@ -13,7 +13,7 @@ from glyphfold.dataset import Array, Categories, Dataset
 from glyphfold.files import PathLike, replacing
 from glyphfold.parallel import blocks, cores, in_threads
 
-Columns: TypeAlias = Iterable[tuple[Any, Any]]
+NamedCells: TypeAlias = Iterable[tuple[Any, Any]]
 """Each column's name, and its cells: categories, or an array or series of numbers or of strings."""
 
 _CELLS_PER_BLOCK = 1 << 17
@@ -31,7 +31,7 @@ def row_details(data: Dataset) -> Iterator[tuple[str, Array | Categories]]:
     yield from data.attributes.items()
 
 
-def arrow_table(columns: Columns) -> Any:
+def arrow_table(columns: NamedCells) -> Any:
     """The columns as an Arrow table, in which a gap is a null."""
     import pyarrow as pa
 
@@ -47,7 +47,7 @@ def arrow_table(columns: Columns) -> Any:
     return pa.Table.from_arrays(arrays, names)
 
 
-def write_csv(columns: Columns, target: PathLike | IO[Any]) -> None:
+def write_csv(columns: NamedCells, target: PathLike | IO[Any]) -> None:
     """Write the columns as UTF-8 to a path, or to a text or binary stream.
 
     Text that a spreadsheet would run as a formula gets a leading apostrophe. A gap is an empty cell.

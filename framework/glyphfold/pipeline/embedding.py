@@ -154,7 +154,7 @@ def _completed(fitted: Fitted, space: Space, chosen: Array, found: Array, first_
     """Positions for every slot: as fitted, as those of an equal row, or placed."""
     embedder, slots = fitted.recipe.embedder, np.arange(len(space))
     twin = first_copy if first_copy is not None and (embedder.place or embedder.distinct_rows) else slots
-    if len(chosen) == len(space) and (twin is slots or np.array_equal(twin, slots)):
+    if len(chosen) == len(space) and np.array_equal(twin, slots):
         return found
     positions = np.full((len(space), fitted.recipe.dims), np.nan)
     positions[twin[chosen]] = found
@@ -206,6 +206,6 @@ def _checked(result: Any, rows: int, recipe: Recipe) -> Array:
 
 
 def _padded(positions: Array, dims: int) -> Array:
-    if positions.shape[1] == dims:
-        return np.array(positions, float, order="C")
-    return np.pad(positions.astype(float), ((0, 0), (0, dims - positions.shape[1])))
+    padded = np.zeros((len(positions), dims))
+    padded[:, : positions.shape[1]] = positions
+    return padded

@@ -8,7 +8,7 @@ from math import isnan
 
 import numpy as np
 
-from glyphfold.dataset import Array, Categories
+from glyphfold.dataset import Array
 from glyphfold.errors import GlyphfoldError, NotApplicableError
 from glyphfold.pipeline.holdout import HoldOut
 from glyphfold.pipeline.judges import Judge
@@ -32,10 +32,7 @@ def score_as_given(
         for name, subject in subjects.items()
     }
     found: dict[Key, Score | GlyphfoldError] = {}
-    labels = workspace.data.labels and workspace.data.labels.take(
-        slice(None) if as_it_lies else workspace.order.rows
-    )
-    for slots, judges in _by_rows_seen(labels, wanted):
+    for slots, judges in _by_rows_seen(workspace, wanted, as_it_lies):
         groups: dict[Reading, dict[str, Array | None]] = {}
         for name, subject in subjects.items():
             if isinstance(subject, Reading):
@@ -141,12 +138,14 @@ def _rows(workspace: Workspace, subject: Subject) -> Array:
 
 
 def _by_rows_seen(
-    labels: Categories | None, wanted: Mapping[str, Sequence[Judge]]
+    workspace: Workspace, wanted: Mapping[str, Sequence[Judge]], as_it_lies: bool
 ) -> Iterator[tuple[Array | slice, Mapping[str, Sequence[Judge]]]]:
-    if labels is None or (known := labels.codes >= 0).all() or not known.any():
+    labels = workspace.data.labels
+    if labels is None or labels.counts.sum() in (0, len(workspace)):
         yield slice(None), wanted
         return
-    for slots, reads in ((slice(None), False), (np.flatnonzero(known), True)):
+    labelled = np.flatnonzero((labels.codes if as_it_lies else workspace.labels) >= 0)
+    for slots, reads in ((slice(None), False), (labelled, True)):
         yield (
             slots,
             {name: [j for j in js if j.criterion.reads_labels == reads] for name, js in wanted.items()},

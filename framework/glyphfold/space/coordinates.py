@@ -6,6 +6,7 @@ import numpy as np
 
 from glyphfold.dataset import Array, Dataset, Matrix, dense, is_sparse
 from glyphfold.parallel import blocks, in_threads
+from glyphfold.space.distance import extremes_and_mean
 from glyphfold.space.features import expanded, one_hot
 
 _BLOCK_CELLS = 1 << 17
@@ -54,6 +55,5 @@ class Coordinates:
 
 def _of_sparse(data: Dataset) -> tuple[Array, Array]:
     """Zeros, since centring would make it dense, and the variances."""
-    values = data.values
-    varies = dense(values.max(axis=0)).ravel() > dense(values.min(axis=0)).ravel()
-    return np.zeros(len(varies)), varies * (values.power(2).mean(axis=0) - values.mean(axis=0) ** 2)
+    values, (low, high, _) = data.values, extremes_and_mean(data.values)
+    return np.zeros(len(low)), (high > low) * (values.power(2).mean(axis=0) - values.mean(axis=0) ** 2)

@@ -31,6 +31,13 @@ def as_float(values: Matrix) -> Matrix:
     )
 
 
+def by_axis(points: Array) -> Array:
+    """A row for each of three axes, with zeros for those that the points lack."""
+    axes = np.zeros((3, len(points)))
+    axes[: points.shape[1]] = points.T
+    return axes
+
+
 @dataclass(frozen=True)
 class Distance:
     """Give either `between`, or the `norm` that the distance is between prepared rows.
@@ -67,13 +74,13 @@ class Distance:
         nominal = np.zeros(len(data.columns), bool)
         nominal[data.nominal] = True
         order = np.argsort(nominal, kind="stable") if nominal.any() else None
-        low, high, mean = _extremes_and_mean(data.values)
+        low, high, mean = extremes_and_mean(data.values)
         scale = np.ones(len(low))
         if by_range:
             np.divide(high > low, np.where(high > low, high - low, 1), out=scale, where=~nominal)
         # Centring first keeps a large offset, such as a timestamp's, out of every later product.
         centre = np.where(nominal, 0, mean)
-        moved = by_range or (norm == 2 and _lies_far(data.values, centre))
+        moved = by_range or (norm == 2 and centre.any() and _lies_far(data.values, centre))
 
         def prepare(values: Matrix) -> Matrix:
             if is_sparse(values):
@@ -122,8 +129,7 @@ class Distance:
         if is_sparse(targets) or norm != 2 or self.nominal:
             return _in_dense_tiles(directly, targets)
         if width <= 3 and not self.squared:
-            axes = np.zeros((3, len(targets)))
-            axes[:width] = targets.T
+            axes = by_axis(targets)
             return lambda points, out: kernels.spatial(as_float(dense(points)), axes, out)
         parts = blocks(len(targets), _TILE_CELLS // 4 // width) or [slice(0)]
         lengths = np.concatenate(
@@ -155,7 +161,7 @@ class Distance:
         np.maximum(block, 0, out=out)
 
 
-def _extremes_and_mean(values: Matrix) -> tuple[Array, Array, Array]:
+def extremes_and_mean(values: Matrix) -> tuple[Array, Array, Array]:
     """Of each column, in one pass. A sparse matrix is never centred, so its mean is given as 0."""
     if is_sparse(values):
         full = np.bincount(values.indices, minlength=values.shape[1]) == values.shape[0]
@@ -170,9 +176,9 @@ def _extremes_and_mean(values: Matrix) -> tuple[Array, Array, Array]:
     return found[:, 0].min(axis=0), found[:, 1].max(axis=0), found[:, 2].sum(axis=0) / len(values)
 
 
-def _lies_far(values: Matrix, centre: Array) -> bool:
+def _lies_far(values: Array, centre: Array) -> bool:
     """Whether a typical row is much further from the origin than from the centre."""
-    some = dense(values[:: values.shape[0] // 16 + 1])
+    some = values[:: len(values) // 16 + 1]
     return bool(np.median(np.abs(some).max(axis=1)) > 8 * np.median(np.abs(some - centre).max(axis=1)))
 
 

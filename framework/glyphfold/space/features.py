@@ -55,11 +55,7 @@ def expanded(columns: tuple[Column, ...], rows: int) -> tuple[Column, ...]:
     """The columns that `one_hot` makes. Refuses them if so many rows of them would not fit in memory."""
     if not len(Columns.of(columns).nominal):
         return columns
-    names = Columns(
-        part
-        for column in columns
-        for part in ([Column(f"{column.name}={g}") for g in column.gradations or ()] or [column])
-    )
+    names = Columns.of(columns).expanded
     require_memory(
         8.0 * rows * len(names),
         f"Giving each category a column ({len(names):,} in all)",

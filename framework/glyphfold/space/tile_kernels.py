@@ -13,6 +13,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from glyphfold.compiled import compiled
 from glyphfold.dataset import Array
+from glyphfold.space.distance import by_axis
 
 _RUN = 32  # rows in a tile, and tiles on a shelf
 _FAR = 1e150  # where a run is filled up; its square is finite
@@ -42,7 +43,7 @@ class Tiles(NamedTuple):
 
     @classmethod
     def of(cls, points: Array) -> Tiles:
-        axes = _by_axis(points)
+        axes = by_axis(points)
         whole = np.concatenate([axes.min(axis=1), axes.max(axis=1)])
         rows = np.argsort(codes := _curve(axes, whole))
         axes = axes.take(rows, axis=1)
@@ -59,14 +60,8 @@ class Tiles(NamedTuple):
 
     def locate(self, points: Array) -> tuple[Array, Array]:
         """The points axis by axis, and the tile that starts nearest to each on the curve."""
-        axes = _by_axis(points)
+        axes = by_axis(points)
         return axes, np.searchsorted(self.codes, _curve(axes, self.whole))
-
-
-def _by_axis(points: Array) -> Array:
-    axes = np.zeros((3, len(points)))
-    axes[: points.shape[1]] = points.T
-    return axes
 
 
 def _around(low: Array, high: Array) -> Array:

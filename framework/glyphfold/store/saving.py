@@ -85,16 +85,16 @@ class Target:
         known, self._read = self._read, None
         if not file.exists() or not file.stat().st_size:
             return None
-        version = _version(file)
+        stamp = _stamp(file)
         try:
             # Verified, or damage would be copied under fresh checksums.
-            stored = known[1] if known and known[0] == version else read(self.path, verify=True)
+            stored = known[1] if known and known[0] == stamp else read(self.path, verify=True)
         except UnreadableError as error:
             if self._overwrite:
                 return None
             raise StudyError(f"{error.args[0]} It was left as it is. {OVERWRITE}") from error
         if not (unlike := difference(stored.data, data)):
-            self._read = version, stored
+            self._read = stamp, stored
             return stored
         if self._overwrite:
             return None
@@ -102,7 +102,7 @@ class Target:
         raise StudyError(f"{self.path} holds a study of other data{source}: {unlike}. {OVERWRITE}")
 
 
-def _version(file: Path) -> object:
+def _stamp(file: Path) -> object:
     """What any write changes. The status alone will not do: inodes are reused, and clocks may be coarse."""
     status = file.stat()
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns, manifest_checksum(file)

@@ -18,8 +18,9 @@ def knn_accuracy(pair: Pair, *, k: ClassK = None) -> Measurement:
         parts.append(_rare_rows(pair))
     rows = np.concatenate(parts)
     voters = np.concatenate([pair.layout.neighbors(k, rows=part, exact=True).indices for part in parts])
-    runs = blocks(len(rows), max(256, (1 << 16) // len(pair.classes)))
-    right = np.concatenate([_share_of_win(labels[voters[run]], labels[rows[run]]) for run in runs])
+    classes = len(pair.classes)
+    runs = blocks(len(rows), max(256, (1 << 16) // classes))
+    right = np.concatenate([_share_of_win(labels[voters[run]], labels[rows[run]], classes) for run in runs])
     # Class by class, so that every batch of an estimate holds them all. Their names play no part.
     first = np.full(len(pair.classes), len(pair))
     np.minimum.at(first, labels[rows], rows)
@@ -35,10 +36,10 @@ def knn_accuracy(pair: Pair, *, k: ClassK = None) -> Measurement:
     return Measurement.of_rows(pair, right, rows=rows, figure=balanced, note=note)
 
 
-def _share_of_win(votes: Array, own: Array) -> Array:
+def _share_of_win(votes: Array, own: Array, classes: int) -> Array:
     """1 where the row's class wins the vote, and 1/t where it is among t that tie."""
-    rows, classes = np.arange(len(votes)), max(votes.max(), own.max()) + 1
-    tally = np.bincount((votes * len(rows) + rows[:, None]).ravel(), minlength=classes * len(rows))
+    rows = np.arange(len(votes))
+    tally = np.bincount((votes * np.intp(len(rows)) + rows[:, None]).ravel(), minlength=classes * len(rows))
     tally = tally.reshape(classes, -1)  # a class in each row, since NumPy is slow along short rows
     winners = tally == tally.max(axis=0)
     return np.asarray(winners[own, rows] / np.count_nonzero(winners, axis=0))

@@ -43,15 +43,9 @@ def times_columns(matrix: Matrix) -> Callable[[Array], Array]:
     from glyphfold_plugins.embedders._product_kernels import sparse_rows
 
     matrix = matrix.tocsr()
-    size, starts, columns = (
-        matrix.shape[0],
-        matrix.indptr.astype(np.int64),
-        matrix.indices.astype(np.int32, copy=False),
-    )
-    entries, parts = (
-        matrix.data.astype(float, copy=False),
-        shares(size, _THREAD_ENTRIES * size // max(1, matrix.nnz) + 1, 1 << 15),
-    )
+    starts, columns = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False)
+    size, entries = matrix.shape[0], matrix.data.astype(float, copy=False)
+    parts = shares(size, _THREAD_ENTRIES * size // max(1, matrix.nnz) + 1, 1 << 15)
 
     def product(vectors: Array) -> Array:
         vectors, out = np.ascontiguousarray(vectors), np.empty((size, vectors.shape[1]))

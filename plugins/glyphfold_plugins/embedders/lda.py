@@ -53,10 +53,9 @@ def lda(
     # With about as many columns as rows, any classes can be set apart, and no new row follows suit.
     ample = width <= min((rows - classes) // 2, _WIDEST)
     count = components or (width if ample else max(dims, min((rows - classes) // 3, _COMPONENTS)))
+    asked = min(count, rows - classes)
     # Where every column takes part, their units change only the rounding.
-    mean, found, _ = principal_axes(
-        values, min(count, rows - classes), unitless=width <= min(count, rows - classes)
-    )
+    mean, found, _ = principal_axes(values, asked, unitless=width <= asked)
     whitening = found.vectors / np.sqrt(found.values[:, None] * (rows - 1) / rows)
     # Whitened, each direction's variance is 1, and what does not lie between the classes lies within them.
     weights = np.sqrt([len(own) / rows for own in members])[:, None]
