@@ -19,9 +19,9 @@ from sklearn import decomposition, discriminant_analysis, manifold, metrics, nei
 import glyphfold as gf
 from benchmarks import criteria as by_zadu
 from benchmarks import rendering, saidov
-from glyphfold.contract import Criterion, Embedder, Metric
 from glyphfold.pipeline.workspace import named_metric
-from glyphfold.registry import registry
+from glyphfold.plugin.contract import Criterion, Embedder, Metric
+from glyphfold.plugin.registry import registry
 from glyphfold.space import Space
 
 OWN, WRAPPED, FLOOR = 2.0, 1 / 1.5, 0.0

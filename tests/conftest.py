@@ -51,7 +51,7 @@ def cli():
 @pytest.fixture
 def own_registry(monkeypatch):
     """A registry that is thrown away after the test, with whatever the test put in it."""
-    from glyphfold import registry
+    from glyphfold.plugin import registry
 
     monkeypatch.setattr(registry, "_registry", None)
     return registry.registry()

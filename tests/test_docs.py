@@ -16,9 +16,9 @@ from typer.testing import CliRunner
 import glyphfold as gf
 from glyphfold import api
 from glyphfold.cli import app
-from glyphfold.contract import Descriptor
-from glyphfold.options import options_of
-from glyphfold.registry import kind_of, registry
+from glyphfold.plugin.contract import Descriptor
+from glyphfold.plugin.options import options_of
+from glyphfold.plugin.registry import kind_of, registry
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path.stem: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import glyphfold as gf
-from glyphfold.scaffold import write_package
+from glyphfold.cli.scaffold import write_package
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 KINDS = ("embedder", "metric", "criterion")

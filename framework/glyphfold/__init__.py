@@ -6,23 +6,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from glyphfold.calls import compare, embed, score
     from glyphfold.dataset import Dataset
     from glyphfold.errors import GlyphfoldError
-    from glyphfold.estimator import Estimator
     from glyphfold.inputs import load
-    from glyphfold.registry import criterion, embedder, metric
+    from glyphfold.plugin.registry import criterion, embedder, metric
     from glyphfold.results import Layout, Score
     from glyphfold.study import Study, open
+    from glyphfold.workflows.calls import compare, embed, score
+    from glyphfold.workflows.estimator import Estimator
 
 # Imported on first use, so that the command line and plugins start without pandas or scikit-learn.
 _HOMES = {
-    "calls": ("compare", "embed", "score"),
+    "workflows.calls": ("compare", "embed", "score"),
     "dataset": ("Dataset",),
     "errors": ("GlyphfoldError",),
-    "estimator": ("Estimator",),
+    "workflows.estimator": ("Estimator",),
     "inputs": ("load",),
-    "registry": ("criterion", "embedder", "metric"),
+    "plugin.registry": ("criterion", "embedder", "metric"),
     "results": ("Layout", "Score"),
     "study": ("Study", "open"),
 }

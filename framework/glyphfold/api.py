@@ -1,15 +1,14 @@
 """All that a plugin imports. It loads nothing heavier than NumPy."""
 
-from glyphfold.compiled import compiled
-from glyphfold.contract import Criterion, Embedder, Embedding, Measurement, Metric, Model
 from glyphfold.dataset import Array, Categories, Column, Columns, Dataset, Matrix, dense, grouped, is_sparse
 from glyphfold.errors import InputError, NotApplicableError, missing_extra
-from glyphfold.hookspecs import hookimpl
-from glyphfold.memory import require_memory
-from glyphfold.parallel import as_tasks, blocks, in_threads, one_blas_thread, shares
-from glyphfold.progress import stage
+from glyphfold.plugin.contract import Criterion, Embedder, Embedding, Measurement, Metric, Model
+from glyphfold.plugin.hooks import hookimpl
 from glyphfold.results import Explanation
-from glyphfold.sampling import stratified
+from glyphfold.runtime.compiled import compiled
+from glyphfold.runtime.memory import require_memory
+from glyphfold.runtime.progress import stage
+from glyphfold.runtime.threads import as_tasks, blocks, in_threads, one_blas_thread, shares
 from glyphfold.space import (
     Curve,
     Distance,
@@ -21,6 +20,7 @@ from glyphfold.space import (
     gradation_contributions,
     one_hot,
 )
+from glyphfold.space.sampling import stratified
 
 __all__ = [
     "Array",

@@ -7,16 +7,16 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from glyphfold.contract import Criterion
-from glyphfold.files import PathLike
 from glyphfold.pipeline.cluster import on_cluster
-from glyphfold.pipeline.judges import appoint
 from glyphfold.pipeline.lookup import Lookup
 from glyphfold.pipeline.placing import placeable
-from glyphfold.pipeline.updating import add_scores
 from glyphfold.pipeline.workspace import Workspace
-from glyphfold.ranking import verdict
+from glyphfold.plugin.contract import Criterion
 from glyphfold.results import Results
+from glyphfold.results.ranking import verdict
+from glyphfold.runtime.files import PathLike
+from glyphfold.scoring.criteria import bind_criteria
+from glyphfold.scoring.updating import add_scores
 
 
 class Study(Results):
@@ -42,7 +42,7 @@ class Study(Results):
         self, criteria: Iterable[str | Criterion] | None = None, *, exact: bool = False, client: Any = None
     ) -> int:
         """Add the scores that are missing, by default of every criterion that applies. Returns how many."""
-        workspace, judges = Workspace(self.data), appoint(criteria, {})
+        workspace, judges = Workspace(self.data), bind_criteria(criteria, {})
         with on_cluster(client, [judge.criterion for judge in judges]):
             return add_scores(self, workspace, judges, named=criteria is not None, exact=exact)
 

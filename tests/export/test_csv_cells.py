@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from glyphfold.tables import write_csv
+from glyphfold.results.tables import write_csv
 
 
 def cells(frame):

@@ -8,9 +8,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import glyphfold as gf
-from glyphfold.pipeline.splits import held_out_splits
 from glyphfold.pipeline.workspace import Workspace
-from glyphfold.ranking import beats_chance, best_first, sections, standings
+from glyphfold.results.ranking import beats_chance, best_first, sections, standings
+from glyphfold.scoring.splits import held_out_splits
 
 FIGURES = ["value", "fitted", "chance", "low", "high"]
 
@@ -154,7 +154,7 @@ def test_an_anndatas_own_layouts_stand_beside_the_built_in_ones():
 
 
 @pytest.mark.parametrize(
-    ("name", "reading", "chosen", "left_out"),
+    ("name", "spec", "chosen", "left_out"),
     [
         ("trees.csv", {"label": "species"}, {"pca", "nonlinear", "isomap"}, {"parametric", "tsne"}),
         ("forest-votes.csv", {"label": "truth", "kind": "probabilities"}, {"parametric"}, {"umap"}),
@@ -162,8 +162,8 @@ def test_an_anndatas_own_layouts_stand_beside_the_built_in_ones():
         ("distances.csv", {"kind": "distances"}, {"mds", "isomap"}, {"pca", "linear"}),
     ],
 )
-def test_default_methods_suit_the_input_and_the_rest_have_reasons(inputs, name, reading, chosen, left_out):
-    study = gf.compare(gf.load(inputs / name, **reading))
+def test_default_methods_suit_the_input_and_the_rest_have_reasons(inputs, name, spec, chosen, left_out):
+    study = gf.compare(gf.load(inputs / name, **spec))
     assert chosen <= study.layouts.keys()
     assert all(study.left_out[name] for name in left_out)
     assert not study.failures

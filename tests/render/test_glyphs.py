@@ -48,7 +48,7 @@ def test_each_class_has_its_own_shape_the_right_way_up():
 
 def test_edges_are_smooth():
     figure = figure_of(study_of(*lattice()), axes=False)
-    x, y = places(figure, 0)[0].astype(int)
+    x, y = places(figure, 0)[0].astype(int).tolist()
     assert len(figure.image().crop((x - 8, y - 8, x + 8, y + 8)).getcolors()) > 10
 
 

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from playwright.sync_api import sync_playwright
 
-from glyphfold import ranking, store, wording
+from glyphfold import store
 from glyphfold.dataset import Categories, Column, Dataset
 from glyphfold.errors import InputError
 from glyphfold.report import ranking_html, report
 from glyphfold.report.charts import Axis
-from glyphfold.results import Explanation, Layout, Results, Score
+from glyphfold.results import Explanation, Layout, Results, Score, ranking, ranking_text
 
 MARKUP = "\"'></title></pre></svg><mark>{{ 7 * 7 }}&amp;"
 
@@ -119,7 +119,7 @@ def test_users_text_stays_text_in_the_report_and_the_notebook(shown):
 
     page.set_content(ranking_html(results))
     assert page.locator("mark").count() == 0
-    assert page.locator("table").count() == len(wording.ranking_tables(results))
+    assert page.locator("table").count() == len(ranking_text.ranking_tables(results))
     assert page.inner_text(".verdict") == ranking.verdict(results)
 
 

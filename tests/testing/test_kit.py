@@ -3,8 +3,8 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from glyphfold.api import Criterion, Embedder, Embedding, Metric
-from glyphfold.contract import Descriptor
-from glyphfold.registry import registry
+from glyphfold.plugin.contract import Descriptor
+from glyphfold.plugin.registry import registry
 from glyphfold.testing import checks_for, parametrize_with_checks
 
 BUILT_IN = [p for p in registry().all(Descriptor) if registry().origin(p).startswith("glyphfold ")]

@@ -15,7 +15,7 @@ from typer.core import TyperCommand, TyperGroup
 from glyphfold.cli.arguments import PluginFiles
 from glyphfold.cli.signatures import with_options
 from glyphfold.errors import GlyphfoldError
-from glyphfold.progress import clear_progress, log_progress
+from glyphfold.runtime.progress import clear_progress, log_progress
 
 _COMMANDS = (
     "demo",

@@ -18,7 +18,7 @@ class Format(StrEnum):
 def _load_plugin_files(paths: list[Path] | None) -> list[Path] | None:
     if paths:
         from glyphfold.cli.running import stdout_kept_clean
-        from glyphfold.registry import registry
+        from glyphfold.plugin.registry import registry
 
         with stdout_kept_clean():
             for path in paths:

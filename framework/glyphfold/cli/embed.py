@@ -30,8 +30,8 @@ def embed(
     reading: dict[str, Any],
 ) -> None:
     """Add layouts to a study, or start one. Nothing is scored."""
+    from glyphfold.results.ranking_text import remarks
     from glyphfold.store import Target
-    from glyphfold.wording import remarks
 
     target = Target(output, overwrite=overwrite)
     study = make_study(

@@ -12,7 +12,7 @@ def new_plugin(
     folder: Annotated[Path, typer.Argument(metavar="NAME", help="The plugin's name, and its new folder.")],
 ) -> None:
     """Write a small installable package with one working plugin and its tests."""
-    from glyphfold.scaffold import write_package
+    from glyphfold.cli.scaffold import write_package
 
     name = write_package(kind, folder)
     print(f"Wrote the {kind} {name}. To install, test and see it:")

@@ -11,7 +11,7 @@ from glyphfold.cli.printing import say
 from glyphfold.cli.reading import reads_data
 from glyphfold.cli.running import interruptible, report_faults
 from glyphfold.cli.studies import chosen_layout
-from glyphfold.files import check_replaceable
+from glyphfold.runtime.files import check_replaceable
 
 
 @reads_data
@@ -31,7 +31,7 @@ def place(
     """Give new rows their positions in a stored layout, as CSV."""
     import glyphfold
     from glyphfold.inputs import conform
-    from glyphfold.tables import write_csv
+    from glyphfold.results.tables import write_csv
 
     if output is not None:
         check_replaceable(output, lambda _: False, overwrite=overwrite)  # x,y could as well be someone's data

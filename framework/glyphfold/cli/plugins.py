@@ -10,7 +10,7 @@ from glyphfold.cli.printing import console, plain
 from glyphfold.cli.running import interruptible, report_faults
 
 if TYPE_CHECKING:
-    from glyphfold.contract import Descriptor
+    from glyphfold.plugin.contract import Descriptor
 
 
 def plugins(
@@ -22,9 +22,9 @@ def plugins(
     ] = None,
 ) -> None:
     """List the embedders, metrics and criteria, describe one, or check one."""
-    from glyphfold.contract import Descriptor
-    from glyphfold.options import parse_spec
-    from glyphfold.registry import registry
+    from glyphfold.plugin.contract import Descriptor
+    from glyphfold.plugin.registry import registry
+    from glyphfold.results.names import parse_spec
 
     report_faults()
     if (asked := check or name) is None:
@@ -42,7 +42,7 @@ def plugins(
 def _list() -> None:
     from rich.table import Table
 
-    from glyphfold.registry import HOOKS, registry
+    from glyphfold.plugin.registry import HOOKS, registry
 
     out = console()
     for kind, hook in HOOKS.items():
@@ -58,9 +58,9 @@ def _list() -> None:
 
 
 def _described(descriptor: Descriptor) -> str:
-    from glyphfold.contract import Criterion, Embedder
-    from glyphfold.options import REQUIRED, options_of
-    from glyphfold.registry import kind_of, registry
+    from glyphfold.plugin.contract import Criterion, Embedder
+    from glyphfold.plugin.options import REQUIRED, options_of
+    from glyphfold.plugin.registry import kind_of, registry
 
     facts = [f"Needs {need}." for need in descriptor.needs]
     if isinstance(descriptor, Embedder | Criterion) and descriptor.reads_labels:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from rich.text import Text
 
     from glyphfold.results import Results
-    from glyphfold.wording import Cell, Table
+    from glyphfold.results.ranking_text import Cell, Table
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _PIPED_WIDTH = 160
@@ -41,9 +41,9 @@ def console() -> Console:
 
 def print_scores(results: Results, form: str) -> None:
     """The notes on standard error, then the scores on standard output."""
-    from glyphfold import ranking, wording
+    from glyphfold.results import ranking, ranking_text
 
-    for remark in wording.remarks(results):
+    for remark in ranking_text.remarks(results):
         say(remark)
     if form == "json":
         records = [
@@ -55,16 +55,16 @@ def print_scores(results: Results, form: str) -> None:
         ]
         print(json.dumps(records, indent=1))
     elif form == "csv":
-        from glyphfold.tables import write_csv
+        from glyphfold.results.tables import write_csv
 
         write_csv(results.table.items(), sys.stdout)
     else:
         out = console()
-        for table in wording.ranking_tables(results):
+        for table in ranking_text.ranking_tables(results):
             _print_table(out, table)
         for name, reason in results.failures.items():
             out.print(plain(f"{name} failed: {reason}"))
-        if key := wording.key_to_figures(results):
+        if key := ranking_text.key_to_figures(results):
             out.print(f"\n{key}", style="dim", soft_wrap=True)
         out.print(plain(f"\n{ranking.verdict(results)}"), style="bold", soft_wrap=True)
     if results.scores and all(score.error for score in results.scores):
@@ -75,7 +75,7 @@ def _print_table(out: Console, table: Table) -> None:
     from rich import box
     from rich.table import Table as Grid
 
-    from glyphfold.wording import heading
+    from glyphfold.results.ranking_text import heading
 
     def width(cells: list[Cell], title: str = "") -> int:
         return 2 + max(len(line) for cell in cells for line in (title, cell.text, *cell.asides))

@@ -12,7 +12,7 @@ from contextlib import AbstractContextManager, redirect_stdout
 from typing import Any, TypeVar
 
 from glyphfold.cli.printing import say
-from glyphfold.progress import clear_progress
+from glyphfold.runtime.progress import clear_progress
 
 Result = TypeVar("Result")
 
@@ -47,7 +47,7 @@ def interruptible(work: Callable[[], Result]) -> Result:
 
 def report_faults() -> None:
     """Name each plugin that could not be loaded."""
-    from glyphfold.registry import registry
+    from glyphfold.plugin.registry import registry
 
     with stdout_kept_clean():
         for fault in registry().faults:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from glyphfold.cli.printing import say
 from glyphfold.cli.running import command_line, interruptible, report_faults
 from glyphfold.errors import InputError
-from glyphfold.files import PathLike, as_path
+from glyphfold.runtime.files import PathLike, as_path
 
 if TYPE_CHECKING:
     from glyphfold.dataset import Dataset
@@ -31,7 +31,8 @@ def make_study(
     """Read the data, say how, and compare. A target that would be refused is refused before the work."""
 
     def work() -> Study:
-        from glyphfold import calls, inputs
+        from glyphfold import inputs
+        from glyphfold.workflows import calls
 
         report_faults()
         first: dict[str, Any] = {
@@ -57,7 +58,7 @@ def make_study(
 
 def save(study: Study, target: Target) -> None:
     """Write the study, and say what was added to what."""
-    from glyphfold.merging import stored_names
+    from glyphfold.results.merging import stored_names
 
     output, written = target.path, target.save(study)
     for name, stored in stored_names(written, study).items():

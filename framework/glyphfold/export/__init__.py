@@ -7,8 +7,8 @@ from pathlib import Path
 from glyphfold.errors import InputError, unknown_name
 from glyphfold.export.partiview import to_partiview
 from glyphfold.export.tabular import to_csv, to_parquet
-from glyphfold.files import PathLike, as_path
 from glyphfold.results import Results
+from glyphfold.runtime.files import PathLike, as_path
 
 _FORMATS = {"csv": to_csv, "parquet": to_parquet, "partiview": to_partiview}
 _SUFFIXES = {".csv": "csv", ".parquet": "parquet", ".cf": "partiview", ".speck": "partiview"}

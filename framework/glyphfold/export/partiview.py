@@ -14,13 +14,20 @@ import numpy as np
 from glyphfold.dataset import Array, Dataset, grouped
 from glyphfold.errors import InputError
 from glyphfold.export.tabular import per_row_scores
-from glyphfold.files import OVERWRITE, check_replaceable, check_writable, head, replacing, reporting_failure
-from glyphfold.merging import free_name
-from glyphfold.ranking import best_first
 from glyphfold.render.channels import Channels
 from glyphfold.render.palette import UNLABELLED, class_colors, named_colors
 from glyphfold.results import Layout, Results
-from glyphfold.tables import spelt_in_blocks
+from glyphfold.results.merging import free_name
+from glyphfold.results.ranking import best_first
+from glyphfold.results.tables import spelt_in_blocks
+from glyphfold.runtime.files import (
+    OVERWRITE,
+    check_replaceable,
+    check_writable,
+    head,
+    replacing,
+    reporting_failure,
+)
 
 _MARK = b"# Written by Glyphfold\n"
 _MOST_FIELDS = 29

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from glyphfold.dataset import Array
-from glyphfold.files import check_replaceable, replacing
-from glyphfold.merging import free_name
 from glyphfold.results import Layout, Results
-from glyphfold.tables import arrow_table, row_details, write_csv
+from glyphfold.results.merging import free_name
+from glyphfold.results.tables import arrow_table, row_details, write_csv
+from glyphfold.runtime.files import check_replaceable, replacing
 
 _ROW_GROUP = 1 << 19
 

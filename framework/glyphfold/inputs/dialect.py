@@ -14,7 +14,7 @@ from glyphfold.inputs.header import TOP_ROWS, shape
 from glyphfold.inputs.limits import check_unpacked
 from glyphfold.inputs.options import Options
 from glyphfold.inputs.phrases import option
-from glyphfold.memory import require_memory
+from glyphfold.runtime.memory import require_memory
 
 # Without Windows-1250 and its like, which chardet cannot tell from Windows-1252 by a few accents.
 _ENCODINGS = (

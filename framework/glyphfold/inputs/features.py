@@ -21,8 +21,8 @@ from glyphfold.inputs.phrases import option
 from glyphfold.inputs.quantities import Quantities, QuantityReader
 from glyphfold.inputs.table import Table
 from glyphfold.inputs.words import identity, is_gap
-from glyphfold.memory import require_memory
-from glyphfold.parallel import blocks, in_threads
+from glyphfold.runtime.memory import require_memory
+from glyphfold.runtime.threads import blocks, in_threads
 
 _IDENTIFIERS = "Identifiers or free text, shown but not features: {}; --keep makes one a feature."
 _WORDS = "Not numbers, so only shown: {}."

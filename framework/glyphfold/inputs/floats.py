@@ -8,8 +8,8 @@ import numpy as np
 
 from glyphfold.dataset import Array, Matrix, is_sparse
 from glyphfold.inputs.phrases import option
-from glyphfold.memory import require_memory
-from glyphfold.parallel import blocks
+from glyphfold.runtime.memory import require_memory
+from glyphfold.runtime.threads import blocks
 
 Where = Callable[[int], str]
 

@@ -8,7 +8,7 @@ from glyphfold.dataset import Array, Kind, Matrix, dense, is_sparse
 from glyphfold.errors import InputError
 from glyphfold.inputs.floats import Where, entries, first_row
 from glyphfold.inputs.phrases import option
-from glyphfold.parallel import blocks, in_threads
+from glyphfold.runtime.threads import blocks, in_threads
 
 _TILE = 256
 _ROUNDING = 1e-4

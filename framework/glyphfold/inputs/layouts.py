@@ -10,7 +10,6 @@ import numpy as np
 
 from glyphfold.dataset import Array, Dataset
 from glyphfold.errors import InputError, unknown_name
-from glyphfold.files import as_path
 from glyphfold.inputs.frames import library
 from glyphfold.inputs.loading import load
 from glyphfold.inputs.matching import is_shuffled_count
@@ -18,6 +17,7 @@ from glyphfold.inputs.options import Options
 from glyphfold.inputs.sampling import all_values
 from glyphfold.inputs.sources import is_path, read_table
 from glyphfold.inputs.words import is_count
+from glyphfold.runtime.files import as_path
 
 
 def read_positions(source: Any, like: Dataset | None = None) -> tuple[Array, list[str]]:

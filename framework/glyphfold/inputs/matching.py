@@ -11,7 +11,6 @@ import numpy as np
 
 from glyphfold.dataset import Array
 from glyphfold.errors import InputError
-from glyphfold.files import as_path
 from glyphfold.inputs.cells import Cells, texts, to_cells
 from glyphfold.inputs.frames import library
 from glyphfold.inputs.header import shape
@@ -20,6 +19,7 @@ from glyphfold.inputs.phrases import option
 from glyphfold.inputs.sources import exists, is_path, read_table
 from glyphfold.inputs.table import Table
 from glyphfold.inputs.words import is_count
+from glyphfold.runtime.files import as_path
 
 
 def own_column(table: Table, given: Any, purpose: str) -> str | None:

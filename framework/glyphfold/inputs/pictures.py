@@ -10,13 +10,13 @@ import numpy as np
 
 from glyphfold.dataset import Array
 from glyphfold.errors import InputError, listed
-from glyphfold.files import as_path
 from glyphfold.inputs.phrases import option
 from glyphfold.inputs.sources import is_path
 from glyphfold.inputs.stored import damaged
 from glyphfold.inputs.words import fold, natural
-from glyphfold.memory import require_memory
-from glyphfold.parallel import blocks, in_threads
+from glyphfold.runtime.files import as_path
+from glyphfold.runtime.memory import require_memory
+from glyphfold.runtime.threads import blocks, in_threads
 
 LARGEST_SIDE = 128
 """Image files are shrunk to this many pixels."""

@@ -15,10 +15,10 @@ from glyphfold.inputs.kinds import check_rows
 from glyphfold.inputs.options import Options
 from glyphfold.inputs.stored import Stored, blamed_on_file, block_rows
 from glyphfold.inputs.table import Table
-from glyphfold.memory import available_memory, require_memory
-from glyphfold.parallel import blocks
-from glyphfold.progress import stage
-from glyphfold.sampling import stratified
+from glyphfold.runtime.memory import available_memory, require_memory
+from glyphfold.runtime.progress import stage
+from glyphfold.runtime.threads import blocks
+from glyphfold.space.sampling import stratified
 
 DEFAULT_SAMPLE = 100_000
 

@@ -17,7 +17,6 @@ from typing import IO, Any
 import pyarrow as pa
 
 from glyphfold.errors import InputError, listed
-from glyphfold.files import as_path
 from glyphfold.inputs.arrays import open_mapped, open_npy, read_npz
 from glyphfold.inputs.delimited import read_delimited
 from glyphfold.inputs.frames import library, open_dask, read_object
@@ -29,7 +28,8 @@ from glyphfold.inputs.stored import Stored, blamed_on_file
 from glyphfold.inputs.table import Table
 from glyphfold.inputs.words import natural
 from glyphfold.inputs.workbook import read_workbook
-from glyphfold.memory import require_memory
+from glyphfold.runtime.files import as_path
+from glyphfold.runtime.memory import require_memory
 
 _UNPACKERS: dict[bytes, Callable[..., Any]] = {
     rb"\x1f\x8b": gzip.open,

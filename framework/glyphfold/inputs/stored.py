@@ -19,7 +19,7 @@ from glyphfold.errors import GlyphfoldError, InputError
 from glyphfold.inputs.cells import Cells
 from glyphfold.inputs.phrases import option
 from glyphfold.inputs.table import Table
-from glyphfold.parallel import blocks
+from glyphfold.runtime.threads import blocks
 
 BLOCK_BYTES = 48 << 20
 _DAMAGE = (

@@ -15,7 +15,7 @@ from glyphfold.inputs.options import Options
 from glyphfold.inputs.phrases import option
 from glyphfold.inputs.table import Table
 from glyphfold.inputs.words import fold
-from glyphfold.memory import require_memory
+from glyphfold.runtime.memory import require_memory
 
 
 def read_workbook(source: str, stream: IO[bytes], options: Options, merges: bool = True) -> Table:

@@ -7,10 +7,10 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
-from glyphfold.contract import Descriptor
 from glyphfold.errors import GlyphfoldError, InputError, missing_extra
-from glyphfold.parallel import blocks, in_threads, using_cluster
-from glyphfold.registry import registry
+from glyphfold.plugin.contract import Descriptor
+from glyphfold.plugin.registry import registry
+from glyphfold.runtime.threads import blocks, in_threads, using_cluster
 
 _CONNECT_SECONDS = 5
 _TURNS = 8  # batches for each worker, so that a slow or lost one holds up little

@@ -11,18 +11,18 @@ from typing import Any
 
 import numpy as np
 
-from glyphfold.contract import Embedding, Model
 from glyphfold.dataset import Array, Dataset, is_sparse
 from glyphfold.errors import InputError, NotApplicableError, PluginError, blamed_on
-from glyphfold.parallel import as_tasks, blocks
 from glyphfold.pipeline import collapse
 from glyphfold.pipeline.recipes import Recipe
 from glyphfold.pipeline.workspace import Workspace
-from glyphfold.progress import stage
+from glyphfold.plugin.contract import Embedding, Model
 from glyphfold.results import Layout
-from glyphfold.sampling import stratified
+from glyphfold.runtime.progress import stage
+from glyphfold.runtime.threads import as_tasks, blocks
 from glyphfold.space import Space
 from glyphfold.space.fit import LARGE_CELLS
+from glyphfold.space.sampling import stratified
 
 _BLOCK_ROWS = 20_000
 _FEW_CELLS = 100_000
@@ -100,23 +100,23 @@ def lay_out(workspace: Workspace, recipe: Recipe) -> Layout:
     if workspace.whole.sample is not None and embedder.place is None:
         raise NotApplicableError("It cannot place new rows, which data larger than memory needs.")
     # An iteration over sparse rows stops well short of rounding, so its result follows their order further.
-    as_it_lies = embedder.any_order and data.values.size > (
+    in_input_order = embedder.any_order and data.values.size > (
         LARGE_CELLS if is_sparse(data.values) else _FEW_CELLS
     )
     with stage(f"Embedding by {recipe.name}"):
-        if as_it_lies:
-            space, first_copy = workspace.fitted_on(recipe.reading, None), None
+        if in_input_order:
+            space, first_copy = workspace.fitted_on(recipe.spec, None), None
             fitted, result, chosen = fit(recipe, space, first_copy)
-            as_it_lies = fitted.used.any() and not result.tied
-        if not as_it_lies:
-            space, first_copy = workspace.space(recipe.reading), workspace.first_copy
+            in_input_order = fitted.used.any() and not result.tied
+        if not in_input_order:
+            space, first_copy = workspace.space(recipe.spec), workspace.first_copy
             if not first_copy.any():
                 raise InputError(
                     "All rows are equal, so there is nothing to draw. Check which columns were read."
                 )
             fitted, result, chosen = fit(recipe, space, first_copy)
         positions = in_slots = _completed(fitted, space, chosen, result.positions, first_copy)
-        if not as_it_lies:
+        if not in_input_order:
             positions = in_slots.take(workspace.slots, axis=0)
         if workspace.whole.sample is not None:
             positions = _streamed(fitted, workspace.whole)
@@ -124,16 +124,16 @@ def lay_out(workspace: Workspace, recipe: Recipe) -> Layout:
         with blamed_on(f"Explaining {recipe.name}"):
             explanation = embedder.explain(result.model, fitted.space) if embedder.explain else None
     collapsed = collapse.has_collapsed(space, in_slots)
-    placed_by_rows = embedder.place is not None and not as_it_lies
+    placed_by_rows = embedder.place is not None and not in_input_order
     return Layout(
         recipe.name,
         positions,
         method=embedder.name,
         options=recorded(recipe.options),
         seed=recipe.seed,
-        metric=recipe.reading.metric,
-        space=recipe.reading.space,
-        supervised=embedder.reads_labels or workspace.reads_labels(recipe.reading),
+        metric=recipe.spec.metric,
+        space=recipe.spec.space,
+        supervised=embedder.reads_labels or workspace.reads_labels(recipe.spec),
         exact=result.exact,
         collapsed=collapsed,
         notes=(*result.notes, *_remarks(recipe, data, fitted.used, collapsed)),
@@ -184,10 +184,8 @@ def _remarks(recipe: Recipe, data: Dataset, used: Array, collapsed: bool) -> lis
     remarks = [collapse.NOTE] if collapsed else []
     if used.any() and not used.all():
         remarks.append(f"It has only {used.sum()} of {recipe.dims} axes; the rest is zero.")
-    if not recipe.embedder.uses_metric and not data.pairwise and recipe.reading.metric != "euclidean":
-        remarks.append(
-            f"It is not built on distances, so it could not use the metric {recipe.reading.metric}."
-        )
+    if not recipe.embedder.uses_metric and not data.pairwise and recipe.spec.metric != "euclidean":
+        remarks.append(f"It is not built on distances, so it could not use the metric {recipe.spec.metric}.")
     return remarks
 
 

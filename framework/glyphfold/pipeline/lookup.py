@@ -8,8 +8,8 @@ import numpy as np
 
 from glyphfold.dataset import Array, Dataset
 from glyphfold.errors import InputError
-from glyphfold.parallel import blocks, in_threads
 from glyphfold.pipeline.workspace import Workspace
+from glyphfold.runtime.threads import blocks, in_threads
 from glyphfold.space import Space
 from glyphfold.space.fit import LARGE_CELLS
 
@@ -33,7 +33,7 @@ class Lookup:
     @cached_property
     def _space(self) -> Space:
         workspace = Workspace(self._data)
-        return workspace.fitted_on(workspace.reading, None)
+        return workspace.fitted_on(workspace.spec, None)
 
     def _nearest(self, at: Array, k: int) -> Array:
         space = self._space

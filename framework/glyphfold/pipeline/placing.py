@@ -12,7 +12,7 @@ from glyphfold.dataset import Array, Dataset
 from glyphfold.pipeline.embedding import Fitted
 from glyphfold.pipeline.recipes import Recipe
 from glyphfold.pipeline.workspace import Workspace
-from glyphfold.registry import registry
+from glyphfold.plugin.registry import registry
 from glyphfold.results import Layout
 
 
@@ -40,9 +40,9 @@ class Placer:
         layout, workspace = self._layout, Workspace(self._data)
         recipe, rows = self.recipe or Recipe.behind(layout), layout.fitted_rows
         if rows is None:
-            space = workspace.fitted_on(recipe.reading, None)
+            space = workspace.fitted_on(recipe.spec, None)
         else:
-            space = workspace.space(recipe.reading).admit(workspace.data, np.asarray(rows, np.int64))
+            space = workspace.space(recipe.spec).admit(workspace.data, np.asarray(rows, np.int64))
         labels = workspace.data.labels if recipe.embedder.reads_labels else None
         space = space.relabel(labels.take(rows) if labels and rows is not None else labels)
         return Fitted(

@@ -6,17 +6,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from glyphfold.contract import Embedder
 from glyphfold.errors import GlyphfoldError, InputError, NotApplicableError, blamed_on
-from glyphfold.merging import free_name
-from glyphfold.options import parse_spec, write_spec
-from glyphfold.parallel import as_tasks
 from glyphfold.pipeline.embedding import lay_out
 from glyphfold.pipeline.placing import placeable
 from glyphfold.pipeline.recipes import Recipe
-from glyphfold.pipeline.workspace import Reading, Workspace
-from glyphfold.registry import registry
+from glyphfold.pipeline.workspace import DistanceSpec, Workspace
+from glyphfold.plugin.contract import Embedder
+from glyphfold.plugin.registry import registry
 from glyphfold.results import ORIGINAL, Layout, Results
+from glyphfold.results.merging import free_name
+from glyphfold.results.names import parse_spec, write_spec
+from glyphfold.runtime.threads import as_tasks
 
 Named = Sequence[tuple[str | None, Any]]
 """Methods or layouts, each with the name that the user gave it, if any."""
@@ -34,25 +34,25 @@ def plan(
     results: Results,
     workspace: Workspace,
     methods: Named | None,
-    readings: Sequence[Reading],
+    specs: Sequence[DistanceSpec],
     dims: int | None,
 ) -> list[Recipe]:
     """A recipe for each method under each reading that makes a difference to it."""
     recipes: dict[str, Recipe] = {}
     for name, method in _suited(results, workspace) if methods is None else methods:
         method, settings = method if isinstance(method, tuple) else (method, {})
-        own = Recipe.of(method, workspace.reading, dims, results.seed, settings)
+        own = Recipe.of(method, workspace.spec, dims, results.seed, settings)
         pinned = {*settings, *(parse_spec(method)[1] if isinstance(method, str) else ())}
         pinned |= set() if own.embedder.uses_metric else {"metric"}
         variants = (
-            {k: v for k, v in r.differences(workspace.reading).items() if k not in pinned} for r in readings
+            {k: v for k, v in r.differences(workspace.spec).items() if k not in pinned} for r in specs
         )
         for varied in {str(variant): variant for variant in variants}.values():
-            recipe = Recipe.of(method, workspace.reading, dims, results.seed, {**settings, **varied})
+            recipe = Recipe.of(method, workspace.spec, dims, results.seed, {**settings, **varied})
             wished = write_spec(name, varied) if name else recipe.name
             if recipes.get(wished) != recipe:
                 recipe = replace(recipe, name=free_name(wished, {ORIGINAL, *recipes, *results.layouts}))
-                workspace.require(recipe.reading)
+                workspace.require(recipe.spec)
                 recipes[recipe.name] = recipe
     return list(recipes.values())
 
@@ -83,7 +83,7 @@ def _attempt(workspace: Workspace, recipe: Recipe) -> Layout | GlyphfoldError:
 
 def _suited(results: Results, workspace: Workspace) -> Named:
     """The embedders that suit the input and its size. The others are noted, with the reason."""
-    space, suited = workspace.space(workspace.reading), []
+    space, suited = workspace.space(workspace.spec), []
     for embedder in registry().all(Embedder):
         try:
             workspace.check_needs(embedder)
@@ -92,7 +92,7 @@ def _suited(results: Results, workspace: Workspace) -> Named:
             with blamed_on(f"The embedder {embedder.name}"):
                 if embedder.unsuited and (reason := embedder.unsuited(space)):
                     raise NotApplicableError(reason)
-            Recipe.of(embedder, workspace.reading, None, 0, {})  # it may have an option with no default
+            Recipe.of(embedder, workspace.spec, None, 0, {})  # it may have an option with no default
             suited.append((None, embedder))
         except GlyphfoldError as error:
             results.left_out[embedder.name] = str(error)

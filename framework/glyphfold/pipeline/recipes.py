@@ -6,13 +6,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from glyphfold.contract import Embedder
 from glyphfold.errors import InputError
-from glyphfold.options import parse_spec, resolve, write_spec
 from glyphfold.pipeline.transformers import adapt, own_dims
-from glyphfold.pipeline.workspace import Reading
-from glyphfold.registry import registry
+from glyphfold.pipeline.workspace import DistanceSpec
+from glyphfold.plugin.contract import Embedder
+from glyphfold.plugin.options import resolve
+from glyphfold.plugin.registry import registry
 from glyphfold.results import Layout
+from glyphfold.results.names import parse_spec, write_spec
 
 DEFAULT_DIMS = 3
 
@@ -22,13 +23,13 @@ class Recipe:
     name: str
     embedder: Embedder
     options: Mapping[str, Any]
-    reading: Reading
+    spec: DistanceSpec
     dims: int
     seed: int
 
     @classmethod
     def of(
-        cls, method: Any, usual: Reading, dims: int | None, seed: int, settings: Mapping[str, Any]
+        cls, method: Any, usual: DistanceSpec, dims: int | None, seed: int, settings: Mapping[str, Any]
     ) -> Recipe:
         """From `name:option=value`, an `Embedder` or a scikit-learn transformer, and further settings."""
         given: dict[str, Any] = {}
@@ -44,12 +45,12 @@ class Recipe:
                 f"{method!r} is not a method. Give a plugin's name, or a transformer such as PCA()."
             )
         given = {**settings, **given}
-        reading = Reading(given.pop("metric", usual.metric), given.pop("space", usual.space))
-        name = write_spec(embedder.name, given | reading.differences(usual))
+        spec = DistanceSpec(given.pop("metric", usual.metric), given.pop("space", usual.space))
+        name = write_spec(embedder.name, given | spec.differences(usual))
         dims, seed = given.pop("dims", DEFAULT_DIMS if dims is None else dims), given.pop("seed", seed)
         if str(dims) not in ("2", "3"):
             raise InputError(f"dims must be 2 or 3, not {dims!r}.")
-        return cls(name, embedder, resolve(embedder, given), reading, int(dims), checked_seed(seed))
+        return cls(name, embedder, resolve(embedder, given), spec, int(dims), checked_seed(seed))
 
     @classmethod
     def behind(cls, layout: Layout) -> Recipe:
@@ -67,8 +68,8 @@ class Recipe:
                 f"The layout {layout.name!r} was made by the embedder {layout.method!r} ({layout.plugin}), "
                 "which is not here. Install it, or name its file with --plugin."
             ) from None
-        reading = Reading(layout.metric, layout.space)
-        return cls(layout.name, embedder, layout.options, reading, layout.dims, layout.seed)
+        spec = DistanceSpec(layout.metric, layout.space)
+        return cls(layout.name, embedder, layout.options, spec, layout.dims, layout.seed)
 
 
 def checked_seed(seed: Any) -> int:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from glyphfold.contract import Embedder, Embedding
 from glyphfold.dataset import Array, dense
 from glyphfold.errors import InputError
+from glyphfold.plugin.contract import Embedder, Embedding
 from glyphfold.space import Space
 
 

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
-from glyphfold.contract import Descriptor, Metric
 from glyphfold.dataset import Array, Dataset, FeatureSpace
 from glyphfold.errors import InputError, NotApplicableError, PluginError, blamed_on, unknown_name
-from glyphfold.options import parse_spec, resolve
-from glyphfold.registry import registry
+from glyphfold.plugin.contract import Descriptor, Metric
+from glyphfold.plugin.options import resolve
+from glyphfold.plugin.registry import registry
+from glyphfold.results.names import parse_spec
 from glyphfold.space import Distance, Space
 from glyphfold.space.fit import FitMetric
 from glyphfold.space.order import Order, canonical_order
@@ -20,13 +21,13 @@ from glyphfold.space.order import Order, canonical_order
 FEWEST_ROWS = 3
 
 
-class Reading(NamedTuple):
+class DistanceSpec(NamedTuple):
     """A way to look at the data: a metric in a feature space."""
 
     metric: str
     space: str
 
-    def differences(self, usual: Reading) -> dict[str, str]:
+    def differences(self, usual: DistanceSpec) -> dict[str, str]:
         return {field: mine for field, mine in self._asdict().items() if mine != getattr(usual, field)}
 
 
@@ -58,8 +59,8 @@ class Workspace:
         if len(whole) < FEWEST_ROWS:
             raise InputError(f"The data has {len(whole)} rows. A layout needs at least {FEWEST_ROWS}.")
         self.whole, self.data = whole, whole.resident()
-        self.reading = Reading(whole.metric, whole.space)
-        self._spaces: dict[Reading, Space] = {}
+        self.spec = DistanceSpec(whole.metric, whole.space)
+        self._spaces: dict[DistanceSpec, Space] = {}
         self._metrics: dict[str, FitMetric] = {}
 
     def __len__(self) -> int:
@@ -86,30 +87,30 @@ class Workspace:
         """Each slot's class, or −1."""
         return np.full(len(self), -1) if self.data.labels is None else self.data.labels.codes[self.order.rows]
 
-    def space(self, reading: Reading) -> Space:
+    def space(self, spec: DistanceSpec) -> Space:
         """Every row, in the canonical order."""
-        if reading not in self._spaces:
-            self._spaces[reading] = self.fitted_on(reading, self.order.rows)
-        return self._spaces[reading]
+        if spec not in self._spaces:
+            self._spaces[spec] = self.fitted_on(spec, self.order.rows)
+        return self._spaces[spec]
 
-    def fitted_on(self, reading: Reading, rows: Array | None) -> Space:
+    def fitted_on(self, spec: DistanceSpec, rows: Array | None) -> Space:
         """A space that knows nothing of the other rows."""
-        data: Any = self.data if reading == self.reading else replace(self.data, **reading._asdict())
+        data: Any = self.data if spec == self.spec else replace(self.data, **spec._asdict())
         # A study made with a plugin's metric must still place rows by methods that never measure with it.
         return Space.fitted(
-            data, rows, self._metrics.get(reading.metric) or partial(_fit_when_needed, reading.metric)
+            data, rows, self._metrics.get(spec.metric) or partial(_fit_when_needed, spec.metric)
         )
 
-    def require(self, reading: Reading) -> None:
+    def require(self, spec: DistanceSpec) -> None:
         """Look the metric up now: a misspelling is caught early, and a cluster gets the function."""
-        self._metrics[reading.metric] = named_metric(reading.metric)
-        if reading.space not in get_args(FeatureSpace):
-            raise unknown_name("feature space", reading.space, get_args(FeatureSpace))
-        if self.reads_labels(reading):
-            self.space(reading).take(slice(1)).data  # noqa: B018 - raises where there are no classes
+        self._metrics[spec.metric] = named_metric(spec.metric)
+        if spec.space not in get_args(FeatureSpace):
+            raise unknown_name("feature space", spec.space, get_args(FeatureSpace))
+        if self.reads_labels(spec):
+            self.space(spec).take(slice(1)).data  # noqa: B018 - raises where there are no classes
 
-    def reads_labels(self, reading: Reading) -> bool:
-        return reading.space == "reduced" and len(self.data.nominal) > 0
+    def reads_labels(self, spec: DistanceSpec) -> bool:
+        return spec.space == "reduced" and len(self.data.nominal) > 0
 
     def check_needs(self, descriptor: Descriptor) -> None:
         """Refuse a plugin that the data does not suit, with the reason."""

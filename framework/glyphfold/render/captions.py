@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from math import isfinite
 
-from glyphfold import ranking, wording
 from glyphfold.render.palette import Theme
 from glyphfold.render.pen import Pen
-from glyphfold.results import ORIGINAL, Layout, Results, Score
+from glyphfold.results import ORIGINAL, Layout, Results, Score, ranking, ranking_text
 
 NAME_LINE, SCORE_LINE = 21, 17
 _NAME_TYPE, _SCORE_TYPE = 14.5, 11.5
@@ -59,7 +58,7 @@ class Caption:
         self._lines: list[list[tuple[float, tuple[str, str, str]]]] = []
         used = room
         for score in telling_scores(results, layout.name):
-            tail = f" {wording.number(score.value).replace('-', '−')}", f" {qualifier(score)}".rstrip()
+            tail = f" {ranking_text.number(score.value).replace('-', '−')}", f" {qualifier(score)}".rstrip()
             rest = pen.width(tail[0], _SCORE_TYPE, True) + pen.width(tail[1], _SCORE_TYPE - 1.5)
             name = pen.fitted(score.criterion, room - rest, _SCORE_TYPE)
             width = pen.width(name, _SCORE_TYPE) + rest

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from glyphfold import ranking
 from glyphfold.dataset import Array
 from glyphfold.errors import InputError, unknown_name
 from glyphfold.render import axes
@@ -21,7 +20,7 @@ from glyphfold.render.panel import Panel
 from glyphfold.render.pen import Pen
 from glyphfold.render.stock import Stock
 from glyphfold.render.style import Style
-from glyphfold.results import Results
+from glyphfold.results import Results, ranking
 
 
 class Figure:

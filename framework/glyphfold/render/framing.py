@@ -9,9 +9,9 @@ from functools import cached_property
 import numpy as np
 
 from glyphfold.dataset import Array
-from glyphfold.parallel import blocks
 from glyphfold.render.order import sample_rows
 from glyphfold.results import Layout
+from glyphfold.runtime.threads import blocks
 
 _SAMPLE = 20_000
 _TAIL = 0.01

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 from PIL import Image
 
 from glyphfold.errors import InputError
-from glyphfold.files import PathLike, check_writable, replacing
-from glyphfold.memory import require_memory
-from glyphfold.progress import stage
+from glyphfold.runtime.files import PathLike, check_writable, replacing
+from glyphfold.runtime.memory import require_memory
+from glyphfold.runtime.progress import stage
 
 if TYPE_CHECKING:
     from glyphfold.render.figure import Figure

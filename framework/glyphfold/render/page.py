@@ -7,13 +7,13 @@ from math import ceil, sqrt
 import numpy as np
 from PIL import Image
 
-from glyphfold.memory import require_memory
 from glyphfold.render import axes, captions
 from glyphfold.render.choices import Choices, Size
 from glyphfold.render.legend import Legend
 from glyphfold.render.panel import Panel
 from glyphfold.render.pen import Pen
 from glyphfold.results import Results
+from glyphfold.runtime.memory import require_memory
 
 _MARGIN, _GAP, _HEAD = 20, 20, 45
 _USUAL_SCALE = 1.6

@@ -9,7 +9,6 @@ import numpy as np
 from PIL import Image
 
 from glyphfold.dataset import Array
-from glyphfold.parallel import blocks
 from glyphfold.render import axes, order
 from glyphfold.render.cloud import Cloud
 from glyphfold.render.framing import Camera, Frame, Projection
@@ -21,6 +20,7 @@ from glyphfold.render.stock import Stock
 from glyphfold.render.style import Style
 from glyphfold.render.surface import Surface
 from glyphfold.results import Layout
+from glyphfold.runtime.threads import blocks
 
 _TILE = 4096
 _BOXED_ROWS = 20_000

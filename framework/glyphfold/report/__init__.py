@@ -12,12 +12,12 @@ from typing import Any
 
 import jinja2
 
-from glyphfold import ranking, render, wording
+from glyphfold import render
 from glyphfold.errors import DisplayError
-from glyphfold.files import PathLike, check_replaceable, head, replacing
-from glyphfold.progress import stage
 from glyphfold.report import charts
-from glyphfold.results import Results
+from glyphfold.results import Results, ranking, ranking_text
+from glyphfold.runtime.files import PathLike, check_replaceable, head, replacing
+from glyphfold.runtime.progress import stage
 
 _PICTURE_SIZE = (1080, 810)
 _LOOK: dict[str, Any] = {"scale": 1.7, "title": "", "captions": False}  # the page shows it at half size
@@ -88,6 +88,6 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals.update(charts=charts, wording=wording, verdict=ranking.verdict)
+    templates.globals.update(charts=charts, wording=ranking_text, verdict=ranking.verdict)
     templates.filters.update(without_folders=_without_folders, grouped="{:,}".format)
     return templates

@@ -12,7 +12,7 @@ import numpy as np
 from glyphfold.dataset import Array
 from glyphfold.render.palette import class_colors
 from glyphfold.results import Layout, Results, Score
-from glyphfold.wording import Table, ranking_tables
+from glyphfold.results.ranking_text import Table, ranking_tables
 
 SHEPARD_BINS = 60
 _SHEPARD_SHADES = 7

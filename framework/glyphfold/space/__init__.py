@@ -3,7 +3,7 @@
 from glyphfold.space.distance import Distance
 from glyphfold.space.features import gradation_contributions, one_hot
 from glyphfold.space.neighbors import Neighbors
-from glyphfold.space.pair import Pair, Trial
+from glyphfold.space.pair import Pair, ScoringCache
 from glyphfold.space.space import Space
 from glyphfold.space.sweep import Curve, Ranks, Sums
 
@@ -13,9 +13,9 @@ __all__ = [
     "Neighbors",
     "Pair",
     "Ranks",
+    "ScoringCache",
     "Space",
     "Sums",
-    "Trial",
     "gradation_contributions",
     "one_hot",
 ]

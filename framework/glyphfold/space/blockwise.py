@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from glyphfold.dataset import Array
-from glyphfold.parallel import as_tasks, shares
+from glyphfold.runtime.threads import as_tasks, shares
 from glyphfold.space.geometry import Geometry
 
 _HANDLING = 50  # the work of looking at one distance, in the units of `Geometry.cost`

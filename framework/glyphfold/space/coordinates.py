@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from glyphfold.dataset import Array, Dataset, Matrix, dense, is_sparse
-from glyphfold.parallel import blocks, in_threads
+from glyphfold.runtime.threads import blocks, in_threads
 from glyphfold.space.distance import extremes_and_mean
 from glyphfold.space.features import expanded, one_hot
 

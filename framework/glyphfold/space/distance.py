@@ -10,7 +10,7 @@ import numpy as np
 
 from glyphfold.dataset import Array, Dataset, Matrix, dense, is_sparse
 from glyphfold.errors import InputError, PluginError, blamed_on
-from glyphfold.parallel import blocks, in_threads
+from glyphfold.runtime.threads import blocks, in_threads
 
 Fill = Callable[[Matrix, Array], None]
 """`fill(points, out)` writes the distances from `points` to some fixed targets into `out`."""

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from glyphfold.compiled import compiled
 from glyphfold.dataset import Array
+from glyphfold.runtime.compiled import compiled
 
 _FAST = {"reassoc", "contract", "nsz", "nnan", "ninf"}
 _TILE, _DEPTH = 256, 16  # a transposed tile of targets fills 32 KB, the first cache

@@ -10,7 +10,7 @@ import numpy as np
 
 from glyphfold.dataset import Array, Column, Columns, Dataset, Matrix, dense, is_sparse
 from glyphfold.errors import NotApplicableError
-from glyphfold.memory import require_memory
+from glyphfold.runtime.memory import require_memory
 
 MISSING = "(missing)"
 """The gradation that a gap in a nominal column becomes."""

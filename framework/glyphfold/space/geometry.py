@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from glyphfold.dataset import Array, Dataset, Matrix, dense, is_sparse, rows_of
-from glyphfold.parallel import in_threads, shares
+from glyphfold.runtime.threads import in_threads, shares
 from glyphfold.space.distance import Distance, Fill
 from glyphfold.space.memo import Memo
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from glyphfold.dataset import Array, grouped
-from glyphfold.parallel import blocks, in_threads, shares
+from glyphfold.runtime.threads import blocks, in_threads, shares
 from glyphfold.space.blockwise import block_rows, each_block, work_of
 from glyphfold.space.distance import RELATIVE_TIE
 from glyphfold.space.geometry import Geometry, Points

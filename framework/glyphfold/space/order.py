@@ -12,7 +12,7 @@ from zlib import crc32
 import numpy as np
 
 from glyphfold.dataset import Array, Dataset, Matrix, is_sparse
-from glyphfold.parallel import in_threads, shares
+from glyphfold.runtime.threads import in_threads, shares
 from glyphfold.space.distance import as_float
 
 _RANKED_CELLS = 100_000

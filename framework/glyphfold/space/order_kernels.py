@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from glyphfold.compiled import compiled
 from glyphfold.dataset import Array
+from glyphfold.runtime.compiled import compiled
 
 _GAP = np.uint64(0x7FF8000000000000)
 

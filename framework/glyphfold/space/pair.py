@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from glyphfold.dataset import Array, Categories, grouped
-from glyphfold.memory import require_memory
-from glyphfold.parallel import blocks
+from glyphfold.runtime.memory import require_memory
+from glyphfold.runtime.threads import blocks
 from glyphfold.space.fit import FitMetric
 from glyphfold.space.memo import Memo
 from glyphfold.space.space import Space
@@ -31,7 +31,7 @@ ALL_PAIRS_ROWS = 2000
 _CHEAP = 64
 
 
-class Trial:
+class ScoringCache:
     """The data and all its layouts, with whatever their criteria have in common."""
 
     def __init__(
@@ -87,7 +87,7 @@ class Pair:
     data: Space
     layout: Space
     """Euclidean on the positions; or the data again, where the data itself is being scored."""
-    _trial: Trial
+    _trial: ScoringCache
     _index: int
 
     def __len__(self) -> int:

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from glyphfold.compiled import compiled
 from glyphfold.dataset import Array
+from glyphfold.runtime.compiled import compiled
 
 _FAST = {"reassoc", "contract", "nsz", "nnan"}
 _lowest_bit: Any = trailing_zeros

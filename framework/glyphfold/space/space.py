@@ -11,8 +11,8 @@ import numpy as np
 
 from glyphfold.dataset import Array, Categories, Column, Dataset, Kind, Matrix, dense, is_sparse
 from glyphfold.errors import NotApplicableError
-from glyphfold.memory import require_memory
-from glyphfold.parallel import blocks, in_threads
+from glyphfold.runtime.memory import require_memory
+from glyphfold.runtime.threads import blocks, in_threads
 from glyphfold.space.blockwise import each_block
 from glyphfold.space.coordinates import Coordinates
 from glyphfold.space.distance import RELATIVE_TIE, Distance, as_float

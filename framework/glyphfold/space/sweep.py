@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from glyphfold.dataset import Array
-from glyphfold.parallel import as_tasks, blocks
+from glyphfold.runtime.threads import as_tasks, blocks
 from glyphfold.space.blockwise import Scratch, block_rows, task_rows
 from glyphfold.space.distance import RELATIVE_TIE
 from glyphfold.space.neighbors import Neighbors

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from glyphfold.compiled import compiled
 from glyphfold.dataset import Array
+from glyphfold.runtime.compiled import compiled
 from glyphfold.space.distance import by_axis
 
 _RUN = 32  # rows in a tile, and tiles on a shelf

@@ -20,7 +20,7 @@ import numpy as np
 from h5py import h5d, h5l, h5p, h5s, h5t
 
 from glyphfold.dataset import Array, Matrix, is_sparse
-from glyphfold.parallel import blocks
+from glyphfold.runtime.threads import blocks
 
 Entry = dict[str, Any]
 

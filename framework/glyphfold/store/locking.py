@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from glyphfold.files import PathLike, beside, check_writable, reporting_failure
+from glyphfold.runtime.files import PathLike, beside, check_writable, reporting_failure
 
 
 @contextmanager

@@ -12,8 +12,8 @@ import h5py
 import numpy as np
 
 from glyphfold.errors import StudyError
-from glyphfold.files import HDF5_SIGNATURE, PathLike, as_path
 from glyphfold.results import Results
+from glyphfold.runtime.files import HDF5_SIGNATURE, PathLike, as_path
 from glyphfold.store import manifest
 from glyphfold.store.arrays import ArrayReader, DamageError, Scattered, within
 

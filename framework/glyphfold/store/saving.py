@@ -18,9 +18,9 @@ import numpy as np
 
 from glyphfold.dataset import Dataset
 from glyphfold.errors import StudyError
-from glyphfold.files import OVERWRITE, PathLike, beside, replacing
-from glyphfold.merging import difference, merged
 from glyphfold.results import Results
+from glyphfold.results.merging import difference, merged
+from glyphfold.runtime.files import OVERWRITE, PathLike, beside, replacing
 from glyphfold.store import manifest
 from glyphfold.store.arrays import LARGE_ARRAY, ArrayWriter
 from glyphfold.store.locking import locked

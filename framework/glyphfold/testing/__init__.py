@@ -11,10 +11,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from glyphfold.contract import Descriptor
 from glyphfold.errors import GlyphfoldError, blamed_on
-from glyphfold.options import parse_spec, resolve
-from glyphfold.registry import kind_of, registry
+from glyphfold.plugin.contract import Descriptor
+from glyphfold.plugin.options import resolve
+from glyphfold.plugin.registry import kind_of, registry
+from glyphfold.results.names import parse_spec
 from glyphfold.testing import criteria, embedders, metrics
 
 if TYPE_CHECKING:

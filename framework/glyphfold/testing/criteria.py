@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from glyphfold.contract import Criterion
 from glyphfold.dataset import Array, Categories, Dataset
-from glyphfold.pipeline.judges import Judge
 from glyphfold.pipeline.workspace import named_metric
-from glyphfold.space import Space, Trial
+from glyphfold.plugin.contract import Criterion
+from glyphfold.scoring.criteria import BoundCriterion
+from glyphfold.space import ScoringCache, Space
 from glyphfold.testing.specimens import ROWS, alike, expect, shuffled, specimen
 
 
@@ -60,8 +60,10 @@ def _imperfect() -> tuple[Dataset, Array]:
 
 
 def _value(criterion: Criterion, options: dict[str, Any], data: Dataset, positions: Array) -> float:
-    trial = Trial(Space.fitted(data), [Space.of_positions(positions, data.labels)], metrics=named_metric)
-    return Judge(criterion.name, criterion, options).measure(trial.pair(0)).value
+    trial = ScoringCache(
+        Space.fitted(data), [Space.of_positions(positions, data.labels)], metrics=named_metric
+    )
+    return BoundCriterion(criterion.name, criterion, options).measure(trial.pair(0)).value
 
 
 CHECKS = (prefers_the_true_layout, ignores_row_order, ignores_class_names, uses_no_labels_unless_declared)

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from glyphfold.contract import Embedder, Embedding
 from glyphfold.dataset import Array, Dataset
 from glyphfold.pipeline.embedding import fit
 from glyphfold.pipeline.recipes import Recipe
-from glyphfold.pipeline.workspace import Reading
-from glyphfold.space import Space, Trial
+from glyphfold.pipeline.workspace import DistanceSpec
+from glyphfold.plugin.contract import Embedder, Embedding
+from glyphfold.space import ScoringCache, Space
 from glyphfold.testing.specimens import ROWS, alike, expect, shuffled, specimen
 
 _NEIGHBORS = 10
@@ -36,7 +36,7 @@ def is_repeatable_by_seed(embedder: Embedder, options: dict[str, Any]) -> None:
 
 def is_better_than_a_random_layout(embedder: Embedder, options: dict[str, Any]) -> None:
     layout = Space.of_positions(_positions(embedder, options), None)
-    ranks = Trial(Space.fitted(specimen()[0]), [layout]).pair(0).ranks(_NEIGHBORS).in_data
+    ranks = ScoringCache(Space.fitted(specimen()[0]), [layout]).pair(0).ranks(_NEIGHBORS).in_data
     expect(
         ranks.mean() < 0.8 * ROWS / 2,
         f"A row's neighbours in the layout rank {ranks.mean():.0f}th of {ROWS} in the data, as at random. "
@@ -56,7 +56,9 @@ def uses_no_labels_unless_declared(embedder: Embedder, options: dict[str, Any]) 
 def places_fitted_rows_near_their_positions(embedder: Embedder, options: dict[str, Any]) -> None:
     if embedder.place is not None:
         space = Space.fitted(specimen()[0])
-        fitted, result, _ = fit(Recipe(embedder.name, embedder, options, Reading("", ""), 2, 0), space, None)
+        fitted, result, _ = fit(
+            Recipe(embedder.name, embedder, options, DistanceSpec("", ""), 2, 0), space, None
+        )
         gaps = fitted.place(space.admit(specimen()[0])) - result.positions
         near = np.linalg.norm(gaps) < 0.25 * np.linalg.norm(result.positions - result.positions.mean(axis=0))
         expect(near, "`place` puts the fitted rows far from where the layout has them.")

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from glyphfold.contract import Metric
 from glyphfold.dataset import Array
-from glyphfold.parallel import blocks
 from glyphfold.pipeline.workspace import fit_metric
+from glyphfold.plugin.contract import Metric
+from glyphfold.runtime.threads import blocks
 from glyphfold.space.geometry import Points
 from glyphfold.testing.specimens import ROWS, alike, expect, specimen
 

@@ -27,9 +27,9 @@ def view(
     `neighbors(row, k)` gives the rows nearest in the data; it is called on another thread.
     `choices` are the fields of `Choices`. Where Qt's event loop already runs, the window is returned.
     """
-    from glyphfold import ranking
     from glyphfold.render.context import require_opengl
     from glyphfold.render.display import begin_trial, qt_application
+    from glyphfold.results import ranking
 
     chosen = Choices.of(**choices)
     chosen = replace(chosen, layout=chosen.layout or tuple(ranking.best_first(results)[:1]))

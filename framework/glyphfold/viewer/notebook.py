@@ -13,10 +13,10 @@ import numpy as np
 from PIL import Image
 
 from glyphfold.errors import missing_extra
-from glyphfold.files import PathLike
 from glyphfold.render.choices import Choices
 from glyphfold.render.figure import Figure
 from glyphfold.results import Results
+from glyphfold.runtime.files import PathLike
 from glyphfold.viewer.focus import Neighbors
 from glyphfold.viewer.pointer import Pointer
 from glyphfold.viewer.session import Session

@@ -6,9 +6,9 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from glyphfold.dataset import Array
-from glyphfold.parallel import blocks
 from glyphfold.render.order import places_of
 from glyphfold.render.panel import Panel
+from glyphfold.runtime.threads import blocks
 
 _NEAR_ENOUGH = 6
 _LASSO_SAMPLES = 2

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from glyphfold.dataset import Array, Categories, Dataset, dense
-from glyphfold.files import PathLike
 from glyphfold.results import Layout, Results
-from glyphfold.tables import row_details, write_csv
+from glyphfold.results.tables import row_details, write_csv
+from glyphfold.runtime.files import PathLike
 
 _MOST_FEATURES = 200
 

@@ -13,7 +13,6 @@ from PIL import Image
 
 from glyphfold.dataset import Array
 from glyphfold.errors import InputError
-from glyphfold.files import PathLike
 from glyphfold.render import output
 from glyphfold.render.choices import Choices, Size, row_spans
 from glyphfold.render.figure import Figure
@@ -21,6 +20,7 @@ from glyphfold.render.framing import Camera
 from glyphfold.render.panel import Panel
 from glyphfold.render.pen import Pen
 from glyphfold.results import Layout, Results
+from glyphfold.runtime.files import PathLike
 from glyphfold.viewer import rows
 from glyphfold.viewer.focus import Focus, Neighbors
 from glyphfold.viewer.pacing import Pacer

@@ -11,10 +11,9 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from glyphfold import ranking, wording
 from glyphfold.dataset import Categories
 from glyphfold.render import captions
-from glyphfold.results import ORIGINAL, Results, Score
+from glyphfold.results import ORIGINAL, Results, Score, ranking, ranking_text
 
 _Role = Qt.ItemDataRole
 _RIGHT, _WRONG = (0, 114, 178), (213, 94, 0)
@@ -123,4 +122,4 @@ def confusion(truth: Categories, guess: Categories) -> Cells:
 def _figure(score: Score | None) -> str:
     if score is None or not isfinite(score.value):
         return ""
-    return f"{wording.number(score.value)} {captions.qualifier(score)}".rstrip()
+    return f"{ranking_text.number(score.value)} {captions.qualifier(score)}".rstrip()

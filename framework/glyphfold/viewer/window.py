@@ -24,8 +24,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from glyphfold import ranking
 from glyphfold.errors import GlyphfoldError
+from glyphfold.results import ranking
 from glyphfold.viewer import rows, sheets
 from glyphfold.viewer.canvas import Canvas
 from glyphfold.viewer.controls import Controls

@@ -10,7 +10,7 @@ from sklearn.metrics import balanced_accuracy_score, silhouette_score
 from sklearn.neighbors import NearestNeighbors
 
 import glyphfold as gf
-from glyphfold.space import Space, Trial
+from glyphfold.space import ScoringCache, Space
 
 
 def cloud(rows, columns=8, classes=3, seed=0):
@@ -83,7 +83,7 @@ def test_ranks_equal_a_stable_sort_under_ties_and_repeats(seed, rows, columns, l
     k = min(k, rows - 1)
     # Tenths are not exact in binary, so these ties hold only up to rounding.
     spaces = [Space.of_positions(array * 0.1 + 3.3, None) for array in (values, layout)]
-    found = Trial(spaces[0], spaces[1:]).pair(0).ranks(k)
+    found = ScoringCache(spaces[0], spaces[1:]).pair(0).ranks(k)
     in_data, in_layout = literal_ranks(values), literal_ranks(layout)
     assert np.array_equal(found.in_data, np.take_along_axis(in_data, in_layout.argsort()[:, 1 : k + 1], 1))
     assert np.array_equal(found.in_layout, np.take_along_axis(in_layout, in_data.argsort()[:, 1 : k + 1], 1))

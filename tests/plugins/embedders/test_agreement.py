@@ -20,8 +20,8 @@ def assert_same_axes(found, expected, tolerance=1e-6):
     np.testing.assert_allclose(found * signs, expected, atol=tolerance * np.abs(expected).max())
 
 
-def positions(values, method, options=None, **reading):
-    return gf.embed(gf.load(values, **reading), method, **options or {}).positions
+def positions(values, method, options=None, **spec):
+    return gf.embed(gf.load(values, **spec), method, **options or {}).positions
 
 
 def laplacian_axes(kernel, normalised):

@@ -11,17 +11,17 @@ from typing import Any
 import numpy as np
 
 from glyphfold.errors import InputError
-from glyphfold.merging import free_name
 from glyphfold.pipeline import collapse
 from glyphfold.pipeline.workspace import Workspace
 from glyphfold.results import ORIGINAL, Layout, Results
+from glyphfold.results.merging import free_name
 
 
 def is_positions(thing: Any) -> bool:
     return isinstance(thing, Layout | PathLike) or hasattr(thing, "shape")
 
 
-def brought_layout(workspace: Workspace, name: str | None, source: Any) -> Layout:
+def external_layout(workspace: Workspace, name: str | None, source: Any) -> Layout:
     """Positions that the user made elsewhere: a `Layout`, an array or a file."""
     from glyphfold.inputs import read_positions
 
@@ -46,13 +46,13 @@ def brought_layout(workspace: Workspace, name: str | None, source: Any) -> Layou
     return layout
 
 
-def add_brought(results: Results, workspace: Workspace, layouts: Iterable[Layout]) -> None:
+def add_external_layouts(results: Results, workspace: Workspace, layouts: Iterable[Layout]) -> None:
     for layout in layouts:
         if layout.dims not in (2, 3):
             results.failures[layout.name] = f"It has {layout.dims} columns, and a layout has 2 or 3."
             continue
         positions = workspace.resident(layout.positions)
-        space = workspace.space(workspace.reading)
+        space = workspace.space(workspace.spec)
         if not layout.collapsed and collapse.has_collapsed(space, positions[workspace.rows_for(positions)]):
             layout = replace(layout, collapsed=True, notes=(*layout.notes, collapse.NOTE))
         name = free_name(layout.name, {ORIGINAL, *results.layouts})

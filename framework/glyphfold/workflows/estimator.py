@@ -9,13 +9,13 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from glyphfold.calls import embed
-from glyphfold.contract import Embedder
 from glyphfold.dataset import Array, Kind
 from glyphfold.inputs import load
-from glyphfold.options import parse_spec
 from glyphfold.pipeline.workspace import FEWEST_ROWS
-from glyphfold.registry import registry
+from glyphfold.plugin.contract import Embedder
+from glyphfold.plugin.registry import registry
+from glyphfold.results.names import parse_spec
+from glyphfold.workflows.calls import embed
 
 
 class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]

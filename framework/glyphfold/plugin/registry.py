@@ -18,10 +18,10 @@ from zlib import crc32
 
 import pluggy
 
-from glyphfold import hookspecs
-from glyphfold.contract import Criterion, Descriptor, Embedder, Metric, Need
 from glyphfold.errors import GlyphfoldError, InputError, PluginError, blamed_on, unknown_name
-from glyphfold.options import options_of
+from glyphfold.plugin import hooks
+from glyphfold.plugin.contract import Criterion, Descriptor, Embedder, Metric, Need
+from glyphfold.plugin.options import options_of
 from glyphfold.results import ORIGINAL
 
 Plugin = TypeVar("Plugin", bound=Descriptor)
@@ -147,7 +147,7 @@ class Registry:
                 if callable(getattr(module, name)):
                     self.faults.append(Fault(origin, str(unknown_name("hook", name, HOOKS.values()))))
             manager = pluggy.PluginManager("glyphfold")
-            manager.add_hookspecs(hookspecs)
+            manager.add_hookspecs(hooks)
             with blamed_on("Its hooks"):
                 manager.register(module, origin)
                 if before[1] == len(self.faults):

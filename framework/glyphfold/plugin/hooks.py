@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import pluggy
 
-from glyphfold.contract import Criterion, Embedder, Metric
+from glyphfold.plugin.contract import Criterion, Embedder, Metric
 
 hookspec = pluggy.HookspecMarker("glyphfold")
 hookimpl = pluggy.HookimplMarker("glyphfold")

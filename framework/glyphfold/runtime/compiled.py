@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from functools import cache
 from typing import Any, TypeVar, cast
 
-from glyphfold.progress import stage
+from glyphfold.runtime.progress import stage
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -9,17 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from glyphfold.contract import Criterion, Measurement
 from glyphfold.errors import InputError, PluginError, blamed_on, unknown_name
-from glyphfold.options import options_of, parse_spec, resolve, write_spec
 from glyphfold.pipeline.embedding import recorded
-from glyphfold.registry import registry
+from glyphfold.plugin.contract import Criterion, Measurement
+from glyphfold.plugin.options import options_of, resolve
+from glyphfold.plugin.registry import registry
 from glyphfold.results import Score
+from glyphfold.results.names import parse_spec, write_spec
 from glyphfold.space import Pair
 
 
 @dataclass(frozen=True)
-class Judge:
+class BoundCriterion:
     name: str
     criterion: Criterion
     options: Mapping[str, Any]
@@ -69,11 +70,13 @@ class Judge:
         )
 
 
-def appoint(criteria: Iterable[str | Criterion] | str | None, options: Mapping[str, Any]) -> list[Judge]:
+def bind_criteria(
+    criteria: Iterable[str | Criterion] | str | None, options: Mapping[str, Any]
+) -> list[BoundCriterion]:
     """The named criteria, or all. Each of `options` goes to those that have it."""
     if criteria is None:
         criteria = sorted(registry().all(Criterion), key=lambda criterion: criterion.priority)
-    judges: dict[str, Judge] = {}
+    judges: dict[str, BoundCriterion] = {}
     known: set[str] = set()
     for wanted in [criteria] if isinstance(criteria, str | Criterion) else criteria:
         if not isinstance(wanted, str | Criterion):
@@ -84,7 +87,7 @@ def appoint(criteria: Iterable[str | Criterion] | str | None, options: Mapping[s
         known |= accepted
         values = resolve(criterion, {option: options[option] for option in accepted & options.keys()} | given)
         name = write_spec(criterion.name, given)
-        judges[name] = Judge(name, criterion, values)
+        judges[name] = BoundCriterion(name, criterion, values)
     for option in options.keys() - known:
         raise unknown_name("option of these criteria called", option, sorted(known))
     return list(judges.values())

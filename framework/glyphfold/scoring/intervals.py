@@ -11,16 +11,16 @@ import numpy as np
 
 from glyphfold.dataset import Array, Dataset
 from glyphfold.errors import GlyphfoldError
-from glyphfold.pipeline.judges import Judge
-from glyphfold.pipeline.measuring import Outcome
-from glyphfold.pipeline.splits import HELD_OUT
 from glyphfold.results import Score
+from glyphfold.scoring.criteria import BoundCriterion
+from glyphfold.scoring.measuring import Outcome
+from glyphfold.scoring.splits import HELD_OUT
 
 _SINGLE_PRECISION_ROWS = 100_000
 _ALWAYS_PER_ROW = 2_000_000
 
 
-def fitted_score(judge: Judge, layout: str, outcome: Outcome, rows: Array, whole: Dataset) -> Score:
+def fitted_score(judge: BoundCriterion, layout: str, outcome: Outcome, rows: Array, whole: Dataset) -> Score:
     """The score on all rows. `rows` gives the resident row behind each one that the criterion saw."""
     found, size = outcome.measurement, len(whole)
     rows = rows if whole.sample is None else whole.sample[rows]
@@ -50,11 +50,11 @@ def fitted_score(judge: Judge, layout: str, outcome: Outcome, rows: Array, whole
         per_point=per_point,
         details=details,
     )
-    return _with_doubt(score, judge, found.replicates, 0.0, outcome.chances, 1.0)
+    return add_intervals(score, judge, found.replicates, 0.0, outcome.chances, 1.0)
 
 
 def held_out_score(
-    score: Score, judge: Judge, splits: Sequence[Outcome | GlyphfoldError], flattered: bool
+    score: Score, judge: BoundCriterion, splits: Sequence[Outcome | GlyphfoldError], flattered: bool
 ) -> Score:
     """The fitted score, with the mean over the splits as its value."""
     outcomes = [outcome for outcome in splits if isinstance(outcome, Outcome)]
@@ -68,7 +68,7 @@ def held_out_score(
     # The splits overlap, so they vary less than fresh data would (Nadeau and Bengio, 2003).
     overlap = HELD_OUT / (1 - HELD_OUT)
     chances = [chance for outcome in outcomes for chance in outcome.chances]
-    return _with_doubt(score, judge, values, overlap, chances, 1 / len(values) + overlap)
+    return add_intervals(score, judge, values, overlap, chances, 1 / len(values) + overlap)
 
 
 def not_ranked(score: Score, reason: str) -> Score:
@@ -77,9 +77,9 @@ def not_ranked(score: Score, reason: str) -> Score:
     return replace(score, value=nan, low=nan, high=nan, ranked=False, note=note)
 
 
-def _with_doubt(
+def add_intervals(
     score: Score,
-    judge: Judge,
+    judge: BoundCriterion,
     replicates: Array | None,
     overlap: float,
     chances: Sequence[float],

@@ -12,8 +12,8 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_typ
 
 import numpy as np
 
-from glyphfold.contract import Descriptor
 from glyphfold.errors import InputError, unknown_name
+from glyphfold.plugin.contract import Descriptor
 
 REQUIRED = inspect.Parameter.empty
 
@@ -77,26 +77,6 @@ def resolve(descriptor: Descriptor, given: Mapping[str, Any]) -> dict[str, Any]:
     for name in (name for name, value in values.items() if value is REQUIRED):
         raise InputError(f"{descriptor.name} needs the option {name}: write {descriptor.name}:{name}=VALUE.")
     return values
-
-
-def parse_spec(spec: str) -> tuple[str, dict[str, Any]]:
-    """Split `name:option=value,option=value`."""
-    name, _, rest = spec.partition(":")
-    given = {}
-    for setting in filter(str.strip, rest.split(",")):
-        option, equals, value = setting.partition("=")
-        if not equals:
-            raise InputError(
-                f"In {spec!r}, {setting!r} has no value. Write {name}:option=value,option=value."
-            )
-        given[option.strip().replace("-", "_")] = value.strip()
-    return name.strip(), given
-
-
-def write_spec(name: str, given: Mapping[str, Any]) -> str:
-    """The inverse of `parse_spec`."""
-    settings = ",".join(f"{option}={value}" for option, value in given.items())
-    return f"{name}:{settings}" if settings else name
 
 
 def _option(parameter: inspect.Parameter, function: Any) -> Option:

@@ -6,7 +6,7 @@ from tests.store.studies import plain
 
 from glyphfold import store
 from glyphfold.errors import InputError
-from glyphfold.files import replacing
+from glyphfold.runtime.files import replacing
 
 
 def write(path, text):

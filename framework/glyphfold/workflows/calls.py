@@ -6,24 +6,24 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from glyphfold.contract import Criterion, Descriptor, Metric
 from glyphfold.dataset import Dataset, dense
 from glyphfold.errors import GlyphfoldError, InputError, NotApplicableError, blamed_on
 from glyphfold.inputs import load, stored_layouts
-from glyphfold.options import parse_spec
-from glyphfold.pipeline.brought import add_brought, brought_layout, is_positions
 from glyphfold.pipeline.cluster import on_cluster
 from glyphfold.pipeline.embedding import lay_out
-from glyphfold.pipeline.judges import appoint
-from glyphfold.pipeline.measuring import Bench
+from glyphfold.pipeline.external_layouts import add_external_layouts, external_layout, is_positions
 from glyphfold.pipeline.placing import placeable
 from glyphfold.pipeline.planning import add_layouts, named_items, plan
 from glyphfold.pipeline.recipes import Recipe, checked_seed
-from glyphfold.pipeline.scoring import Subject, score_as_given
-from glyphfold.pipeline.updating import add_scores
-from glyphfold.pipeline.workspace import Reading, Workspace
-from glyphfold.registry import registry
+from glyphfold.pipeline.workspace import DistanceSpec, Workspace
+from glyphfold.plugin.contract import Criterion, Descriptor, Metric
+from glyphfold.plugin.registry import registry
 from glyphfold.results import ORIGINAL, Layout, Score
+from glyphfold.results.names import parse_spec
+from glyphfold.scoring.criteria import bind_criteria
+from glyphfold.scoring.measuring import ScoringSettings
+from glyphfold.scoring.scoring import Subject, score_as_given
+from glyphfold.scoring.updating import add_scores
 from glyphfold.study import Study
 
 Criteria = Iterable[str | Criterion] | str | None
@@ -38,8 +38,8 @@ def embed(
     `space` among them replace the data's own.
     """
     workspace = Workspace(load(data))
-    recipe = Recipe.of(method, workspace.reading, dims, seed, options)
-    workspace.require(recipe.reading)
+    recipe = Recipe.of(method, workspace.spec, dims, seed, options)
+    workspace.require(recipe.spec)
     try:
         with blamed_on(recipe.name):
             return placeable(lay_out(workspace, recipe), workspace.whole, recipe)
@@ -56,11 +56,11 @@ def score(
     the criteria that have them. Nothing is held out: `compare` does that.
     """
     workspace = Workspace(load(data))
-    workspace.require(workspace.reading)
-    subject: Subject = workspace.reading if layout is None else brought_layout(workspace, None, layout)
+    workspace.require(workspace.spec)
+    subject: Subject = workspace.spec if layout is None else external_layout(workspace, None, layout)
     name = subject.name if isinstance(subject, Layout) else ORIGINAL
     found: dict[str, Score | GlyphfoldError] = {}
-    judges = appoint(criteria, options)
+    judges = bind_criteria(criteria, options)
     for judge in judges:
         try:
             workspace.check_needs(judge.criterion)
@@ -70,7 +70,9 @@ def score(
             found[judge.name] = error
     wanted = {name: [judge for judge in judges if judge.name not in found]}
     if criteria is None or not found:
-        measured = score_as_given(workspace, {name: subject}, wanted, Bench(checked_seed(seed), exact))
+        measured = score_as_given(
+            workspace, {name: subject}, wanted, ScoringSettings(checked_seed(seed), exact)
+        )
         found |= {criterion: result for (_, criterion), result in measured.items()}
     for criterion, result in found.items():
         if isinstance(result, NotApplicableError) and criteria is not None:
@@ -102,42 +104,40 @@ def compare(
     is what layouts are scored against. `exact` forbids estimates. `client` is a Dask client or a
     scheduler's address. `options`, such as `k`, go to the criteria that have them.
     """
-    workspace, readings = _readings(load(data), metrics, spaces)
+    workspace, specs = _distance_specs(load(data), metrics, spaces)
     study = Study(workspace.whole, seed=checked_seed(seed))
-    judges = appoint(criteria, options)
+    judges = bind_criteria(criteria, options)
     asked = [] if methods is None else named_items(methods)
-    brought = [item for item in asked if is_positions(item[1])]
-    brought += named_items(stored_layouts(data) if layouts is None else layouts)
+    external = [item for item in asked if is_positions(item[1])]
+    external += named_items(stored_layouts(data) if layouts is None else layouts)
     if study.data.kind == "positions" and study.data.sample is None and len(study.data.columns) in (2, 3):
-        brought.insert(0, ("positions", dense(workspace.fitted_on(workspace.reading, None).data.values)))
-    add_brought(study, workspace, [brought_layout(workspace, *item) for item in brought])
+        external.insert(0, ("positions", dense(workspace.fitted_on(workspace.spec, None).data.values)))
+    add_external_layouts(study, workspace, [external_layout(workspace, *item) for item in external])
     own = list(study.layouts)
     dims = study.usual_dims if dims is None else dims
     to_fit = None if methods is None else [item for item in asked if not is_positions(item[1])]
-    recipes = plan(study, workspace, to_fit, readings, dims)
-    used = [
-        registry().find(Metric, parse_spec(r.metric)[0]) for r in {*readings, *(r.reading for r in recipes)}
-    ]
+    recipes = plan(study, workspace, to_fit, specs, dims)
+    used = [registry().find(Metric, parse_spec(r.metric)[0]) for r in {*specs, *(r.spec for r in recipes)}]
     with on_cluster(client, [*used, *(r.embedder for r in recipes), *(judge.criterion for judge in judges)]):
         add_layouts(study, workspace, recipes, named=methods is not None)
-        add_scores(study, workspace, judges, readings, named=criteria is not None, exact=exact)
+        add_scores(study, workspace, judges, specs, named=criteria is not None, exact=exact)
     settings = {"dims": dims, "metrics": metrics, "spaces": spaces, "seed": seed, "exact": exact, **options}
     study.commands.append(_call(study.data, to_fit, criteria, own, settings))
     return study
 
 
-def _readings(
+def _distance_specs(
     data: Dataset, metrics: Sequence[str], spaces: Sequence[str]
-) -> tuple[Workspace, list[Reading]]:
+) -> tuple[Workspace, list[DistanceSpec]]:
     metrics, spaces = ([given] if isinstance(given, str) else given for given in (metrics, spaces))
     if data.pairwise and (metrics or spaces):
         raise InputError("The data is a matrix of rows against rows, so it takes no metric or feature space.")
-    readings = [Reading(m, s) for s in spaces or [data.space] for m in metrics or [data.metric]]
-    first: dict[str, Any] = readings[0].differences(Reading(data.metric, data.space))
+    specs = [DistanceSpec(m, s) for s in spaces or [data.space] for m in metrics or [data.metric]]
+    first: dict[str, Any] = specs[0].differences(DistanceSpec(data.metric, data.space))
     workspace = Workspace(replace(data, **first) if first else data)
-    for reading in readings:
-        workspace.require(reading)
-    return workspace, list(dict.fromkeys(readings))
+    for spec in specs:
+        workspace.require(spec)
+    return workspace, list(dict.fromkeys(specs))
 
 
 def _call(

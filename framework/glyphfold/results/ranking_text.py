@@ -6,8 +6,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from math import isnan
 
-from glyphfold.ranking import Section, Standing, sections
 from glyphfold.results import Results, Score
+from glyphfold.results.ranking import Section, Standing, sections
 
 _TITLES = {
     "neighbourhoods": "Keeping the neighbourhoods",

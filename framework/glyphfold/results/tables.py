@@ -10,8 +10,8 @@ from typing import IO, Any, TypeAlias
 import numpy as np
 
 from glyphfold.dataset import Array, Categories, Dataset
-from glyphfold.files import PathLike, replacing
-from glyphfold.parallel import blocks, cores, in_threads
+from glyphfold.runtime.files import PathLike, replacing
+from glyphfold.runtime.threads import blocks, cores, in_threads
 
 NamedCells: TypeAlias = Iterable[tuple[Any, Any]]
 """Each column's name, and its cells: categories, or an array or series of numbers or of strings."""

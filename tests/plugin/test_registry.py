@@ -3,9 +3,10 @@ from typing import Annotated, Literal
 import pytest
 
 import glyphfold as gf
-from glyphfold import registry
 from glyphfold.api import Embedder, Metric
-from glyphfold.options import options_of, parse_spec, resolve
+from glyphfold.plugin import registry
+from glyphfold.plugin.options import options_of, resolve
+from glyphfold.results.names import parse_spec
 
 HOOK = """
 from glyphfold.api import *

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_info
 
-from glyphfold.parallel import as_tasks, in_threads, one_blas_thread, shares
+from glyphfold.runtime.threads import as_tasks, in_threads, one_blas_thread, shares
 
 
 def test_results_keep_their_order_through_nested_calls():

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from glyphfold.contract import Measurement
 from glyphfold.dataset import Array
 from glyphfold.errors import GlyphfoldError
-from glyphfold.pipeline.judges import Judge
 from glyphfold.pipeline.workspace import named_metric
-from glyphfold.progress import stage
-from glyphfold.space import Pair, Space, Trial
+from glyphfold.plugin.contract import Measurement
+from glyphfold.runtime.progress import stage
+from glyphfold.scoring.criteria import BoundCriterion
+from glyphfold.space import Pair, ScoringCache, Space
 
 Key = tuple[str, str]
 """A layout's name and a judge's."""
@@ -30,7 +30,7 @@ Outcomes = dict[Key, Outcome | GlyphfoldError]
 
 
 @dataclass(frozen=True)
-class Bench:
+class ScoringSettings:
     """How a run measures."""
 
     seed: int
@@ -42,7 +42,7 @@ class Bench:
     """False where the chance of criteria that read labels will come from held-out rows."""
 
     def measure(
-        self, data: Space, layouts: Mapping[str, Array | None], wanted: Mapping[str, Sequence[Judge]]
+        self, data: Space, layouts: Mapping[str, Array | None], wanted: Mapping[str, Sequence[BoundCriterion]]
     ) -> Outcomes:
         """Each layout, given in the slots of `data`, by its judges. None stands for the data itself."""
         outcomes: Outcomes = {}
@@ -51,7 +51,7 @@ class Bench:
         pairs |= {name: self._trial(data, [data]).pair(0) for name in layouts if layouts[name] is None}
         shuffled: list[dict[str, Pair]] = []
 
-        def by_chance(name: str, judge: Judge) -> Iterator[Pair]:
+        def by_chance(name: str, judge: BoundCriterion) -> Iterator[Pair]:
             rng = np.random.default_rng([self.seed, 1])
             for turn in range(
                 self.shuffles if self.label_shuffles or not judge.criterion.reads_labels else 0
@@ -81,7 +81,7 @@ class Bench:
         return outcomes
 
     def _pairs(
-        self, data: Space, layouts: Mapping[str, Array], wanted: Mapping[str, Sequence[Judge]]
+        self, data: Space, layouts: Mapping[str, Array], wanted: Mapping[str, Sequence[BoundCriterion]]
     ) -> dict[str, Pair]:
         trial = self._trial(data, [Space.of_positions(at, data.categories) for at in layouts.values()])
         for judge in (judge for name in layouts for judge in wanted.get(name, ())):
@@ -90,5 +90,7 @@ class Bench:
                 trial.expected[use] = max(k, trial.expected.get(use, 0))
         return {name: trial.pair(index) for index, name in enumerate(layouts)}
 
-    def _trial(self, data: Space, layouts: Sequence[Space]) -> Trial:
-        return Trial(data, layouts, seed=self.seed, exact=self.exact, share=self.share, metrics=named_metric)
+    def _trial(self, data: Space, layouts: Sequence[Space]) -> ScoringCache:
+        return ScoringCache(
+            data, layouts, seed=self.seed, exact=self.exact, share=self.share, metrics=named_metric
+        )

@@ -13,7 +13,7 @@ from contextvars import ContextVar
 from functools import cache, lru_cache, partial
 from typing import Any, Protocol, TypeVar
 
-from glyphfold.progress import stage
+from glyphfold.runtime.progress import stage
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -1,6 +1,6 @@
 import numpy as np
 
-from glyphfold.sampling import stratified
+from glyphfold.space.sampling import stratified
 
 CODES = np.random.default_rng(0).permutation(np.repeat([0, 1, 2, 4], [9000, 3000, 70, 3]))
 

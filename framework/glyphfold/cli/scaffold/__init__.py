@@ -7,11 +7,11 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 
-from glyphfold.contract import Descriptor
 from glyphfold.errors import InputError
-from glyphfold.files import reporting_failure
-from glyphfold.registry import registry
+from glyphfold.plugin.contract import Descriptor
+from glyphfold.plugin.registry import registry
 from glyphfold.results import ORIGINAL
+from glyphfold.runtime.files import reporting_failure
 
 
 def write_package(kind: str, folder: Path) -> str:

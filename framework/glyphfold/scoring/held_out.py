@@ -9,13 +9,13 @@ import numpy as np
 
 from glyphfold.dataset import Array
 from glyphfold.errors import GlyphfoldError, NotApplicableError
-from glyphfold.parallel import as_tasks
 from glyphfold.pipeline.embedding import fit
-from glyphfold.pipeline.judges import Judge
-from glyphfold.pipeline.measuring import Bench, Outcome, Outcomes
 from glyphfold.pipeline.recipes import Recipe
-from glyphfold.pipeline.splits import HELD_OUT, held_out_splits
-from glyphfold.pipeline.workspace import Reading, Workspace
+from glyphfold.pipeline.workspace import DistanceSpec, Workspace
+from glyphfold.runtime.threads import as_tasks
+from glyphfold.scoring.criteria import BoundCriterion
+from glyphfold.scoring.measuring import Outcome, Outcomes, ScoringSettings
+from glyphfold.scoring.splits import HELD_OUT, held_out_splits
 from glyphfold.space import Space
 
 _FEWEST_HELD = 4
@@ -26,16 +26,16 @@ class HoldOut:
     """The same splits, for every layout."""
 
     workspace: Workspace
-    bench: Bench
+    settings: ScoringSettings
     fixed: Mapping[str, Array]
     """Positions, by slot, that owe nothing to the labels."""
     refitted: Mapping[str, Recipe]
-    references: Mapping[str, Reading]
-    wanted: Mapping[str, Sequence[Judge]]
+    references: Mapping[str, DistanceSpec]
+    wanted: Mapping[str, Sequence[BoundCriterion]]
 
     def run(self) -> list[Outcomes]:
         """The outcomes on each split."""
-        splits = held_out_splits(self.workspace.labels, self.workspace.first_copy, self.bench.seed)
+        splits = held_out_splits(self.workspace.labels, self.workspace.first_copy, self.settings.seed)
         if any(len(held) < _FEWEST_HELD or np.ptp(self.workspace.labels[held]) == 0 for _, held in splits):
             error = NotApplicableError("There are too few distinct rows in the classes to hold some out.")
             return [{(name, judge.name): error for name, judges in self.wanted.items() for judge in judges}]
@@ -46,35 +46,35 @@ class HoldOut:
     def _split(self, numbered: tuple[int, tuple[Array, Array]]) -> Outcomes:
         turn, (fitting, held) = numbered
         workspace, rows = self.workspace, self.workspace.order.rows
-        bench = replace(self.bench, seed=self.bench.seed + turn + 1, shuffles=1, title="", share=HELD_OUT)
+        settings = replace(
+            self.settings, seed=self.settings.seed + turn + 1, shuffles=1, title="", share=HELD_OUT
+        )
         labels = workspace.data.labels and workspace.data.labels.take(rows[held])
-        readings = {
-            workspace.reading,
+        specs = {
+            workspace.spec,
             *self.references.values(),
-            *(r.reading for r in self.refitted.values()),
+            *(r.spec for r in self.refitted.values()),
         }
-        blind = {reading: workspace.fitted_on(reading, rows[fitting]) for reading in readings}
+        blind = {spec: workspace.fitted_on(spec, rows[fitting]) for spec in specs}
 
-        def unseen(reading: Reading) -> Space:
-            return blind[reading].admit(workspace.data, rows[held])
+        def unseen(spec: DistanceSpec) -> Space:
+            return blind[spec].admit(workspace.data, rows[held])
 
-        def reference(reading: Reading) -> Space:
-            space = (
-                unseen(reading) if workspace.reads_labels(reading) else workspace.space(reading).take(held)
-            )
+        def reference(spec: DistanceSpec) -> Space:
+            space = unseen(spec) if workspace.reads_labels(spec) else workspace.space(spec).take(held)
             return space.relabel(labels)
 
         outcomes: Outcomes = {}
         layouts = {name: positions[held] for name, positions in self.fixed.items()}
         for name, recipe in self.refitted.items():
             try:
-                fitted = fit(recipe, blind[recipe.reading], workspace.first_copy[fitting])[0]
-                layouts[name] = fitted.place(unseen(recipe.reading))
+                fitted = fit(recipe, blind[recipe.spec], workspace.first_copy[fitting])[0]
+                layouts[name] = fitted.place(unseen(recipe.spec))
             except GlyphfoldError as error:
                 outcomes |= {(name, judge.name): error for judge in self.wanted[name]}
-        outcomes |= bench.measure(reference(workspace.reading), layouts, self.wanted)
-        for name, reading in self.references.items():
-            outcomes |= bench.measure(reference(reading), {name: None}, self.wanted)
+        outcomes |= settings.measure(reference(workspace.spec), layouts, self.wanted)
+        for name, spec in self.references.items():
+            outcomes |= settings.measure(reference(spec), {name: None}, self.wanted)
         return {key: _figures_only(outcome) for key, outcome in outcomes.items()}
 
 

@@ -9,9 +9,9 @@ from itertools import count
 import numpy as np
 
 from glyphfold.dataset import Dataset, Matrix, dense, is_sparse
-from glyphfold.options import write_spec
-from glyphfold.parallel import blocks
 from glyphfold.results import ORIGINAL, Layout, Results, Score
+from glyphfold.results.names import write_spec
+from glyphfold.runtime.threads import blocks
 
 
 def merged(stored: Results, new: Results) -> Results:

@@ -1,0 +1,1 @@
+"""What the code runs on: threads, numba, memory, files and progress bars."""

@@ -1,0 +1,1 @@
+"""Every automatic drawing choice, made once, as plain data."""

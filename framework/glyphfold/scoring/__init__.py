@@ -1,0 +1,1 @@
+"""Scoring layouts fairly: criteria, measuring, held-out rows and intervals."""

@@ -1,0 +1,1 @@
+"""What users ask for: a layout, its scores, a comparison, and the scikit-learn estimator."""
