@@ -1,5 +1,5 @@
 """Layouts, scores and studies as plain data, with their ranking, merging and tables."""
 
-from glyphfold.results.records import ORIGINAL, Aspect, Explanation, Layout, Results, Score
+from glyphfold.results.records import ORIGINAL, Aspect, Explanation, Layout, Results, Score, Trial
 
-__all__ = ["ORIGINAL", "Aspect", "Explanation", "Layout", "Results", "Score"]
+__all__ = ["ORIGINAL", "Aspect", "Explanation", "Layout", "Results", "Score", "Trial"]

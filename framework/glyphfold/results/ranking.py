@@ -110,8 +110,19 @@ def best_first(results: Results) -> list[str]:
             if standing.score.layout in ranks:
                 ranks[standing.score.layout].append(standing.rank or len(ranks))
     return sorted(
-        ranks, key=lambda name: (results.layouts[name].collapsed, np.mean(ranks[name] or [len(ranks)]))
+        ranks,
+        key=lambda name: (
+            name != results.winner,
+            results.layouts[name].collapsed,
+            np.mean(ranks[name] or [len(ranks)]),
+        ),
     )
+
+
+def leaders(results: Results) -> dict[str, list[str]]:
+    """For each aspect, the layouts that share first place and beat chance."""
+    found = sections(results)
+    return {aspect: [n for s in found if s.aspect == aspect for n in s.leaders] for aspect in _CLAIMS}
 
 
 def verdict(results: Results) -> str:

@@ -59,6 +59,10 @@ class Layout:
     centres: Mapping[str, Array] = field(default_factory=dict, repr=False)
     """Named points to draw with the rows, such as class centres."""
     explanation: Explanation | None = field(default=None, repr=False)
+    axes: tuple[str, ...] = field(default=(), repr=False)
+    """A title for each axis, where the axes mean something; otherwise none."""
+    stochastic: bool = field(default=False, repr=False)
+    """Another seed would give another layout."""
     placer: Callable[[Any], Array] | None = field(default=None, repr=False)
     """What `transform` calls. Not saved: it is made again from `model` when a study is opened."""
 
@@ -105,6 +109,8 @@ class Score:
     aspect: Aspect = field(default="other", repr=False)
     priority: int = field(default=100, repr=False)
     """Lower is shown first, and the lowest of an aspect decides its ranking."""
+    featured: bool = field(default=False, repr=False)
+    """Captions show it beside the criteria that decide, and charts of the classes show it first."""
     reads_labels: bool = field(default=False, repr=False)
     options: Mapping[str, Any] = field(default_factory=dict, repr=False)
     plugin: str = field(default="", repr=False)
@@ -127,6 +133,23 @@ class Score:
         return max(self.high - self.value, self.value - self.low)
 
 
+@dataclass(frozen=True)
+class Trial:
+    """One setting that `tune` tried."""
+
+    method: str
+    """The embedder's name."""
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """The value of each option that was searched."""
+    criterion: str = ""
+    value: float = nan
+    """The search's own score, which may flatter; NaN if the trial failed."""
+    rows: int = 0
+    """How many rows it was scored on."""
+    seconds: float = 0.0
+    error: str = ""
+
+
 @dataclass(eq=False, repr=False)
 class Results:
     """Everything that a study holds."""
@@ -142,6 +165,26 @@ class Results:
     """The commands or calls that made the study, in order."""
     seed: int = 0
     """Of the splits and samples."""
+    cautions: list[str] = field(default_factory=list)
+    """What could make this comparison mislead, as sentences. None quotes a cell."""
+    winner: str | None = None
+    """The layout that `tune` chose."""
+    trials: list[Trial] = field(default_factory=list)
+    """What `tune` tried, in order."""
+
+    @property
+    def leaders(self) -> dict[str, list[str]]:
+        """For each aspect, the layouts that share first place; none if none is shown to beat chance."""
+        from glyphfold.results.ranking import leaders
+
+        return leaders(self)
+
+    @property
+    def best(self) -> str | None:
+        """The name of the layout to look at first; None if there is no layout."""
+        from glyphfold.results.ranking import best_first
+
+        return next(iter(best_first(self)), None)
 
     @property
     def usual_dims(self) -> int | None:
