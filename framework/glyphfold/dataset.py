@@ -93,6 +93,9 @@ class Categories:
     name: str
     codes: Array
     names: tuple[str, ...]
+    """In the order to show them: the source's own, if it has one, or else with 2 before 10."""
+    colors: tuple[str, ...] = ()
+    """Where the source gives them, each category's colour as `#rrggbb`."""
 
     @cached_property
     def counts(self) -> Array:
@@ -101,6 +104,10 @@ class Categories:
 
     def take(self, rows: Array | slice) -> Categories:
         return replace(self, codes=self.codes[rows])
+
+    def texts(self) -> Array:
+        """Each row's category as a string, empty for none."""
+        return np.array([*self.names, ""], object)[self.codes]
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,8 +126,16 @@ class Dataset:
     labels: Categories | None = None
     row_names: Array | None = None
     """A string for each row."""
-    attributes: Mapping[str, Array] = field(default_factory=dict)
-    """Columns that are shown but are never features: strings, or floats with NaN for a gap."""
+    groups: Categories | None = None
+    """Rows of one group, such as a patient's visits, are not independent. A code of −1 is a row by itself."""
+    attributes: Mapping[str, Array | Categories] = field(default_factory=dict)
+    """Metadata, shown but never features: categories, strings, or floats with NaN for a gap."""
+    extra_values: Matrix = None
+    """More numbers for each row, only to colour by: an AnnData's genes, when the features are not its `X`."""
+    extra_names: tuple[str, ...] = ()
+    """The name of each column of `extra_values`."""
+    lines: Array | None = None
+    """For a text file or a sheet, each row's line in it, counted from 1."""
     color_scale: str | None = None
     """The attribute that holds a label made of measurements rather than classes."""
     probabilities: Array | None = None
@@ -137,6 +152,8 @@ class Dataset:
     """The call of `load` that read it, with `...` for whatever was passed as an object."""
     notes: tuple[str, ...] = ()
     """What the reader decided, as sentences."""
+    shareable_notes: tuple[str, ...] = ()
+    """The same with no cell quoted and no folder named."""
     sample: Array | None = None
     """For data larger than memory, the rows that `values` holds, ascending. All else covers every row."""
     total_rows: int = 0
@@ -172,14 +189,17 @@ class Dataset:
         return self if self.sample is None else self._with(self.values, self.sample)
 
     def column(self, name: str) -> Array | Categories:
-        """The label, an attribute or a feature, for every row: numbers, strings or categories."""
-        if self.labels is not None and name == self.labels.name:
-            return self.labels
+        """The label, the group, metadata or a feature, for every row: numbers, strings or categories."""
+        for categories in (self.labels, self.groups):
+            if categories is not None and name == categories.name:
+                return categories
         if name in self.attributes:
             return self.attributes[name]
+        if name in self.extra_names:
+            return dense(self.extra_values[:, [self.extra_names.index(name)]])[:, 0]
         names = [column.name for column in self.columns]
         if name not in names:
-            raise unknown_name("column", name, [*self.attributes, *names])
+            raise unknown_name("column", name, [*self.attributes, *names, *self.extra_names])
         index = names.index(name)
         values = np.full(len(self), np.nan, self.values.dtype)
         values[slice(None) if self.sample is None else self.sample] = dense(self.values[:, [index]])[:, 0]
@@ -187,6 +207,10 @@ class Dataset:
         if gradations is None:
             return values
         return Categories(name, np.nan_to_num(values, nan=-1).astype(np.int32), gradations)
+
+    def where(self, row: int) -> str:
+        """A row as its owner would look for it: by its line in a file, or else by its number from 0."""
+        return f"row {row}" if self.lines is None else f"line {self.lines[row]}"
 
     @cached_property
     def gaps(self) -> Array:
@@ -197,17 +221,25 @@ class Dataset:
         whole = not np.isnan(self.values.max(initial=0))  # one quick pass, with no copy
         return np.zeros(width, np.int64) if whole else np.asarray(np.isnan(self.values).sum(axis=0))
 
-    def summary(self) -> str:
-        """How the data was read: rows, classes, column types, gaps and metric."""
+    def summary(self, *, shareable: bool = False) -> str:
+        """How the data was read: rows, classes, column types, gaps and metric.
+
+        A `shareable` one quotes no cell, and names no class that has fewer than five rows.
+        """
         lines = [f"{self.source or 'Data'}: {len(self):,} rows, {self._contents()}."]
         if self.labels is not None:
-            classes = [f"{n} ({c:,})" for n, c in zip(self.labels.names, self.labels.counts, strict=True)]
+            classes = [
+                f"{'a rare class' if shareable and count < 5 else name} ({count:,})"
+                for name, count in zip(self.labels.names, self.labels.counts, strict=True)
+            ]
             noun = "class" if len(classes) == 1 else "classes"
             lines.append(f"{len(classes):,} {noun} in {self.labels.name}: {listed(classes, 12)}.")
             if unlabelled := len(self) - int(self.labels.counts.sum()):
                 lines.append(
                     f"Rows without a label: {unlabelled:,}; drawn grey, and never counted as a class."
                 )
+        if self.groups is not None:
+            lines.append(f"{len(self.groups.names):,} groups of rows in {self.groups.name}.")
         if self.gaps.any():
             where = [f"{self.columns[i].name} ({self.gaps[i]:,})" for i in np.flatnonzero(self.gaps)]
             lines.append(
@@ -216,7 +248,7 @@ class Dataset:
             )
         if not self.pairwise:
             lines.append(f"Metric: {self.metric}, in the {self.space} feature space.")
-        return "\n".join([*lines, *self.notes])
+        return "\n".join([*lines, *(self.shareable_notes if shareable else self.notes)])
 
     def _contents(self) -> str:
         if self.pairwise:
@@ -239,7 +271,13 @@ class Dataset:
             labels=self.labels and self.labels.take(rows),
             predictions=self.predictions and self.predictions.take(rows),
             row_names=cut(self.row_names),
-            attributes={name: column[rows] for name, column in self.attributes.items()},
+            groups=self.groups and self.groups.take(rows),
+            attributes={
+                name: column.take(rows) if isinstance(column, Categories) else column[rows]
+                for name, column in self.attributes.items()
+            },
+            extra_values=cut(self.extra_values),
+            lines=cut(self.lines),
             probabilities=cut(self.probabilities),
             pictures=cut(self.pictures),
             sample=None,

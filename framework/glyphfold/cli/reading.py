@@ -16,6 +16,7 @@ _OPTIONS: dict[str, tuple[Any, str | None, str]] = {
     "ignore": (list[str], "COLUMN", "Shown, but not a feature. Repeat it, or use commas."),
     "keep": (list[str], "COLUMN", "A feature, although it looks like an identifier."),
     "names": (str, "COLUMN", "Each row's name: a column or a file."),
+    "group": (str, "COLUMN", "Rows that are not independent, such as a patient's: a column or a file."),
     "pictures": (str, "PATH", "A picture for each row: a .npy or .npz file, or a folder of images."),
     "probabilities": (str, "COLUMNS", "A classifier's output beside the features: columns a,b,c or a file."),
     "predictions": (str, "COLUMN", "Each row's predicted class: a column or a file."),

@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from glyphfold.dataset import Array, Categories, Dataset
-from glyphfold.inputs.cells import is_text, texts
+from glyphfold.inputs.categories import categorise
+from glyphfold.inputs.cells import distinct, is_text, texts
 from glyphfold.inputs.labels import as_predictions, read_label
 from glyphfold.inputs.matching import one_column
 from glyphfold.inputs.options import Options
@@ -21,6 +22,7 @@ class Companions:
     names: Array | None
     probabilities: tuple[Array, list[str] | None] | None
     predictions: Categories | Array | None
+    groups: Categories | None
     headed: bool
     labels_are_strings: bool
 
@@ -35,8 +37,13 @@ def read_companions(table: Table, options: Options, label: Table | None) -> Comp
     if options.predictions is not None:
         column = one_column(table, options.predictions, "predictions", options)
         predictions, _ = read_label(column, options, (), as_classes=True)
+    groups = None
+    if options.group is not None:
+        column = one_column(table, options.group, "group", options)
+        words, rows = distinct(*column.cells.values())
+        groups, _ = categorise(column.names[0], words.to_pylist(), rows, options)
     strings = label is not None and label.lines is None and is_text(*label.cells.values())
-    return Companions(names, probabilities, predictions, table.headed, strings)
+    return Companions(names, probabilities, predictions, groups, table.headed, strings)
 
 
 def given_names(table: Table, options: Options) -> Array:
@@ -46,6 +53,7 @@ def given_names(table: Table, options: Options) -> Array:
 
 def with_companions(data: Dataset, given: Companions, options: Options) -> Dataset:
     """The data with its rows' names, pictures, probabilities and predictions."""
+    data = replace(data, groups=given.groups)
     if given.names is not None:
         data = replace(data, row_names=given.names)
     if options.pictures is not None:

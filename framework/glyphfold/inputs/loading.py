@@ -27,13 +27,13 @@ from glyphfold.inputs.sources import open_source, whole
 from glyphfold.inputs.stored import Stored, blamed_on_file
 from glyphfold.inputs.table import Table
 
-_ONE_COLUMN = ("label", "predictions", "names")
+_ONE_COLUMN = ("label", "predictions", "names", "group")
 
 
 def load(
     source: Any,
-    *,
     label: Any = None,
+    *,
     kind: Kind | None = None,
     nominal: Collection[str | int] = (),
     ignore: Collection[str | int] = (),
@@ -44,6 +44,7 @@ def load(
     probabilities: Any = None,
     predictions: Any = None,
     names: Any = None,
+    group: Any = None,
     separator: str | None = None,
     decimal: str | None = None,
     header: int | None = None,
@@ -71,6 +72,7 @@ def load(
         probabilities: A classifier's output, beside features: an array, a file, or a list of columns.
         predictions: Each row's predicted class, given as `label` is. By default, the likeliest.
         names: Each row's name, given as `label` is. By default, the index or a column of identifiers.
+        group: Each row's group, given as `label` is, where rows are not independent.
         separator: The character between cells, "tab" or "space".
         decimal: The decimal mark, "." or ",".
         header: The line that names the columns, or 0 for none.
@@ -143,7 +145,10 @@ def _load_table(table: Table, options: Options) -> Dataset:
     if features.identifiers and (row_names is None or all(map(str.isdecimal, row_names))):
         row_names = features.attributes[features.identifiers[0]]
     data = replace(
-        _of_features(table, features, options), row_names=row_names, attributes=features.attributes
+        _of_features(table, features, options),
+        row_names=row_names,
+        attributes=features.attributes,
+        lines=table.lines,
     )
     if label is not None:
         data = _with_label(data, label, *read_label(label, options, features.gap_words, as_classes))

@@ -26,6 +26,7 @@ class Options:
     ignore: tuple[str | int, ...] = ()
     keep: tuple[str | int, ...] = ()
     names: Any = None
+    group: Any = None
     pictures: Any = None
     probabilities: Any = None
     predictions: Any = None
