@@ -42,4 +42,4 @@ def place(
     say(new.summary())
     positions = interruptible(lambda: chosen.transform(new))
     names = [] if new.row_names is None else [("name", new.row_names)]
-    write_csv([*names, *zip("xyz", positions.T, strict=False)], output or sys.stdout)
+    write_csv([*names, *zip("xyz", positions.T, strict=False)], output or sys.stdout, overwrite=overwrite)

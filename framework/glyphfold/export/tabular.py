@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import csv
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +12,14 @@ from glyphfold.dataset import Array
 from glyphfold.results import Layout, Results
 from glyphfold.results.merging import free_name
 from glyphfold.results.tables import arrow_table, row_details, write_csv
-from glyphfold.runtime.files import check_replaceable, replacing
+from glyphfold.runtime.files import writing
 
 _ROW_GROUP = 1 << 19
 
 
 def to_csv(results: Results, path: Path, layout: Layout | None, overwrite: bool) -> Path:
     columns = _columns(results, layout)
-    check_replaceable(path, _earlier_export(results, columns, _csv_header), overwrite=overwrite)
-    write_csv(columns.items(), path)
+    write_csv(columns.items(), path, overwrite=overwrite, source=results.data.source)
     return path
 
 
@@ -30,12 +28,16 @@ def to_parquet(results: Results, path: Path, layout: Layout | None, overwrite: b
     from pyarrow import parquet
 
     columns = _columns(results, layout)
-    check_replaceable(path, _earlier_export(results, columns, _parquet_header), overwrite=overwrite)
     table = arrow_table(columns.items())
     # Row numbers and measurements neither repeat nor compress, and trying takes most of the time.
     repeating = [field.name for field in table.schema if not pa.types.is_floating(field.type)][1:]
     compression = {name: "snappy" if name in repeating else "none" for name in columns}
-    with replacing(path) as temporary, temporary.open("wb") as stream:
+    with (
+        writing(
+            path, overwrite=overwrite, source=results.data.source, suffixes=(".parquet", ".parq", ".pq")
+        ) as temporary,
+        temporary.open("wb") as stream,
+    ):
         parquet.write_table(table, stream, _ROW_GROUP, use_dictionary=repeating, compression=compression)
     return path
 
@@ -61,32 +63,3 @@ def _columns(results: Results, only: Layout | None) -> dict[str, Any]:
     for name, values in (*row_details(results.data), *ours):
         columns[free_name(name, columns)] = values
     return columns
-
-
-def _earlier_export(
-    results: Results, columns: Container[str], header: Callable[[Path], list[str]]
-) -> Callable[[Path], bool]:
-    """A test for a table that has positions and no column of the user's own making."""
-    prefixes = tuple(f"{name}_" for name in results.layouts)
-
-    def test(path: Path) -> bool:
-        try:
-            names = [name.removeprefix("'") for name in header(path)]
-        except (OSError, ValueError, csv.Error):
-            return False
-        placed = [name.startswith(prefixes) for name in names]
-        return any(placed) and all(ours or name in columns for name, ours in zip(names, placed, strict=True))
-
-    return test
-
-
-def _csv_header(path: Path) -> list[str]:
-    with path.open(encoding="utf-8", errors="replace", newline="") as stream:
-        return next(csv.reader(iter(lambda: stream.readline(1 << 20), "")))
-
-
-def _parquet_header(path: Path) -> list[str]:
-    from pyarrow import parquet
-
-    with path.open("rb") as stream:
-        return list(parquet.ParquetFile(stream).schema_arrow.names)

@@ -10,12 +10,13 @@ from typing import IO, Any, TypeAlias
 import numpy as np
 
 from glyphfold.dataset import Array, Categories, Dataset
-from glyphfold.runtime.files import PathLike, replacing
+from glyphfold.runtime.files import PathLike, writing
 from glyphfold.runtime.threads import blocks, cores, in_threads
 
 NamedCells: TypeAlias = Iterable[tuple[Any, Any]]
 """Each column's name, and its cells: categories, or an array or series of numbers or of strings."""
 
+CSV_SUFFIXES = (".csv", ".txt")
 _CELLS_PER_BLOCK = 1 << 17
 _FORMULA = r"^([\t\r]|[\s\p{Z}]*[=+\-@＝＋－＠])"
 _HARMLESS = r"^[+-](([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?)?$"  # the classes "-1" and "+"
@@ -47,13 +48,18 @@ def arrow_table(columns: NamedCells) -> Any:
     return pa.Table.from_arrays(arrays, names)
 
 
-def write_csv(columns: NamedCells, target: PathLike | IO[Any]) -> None:
+def write_csv(
+    columns: NamedCells, target: PathLike | IO[Any], *, overwrite: bool = False, source: str = ""
+) -> None:
     """Write the columns as UTF-8 to a path, or to a text or binary stream.
 
     Text that a spreadsheet would run as a formula gets a leading apostrophe. A gap is an empty cell.
     """
     if isinstance(target, str | os.PathLike):
-        with replacing(target) as temporary, temporary.open("wb") as stream:
+        with (
+            writing(target, overwrite=overwrite, source=source, suffixes=CSV_SUFFIXES) as temporary,
+            temporary.open("wb") as stream,
+        ):
             write_csv(columns, stream)
         return
     import pyarrow as pa

@@ -1,4 +1,4 @@
-"""Writing a file so that its path holds the old contents or the new, whole, whatever happens."""
+"""Writing files. Every picture, page and table goes through `writing`, which keeps one rule for them all."""
 
 from __future__ import annotations
 
@@ -6,12 +6,13 @@ import errno
 import os
 import shutil
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import TypeAlias
 
 from glyphfold.errors import GlyphfoldError, InputError, StudyError
+from glyphfold.runtime import receipts
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -19,6 +20,85 @@ HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
 OVERWRITE = "Choose another name, or replace it with --overwrite (in Python, overwrite=True)."
 _NO_ROOM = "Free some space, or write elsewhere."
 _REMEDIES = {errno.ENOSPC: _NO_ROOM, errno.EDQUOT: _NO_ROOM}
+_FORMAT_SUFFIXES = frozenset(
+    """.arrow .avif .bmp .bz2 .cf .csv .doc .docx .eps .feather .gif .gz .h5 .h5ad .hdf .hdf5 .htm .html
+    .ipynb .jpeg .jpg .js .json .jsonl .loom .mat .md .mp4 .mtx .nc .ndjson .npy .npz .ods .orc .parq .parquet
+    .pdf .pickle .pkl .png .pptx .pq .ps .py .rds .rtf .speck .sqlite .svg .tab .tar .tex .tif .tiff .toml
+    .tsv .txt .webp .xls .xlsx .xml .xz .yaml .yml .zarr .zip .zst""".split()  # noqa: SIM905
+)
+
+
+@contextmanager
+def writing(
+    path: PathLike, *, overwrite: bool = False, source: str = "", suffixes: Collection[str] = ()
+) -> Iterator[Path]:
+    """A temporary path to write to, which takes the place of `path` if the block ends well.
+
+    Only a file that Glyphfold wrote, and that nobody has changed, is replaced, unless `overwrite`. A study
+    never is. The arguments are those of `check_output`.
+    """
+    target = check_output(path, overwrite=overwrite, source=source, suffixes=suffixes)
+    before = status(target)
+    with replacing(path) as temporary:
+        yield temporary
+        if temporary.is_file():
+            if status(target) != before:  # someone saved there meanwhile
+                check_output(path, overwrite=overwrite, source=source)
+            receipts.record(temporary)
+
+
+def check_output(
+    path: PathLike,
+    *,
+    overwrite: bool = False,
+    source: str = "",
+    suffixes: Collection[str] = (),
+    inputs: Iterable[object] = (),
+) -> Path:
+    """Refuse, before the work, what `writing` would refuse after it. Returns the file that `path` leads to.
+
+    `source` is the study's `data.source`, which is the user's data even if Glyphfold once exported it.
+    `suffixes` are those that suit what will be written. `inputs` are whatever the running command reads:
+    those of them that are files are never replaced.
+    """
+    check_not_input(path, inputs)
+    target = check_writable(path)
+    if suffixes:
+        check_suffix(path, suffixes)
+    if overwrite or not (target.is_file() and target.stat().st_size):
+        return target
+    # By name too, since the study may have been made in another folder.
+    if _same_file(source, target) or PureWindowsPath(source).name in (target.name, Path(path).name):
+        raise InputError(f"{path} exists and is named as the study's data, which would be lost. {OVERWRITE}")
+    if not receipts.is_recorded(target):
+        raise InputError(
+            f"{path} exists and would be lost: it was not written by Glyphfold here, or has been changed "
+            f"since. {OVERWRITE}"
+        )
+    return target
+
+
+def check_suffix(path: PathLike, suffixes: Collection[str]) -> None:
+    """Refuse a name whose suffix promises another format. No suffix, or an unknown one, promises nothing."""
+    suffix = Path(path).suffix.lower()
+    if suffix in _FORMAT_SUFFIXES and suffix not in suffixes:
+        raise InputError(
+            f"Cannot write {path}: this is not written as {suffix}. End the name in {' or '.join(suffixes)}."
+        )
+
+
+def check_not_input(path: PathLike, inputs: Iterable[object]) -> None:
+    """Refuse to write over any of the files that are being read."""
+    if as_path(path).is_file() and any(_same_file(given, path) for given in inputs):
+        raise InputError(f"{path} is the data itself, which would be lost. Choose another name.")
+
+
+def status(file: Path) -> tuple[int, ...] | None:
+    """What changes when a file is written or replaced; None if there is no such file."""
+    with suppress(FileNotFoundError):
+        found = file.stat()
+        return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
+    return None
 
 
 @contextmanager
@@ -62,7 +142,7 @@ def check_writable(path: PathLike, *, study: bool = False) -> Path:
             problem = f"it is a {'folder' if target.is_dir() else 'device'}. Give a file's name."
         elif not target.parent.is_dir():
             problem = f"there is no folder {target.parent}. Create it, or write elsewhere."
-        elif not study and head(target, len(HDF5_SIGNATURE)) == HDF5_SIGNATURE:
+        elif not study and target.suffix.lower() != ".h5ad" and head(target, 8) == HDF5_SIGNATURE:
             problem = "it is a study or another HDF5 file, which would be lost. Choose another name."
         elif not all(os.access(part, os.W_OK) for part in (target, target.parent) if part.exists()):
             problem = "it or its folder is read-only. Change the permissions, or write elsewhere."
@@ -103,6 +183,12 @@ def reporting_failure(path: PathLike, *, study: bool = False) -> Iterator[None]:
         cause = os.strerror(error.errno) if error.errno else str(error)
         remedy = _REMEDIES.get(error.errno or 0, "Write elsewhere.")
         raise _failure(path, f"{cause}. Nothing there was changed. {remedy}", study) from error
+
+
+def _same_file(one: object, other: PathLike) -> bool:
+    with suppress(OSError, ValueError):
+        return isinstance(one, str | os.PathLike) and as_path(one).samefile(as_path(other))
+    return False
 
 
 def _failure(path: PathLike, problem: str, study: bool) -> GlyphfoldError:
