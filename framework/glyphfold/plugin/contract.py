@@ -1,7 +1,8 @@
 """What a plugin declares, and what its functions take and return.
 
 In each kind of function, the keyword-only parameters are the plugin's options. Annotate one as
-`Annotated[int, "what it does"]` to give it help. The first line of the docstring is the summary.
+`Annotated[int, "what it does"]` to give it help, and add a `Range` for `tune` to search it.
+The first paragraph of the docstring is the summary.
 """
 
 from __future__ import annotations
@@ -14,6 +15,7 @@ from typing import Any, Literal
 import numpy as np
 
 from glyphfold.dataset import Array
+from glyphfold.errors import PluginError
 from glyphfold.results import Aspect, Explanation
 from glyphfold.space import Pair, Space
 from glyphfold.space.pair import BATCHES
@@ -29,6 +31,32 @@ def _as_tuples(frozen: object, *names: str) -> None:
     for name in names:
         if isinstance(value := getattr(frozen, name, None), str):
             object.__setattr__(frozen, name, (value,))
+
+
+@dataclass(frozen=True)
+class Range:
+    """The values of an option that `tune` tries: `Annotated[float, "help", Range(5, 100, log=True)]`.
+
+    An option of type `int` gets whole numbers. `Range.of("a", "b")` lists the values instead.
+    """
+
+    low: float
+    high: float
+    _: KW_ONLY
+    log: bool = False
+    """Ratios count rather than differences."""
+    choices: tuple[Any, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not self.choices and not (0 if self.log else -inf) < self.low < self.high < inf:
+            raise PluginError(f"A Range needs finite low < high, and low > 0 with log=True; not {self}.")
+
+    @classmethod
+    def of(cls, *choices: Any) -> Range:
+        return cls(0, 0, choices=choices)
+
+    def __str__(self) -> str:
+        return ", ".join(map(str, self.choices)) or f"{self.low:g} to {self.high:g}"
 
 
 @dataclass(frozen=True)
@@ -57,6 +85,8 @@ class Embedder(Descriptor):
     """Declare it to see the labels. The layout is then scored on held-out rows."""
     uses_metric: bool = False
     """It works from `space.distances` or `space.neighbors`, so the chosen metric drives it."""
+    stochastic: bool = False
+    """Another seed gives a noticeably different layout, so a small lead over it may be due to the seed."""
     place: Callable[[Model, Space, Space], Array] | None = None
     """`place(model, fitted, new)` returns the positions of a block of new rows. Threads share it."""
     explain: Callable[[Model, Space], Explanation] | None = None
@@ -110,8 +140,11 @@ class Embedding:
     tied: bool = False
     """Rounding chose between equally good axes. A method of `any_order` is then run again, in order."""
 
+    axes: tuple[str, ...] = field(default=(), kw_only=True)
+    """A title for each axis, where the axes mean something, such as "PC1, 12%"."""
+
     def __post_init__(self) -> None:
-        _as_tuples(self, "notes")
+        _as_tuples(self, "notes", "axes")
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_typ
 import numpy as np
 
 from glyphfold.errors import InputError, unknown_name
-from glyphfold.plugin.contract import Descriptor
+from glyphfold.plugin.contract import Descriptor, Range
 
 REQUIRED = inspect.Parameter.empty
 
@@ -37,6 +37,8 @@ class Option:
     """Types, and the literal values of a choice. Empty where anything goes."""
     default: Any
     help: str
+    range: Range | None = None
+    """The values that `tune` tries."""
 
     @property
     def expects(self) -> str:
@@ -95,7 +97,9 @@ def _option(parameter: inspect.Parameter, function: Any) -> Option:
     if any(kind not in _TYPE_NAMES and not isinstance(kind, str | int | float) for kind in accepts):
         accepts = []
     accepts.sort(key=lambda kind: kind is str)  # text would match anything that was typed
-    return Option(parameter.name, tuple(accepts), default, " ".join(map(str, notes)))
+    ranges = [note for note in notes if isinstance(note, Range)]
+    help_text = " ".join(str(note) for note in notes if not isinstance(note, Range))
+    return Option(parameter.name, tuple(accepts), default, help_text, ranges[-1] if ranges else None)
 
 
 def _as(kind: Any, value: Any) -> Any:

@@ -55,7 +55,8 @@ class Distance:
     squared: bool = False
     """The distance is the square of norm 2."""
     nominal: int = 0
-    """Under a norm, this many last columns of a point each differ by 1 if they differ at all."""
+    """Under a norm, this many last columns of a point each differ by `mismatch` if they differ at all."""
+    mismatch: float = 1.0
     rounding: float = 0.0
     """Distances closer than this are ties, because the values' own digits cannot tell them apart."""
     name: str = ""
@@ -117,14 +118,17 @@ class Distance:
             return _in_dense_tiles(self._checked_between, targets)
         norm = float(self.norm or 0)
         width = targets.shape[1]
+        uniform = not self.nominal or (self.nominal == width and self.mismatch == 1)
 
         def directly(points: Array, others: Array, out: Array) -> None:
-            if width >= _LONG_ROWS and norm == 1 and self.nominal in (0, width):
+            if width >= _LONG_ROWS and norm == 1 and uniform:
                 kernels.along_rows(points, others, self.nominal > 0, out)
             else:
-                kernels.minkowski(points, others, norm, width - self.nominal, self.squared, out)
+                kernels.minkowski(
+                    points, others, norm, width - self.nominal, float(self.mismatch), self.squared, out
+                )
 
-        if is_sparse(targets) and norm != np.inf and self.nominal in (0, width):
+        if is_sparse(targets) and norm != np.inf and uniform:
             return _through_shared_columns(targets, 0.0 if self.nominal else norm, self.squared or norm == 1)
         if is_sparse(targets) or norm != 2 or self.nominal:
             return _in_dense_tiles(directly, targets)

@@ -72,14 +72,16 @@ def from_products(
 
 
 @compiled(fastmath=_FAST - {"ninf"}, inline="always")
-def _add_one(row: Array, column: Array, value: float, nominal: bool, norm: float) -> None:
+def _add_one(row: Array, column: Array, value: float, nominal: bool, mismatch: float, norm: float) -> None:
     for j in range(len(row)):
-        gap = np.float64(column[j] != value) if nominal else abs(column[j] - value)
+        gap = mismatch * (column[j] != value) if nominal else abs(column[j] - value)
         row[j] = row[j] + gap if norm == 1 else row[j] + gap * gap if norm == 2 else max(row[j], gap)
 
 
 @compiled(fastmath=_FAST - {"ninf"})
-def minkowski(points: Array, targets: Array, norm: float, numeric: int, squared: bool, out: Array) -> None:
+def minkowski(
+    points: Array, targets: Array, norm: float, numeric: int, mismatch: float, squared: bool, out: Array
+) -> None:
     """Distances four columns at a time, or else one. Columns from `numeric` on are categories."""
     width = points.shape[1]
     tile = np.empty((_DEPTH, _TILE))
@@ -101,14 +103,15 @@ def minkowski(points: Array, targets: Array, norm: float, numeric: int, squared:
                         or f + 4 > (last if nominal else min(last, numeric))
                         or (nominal and norm != 1)
                     ):
-                        _add_one(row, tile[g], points[i, f], nominal, norm)
+                        _add_one(row, tile[g], points[i, f], nominal, mismatch, norm)
                         f += 1
                         continue
                     a, b, c, d = points[i, f], points[i, f + 1], points[i, f + 2], points[i, f + 3]
                     p, q, r, s = tile[g], tile[g + 1], tile[g + 2], tile[g + 3]
                     if nominal:
                         for j in range(count):
-                            row[j] += (1.0 * (p[j] != a) + (q[j] != b)) + (1.0 * (r[j] != c) + (s[j] != d))
+                            unequal = (1.0 * (p[j] != a) + (q[j] != b)) + (1.0 * (r[j] != c) + (s[j] != d))
+                            row[j] += mismatch * unequal
                     elif norm == 1:
                         for j in range(count):
                             row[j] += abs(p[j] - a) + abs(q[j] - b) + abs(r[j] - c) + abs(s[j] - d)

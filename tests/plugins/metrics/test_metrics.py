@@ -46,6 +46,48 @@ def test_unequal_categories_differ_by_one(metric, expected):
     assert distances(frame, metric)[0, 2] == pytest.approx(expected)
 
 
+def literal_robust(values, nominal=()):
+    total = np.zeros((len(values), len(values)))
+    for j, x in enumerate(values.T):
+        lo, hi = np.quantile(x, [0.05, 0.95])
+        if j in nominal or len(set(x)) <= 2:
+            total += 1.5 * (x[:, None] != x)
+            continue
+        s = (hi - lo) / 4
+        if s:
+            x = np.array([hi + s * np.log(1 + (v - hi) / s) if v > hi else v for v in x])
+            x = np.array([lo - s * np.log(1 + (lo - v) / s) if v < lo else v for v in x])
+        total += np.abs(x[:, None] - x) / (x.std() if s else np.ptp(x))
+    return total
+
+
+def awkward_columns(rng, rows=120):
+    rare = np.where(np.arange(rows) < 3, np.arange(rows) + 2.0, 0)
+    half_empty = rng.standard_normal(rows) * (rng.random(rows) < 0.5)
+    mistyped = np.r_[1e9, rng.standard_normal(rows - 1)]
+    two_valued = [3.0 + 4 * (rng.random(rows) < 0.5), 7.0 * (rare > 0)]
+    return np.column_stack([rng.lognormal(0, 2, rows), mistyped, rare, half_empty, 0 * rare, *two_valued])
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_robust_agrees_with_its_definition(form):
+    values = awkward_columns(np.random.default_rng(0))
+    assert distances(form(values), "robust") == pytest.approx(literal_robust(values), abs=1e-9)
+
+
+@pytest.mark.parametrize("categories", [1, 6])
+def test_under_robust_unequal_categories_differ_by_one_and_a_half(categories):
+    rng = np.random.default_rng(1)
+    codes, values = rng.integers(0, 3, (120, categories)), awkward_columns(rng)[:, :2] + 1.7e9
+    frame = (
+        pd.DataFrame(np.array(["red", "green", "blue"])[codes])
+        .add_prefix("hue")
+        .assign(a=values[:, 0], b=values[:, 1])
+    )
+    expected = literal_robust(np.column_stack([codes, values - 1.7e9]), range(categories))
+    assert distances(frame, "robust") == pytest.approx(expected, abs=1e-5)
+
+
 def test_far_clusters_and_offsets_cost_no_digits():
     values = np.random.default_rng(0).standard_normal((60, 8)) + 1.7e9
     values[30:] += 1e7
