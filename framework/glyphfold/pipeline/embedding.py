@@ -142,7 +142,14 @@ def lay_out(workspace: Workspace, recipe: Recipe) -> Layout:
         fitted_rows=workspace.order.rows[chosen].astype(np.int32) if placed_by_rows else None,
         centres={name: _padded(np.atleast_2d(at), recipe.dims)[0] for name, at in result.centres.items()},
         explanation=explanation,
+        axes=_axis_titles(result.axes, recipe.dims) or (),
+        stochastic=embedder.stochastic,
     )
+
+
+def _axis_titles(titles: tuple[str, ...] | None, dims: int) -> tuple[str, ...] | None:
+    """One for each axis, if there are any. An axis that the method did not give has an empty one."""
+    return (*map(str, titles), *[""] * dims)[:dims] if titles else titles
 
 
 def recorded(options: Any) -> dict[str, Any]:

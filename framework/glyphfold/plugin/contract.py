@@ -140,8 +140,8 @@ class Embedding:
     tied: bool = False
     """Rounding chose between equally good axes. A method of `any_order` is then run again, in order."""
 
-    axes: tuple[str, ...] = field(default=(), kw_only=True)
-    """A title for each axis, where the axes mean something, such as "PC1, 12%"."""
+    axes: tuple[str, ...] | None = field(default=None, kw_only=True)
+    """A title for each axis, such as "PC1, 12%"; or `()` where the axes mean nothing, and get no ticks."""
 
     def __post_init__(self) -> None:
         _as_tuples(self, "notes", "axes")

@@ -51,6 +51,11 @@ def classical_scaling(
     return Embedding(spread @ turn.T, model | {"axes": turn @ model["axes"]}, False, found.notes)
 
 
+def numbered(method: str, positions: Array) -> tuple[str, ...]:
+    """Titles such as "MDS 1", for axes that come in the order of their spread."""
+    return tuple(f"{method} {axis + 1}" for axis in range(positions.shape[1]))
+
+
 def triangulate(model: Model, products: Matrix) -> Array:
     """Positions of rows, from their products with the landmarks."""
     if is_sparse(products):

@@ -17,7 +17,7 @@ from glyphfold_plugins.embedders._landmarks import (
     landmark_notes,
     row_by_row,
 )
-from glyphfold_plugins.embedders._scaling import classical_scaling, products_of, triangulate
+from glyphfold_plugins.embedders._scaling import classical_scaling, numbered, products_of, triangulate
 from glyphfold_plugins.embedders._twins import knowing_twins
 
 _SOURCES = 128
@@ -57,6 +57,7 @@ def isomap(
         {**model, **scaled.model, "neighbors": np.array([neighbors])},
         scaled.exact and found.exact,
         notes + scaled.notes + landmark_notes(space, count),
+        axes=numbered("Isomap", scaled.positions),
     )
 
 

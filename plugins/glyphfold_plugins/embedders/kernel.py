@@ -72,7 +72,7 @@ def kernel_embedding(
     model |= {"own": own, "gain": gain, "loss": loss}
     rest = [place(model, space, space.take(slice(count, None)))] if count < len(space) else []
     notes = drawn.notes + landmark_notes(space, count) + ("Negative similarities count as 0.",) * negative
-    return Embedding(np.vstack([drawn.positions, *rest]), model, drawn.exact and not rest, notes)
+    return Embedding(np.vstack([drawn.positions, *rest]), model, drawn.exact and not rest, notes, axes=())
 
 
 @knowing_twins

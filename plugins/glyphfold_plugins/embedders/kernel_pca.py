@@ -13,7 +13,7 @@ from glyphfold_plugins.embedders._landmarks import (
     landmark_notes,
     row_by_row,
 )
-from glyphfold_plugins.embedders._scaling import classical_scaling, triangulate
+from glyphfold_plugins.embedders._scaling import classical_scaling, numbered, triangulate
 from glyphfold_plugins.embedders._similarity import (
     Shape,
     Width,
@@ -44,7 +44,12 @@ def kernel_pca(
         len(space),
         lambda rows: similarities(model, space, rows, marks),
     )
-    return replace(scaled, model={**model, **scaled.model}, notes=scaled.notes + landmark_notes(space, count))
+    return replace(
+        scaled,
+        model={**model, **scaled.model},
+        notes=scaled.notes + landmark_notes(space, count),
+        axes=numbered("Kernel PC", scaled.positions),
+    )
 
 
 @knowing_twins

@@ -24,7 +24,7 @@ def laplacian(
     halves = adjacency(found.indices, np.full(found.indices.shape, 0.5))
     drawn = eigenmap(halves + halves.T, dims)
     model = {"positions": drawn.positions}
-    return Embedding(drawn.positions, model, found.exact and drawn.exact, notes + drawn.notes)
+    return Embedding(drawn.positions, model, found.exact and drawn.exact, notes + drawn.notes, axes=())
 
 
 PLUGIN = Embedder(

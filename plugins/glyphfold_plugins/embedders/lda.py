@@ -71,7 +71,9 @@ def lda(
         count < width
     )
     tied = between.tied or between.values[-1] < _NO_SPREAD or (found.tied and count < width)
-    return Embedding(place_linearly(model, space, space), model, not notes, tuple(notes), tied=bool(tied))
+    titles = tuple(f"LD{axis + 1}" for axis in range(len(axes)))
+    positions = place_linearly(model, space, space)
+    return Embedding(positions, model, not notes, tuple(notes), tied=bool(tied), axes=titles)
 
 
 def _centres(values: Matrix, members: list[Array], mean: Array) -> Array:

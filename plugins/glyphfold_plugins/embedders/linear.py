@@ -21,7 +21,7 @@ from glyphfold.api import (
     require_memory,
 )
 from glyphfold_plugins._formulas import Inputs, exact, number, plain, shifted, summed
-from glyphfold_plugins.saidov.classes import axes_of, first_classes, summarised, too_slow
+from glyphfold_plugins.saidov.classes import axes_of, axis_titles, first_classes, summarised, too_slow
 from glyphfold_plugins.saidov.explaining import explanation, feature_table
 from glyphfold_plugins.saidov.weights import Weights, codes, weigh
 
@@ -72,7 +72,9 @@ def linear(
     model |= summarised(scores, labels, firsts, dims)
     few = "loadings" not in model and len(parts) < dims
     note = "Each axis needs its own rows of both classes, and the smaller class has too few."
-    return Embedding(axes_of(model, scores), model, notes=(note,) if few else ())
+    return Embedding(
+        axes_of(model, scores), model, notes=(note,) if few else (), axes=axis_titles(model, space.classes)
+    )
 
 
 def _parts(first: Array, dims: int, seed: int) -> list[Array]:

@@ -14,7 +14,7 @@ from glyphfold_plugins.embedders._landmarks import (
     row_by_row,
 )
 from glyphfold_plugins.embedders._principal import principal_axes, project
-from glyphfold_plugins.embedders._scaling import classical_scaling, products_of, triangulate
+from glyphfold_plugins.embedders._scaling import classical_scaling, numbered, products_of, triangulate
 from glyphfold_plugins.embedders._twins import knowing_twins
 
 
@@ -25,14 +25,17 @@ def mds(
     if _is_euclidean(space):  # then it is PCA of the metric's own points, and needs no distances at all
         mean, found, _ = principal_axes(space.points, dims)
         model = {"mean": mean, "axes": found.vectors}
-        return Embedding(project(space.points, mean, found.vectors), model, found.converged, found.notes)
+        positions = project(space.points, mean, found.vectors)
+        return Embedding(positions, model, found.converged, found.notes, axes=numbered("MDS", positions))
     count = count_landmarks(space, dims, landmarks, exact)
     marks = first_rows(space, count)
     products = row_by_row(lambda rows: products_of(marks.distances(rows)), count, count, "Relating rows")
     scaled = classical_scaling(
         products, dims, len(space), lambda rows: products_of(space.distances(rows, marks))
     )
-    return replace(scaled, notes=scaled.notes + landmark_notes(space, count))
+    return replace(
+        scaled, notes=scaled.notes + landmark_notes(space, count), axes=numbered("MDS", scaled.positions)
+    )
 
 
 @knowing_twins

@@ -22,7 +22,7 @@ from glyphfold.api import (
     require_memory,
 )
 from glyphfold_plugins._formulas import Inputs, Steps, exact, number, plain, program, shifted, summed
-from glyphfold_plugins.saidov.classes import axes_of, first_classes, summarised, too_slow
+from glyphfold_plugins.saidov.classes import axes_of, axis_titles, first_classes, summarised, too_slow
 from glyphfold_plugins.saidov.explaining import explanation, feature_table
 from glyphfold_plugins.saidov.grouping import Grouping, Merge, group
 from glyphfold_plugins.saidov.weights import Weights, weigh
@@ -78,7 +78,12 @@ def nonlinear(
     model |= summarised(scores, labels, firsts[table[used, 0]], dims)
     narrowed = (weights.weight > 0).sum(axis=1).max() > features
     note = f"Only the {features:,} strongest of {width:,} features were grouped (option features)."
-    return Embedding(axes_of(model, scores), model, notes=(note,) if narrowed else ())
+    return Embedding(
+        axes_of(model, scores),
+        model,
+        notes=(note,) if narrowed else (),
+        axes=axis_titles(model, space.classes),
+    )
 
 
 def _grouped(data: Dataset, weights: Weights, fit: int, first: Array, most: int) -> tuple[Array, Grouping]:

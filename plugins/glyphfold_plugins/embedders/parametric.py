@@ -75,7 +75,7 @@ def parametric(
         )
     padded, names = np.pad(centres, ((0, 0), (0, dims - centres.shape[1]))), space.data.probability_names
     named = {names[k]: centre for k, centre in zip(present, padded, strict=True)}
-    return Embedding(place(model, space, space), model, not notes, tuple(notes), named)
+    return Embedding(place(model, space, space), model, not notes, tuple(notes), named, axes=())
 
 
 def place(model: Model, fitted: Space, new: Space) -> Array:

@@ -12,7 +12,8 @@ def pca(space: Space, dims: int, seed: int) -> Embedding:
     mean, found, total = principal_axes(space.coordinates, dims)
     model = {"mean": mean, "axes": found.vectors, "explained": found.values / total}
     positions = project(space.coordinates, mean, found.vectors)
-    return Embedding(positions, model, found.converged, found.notes, tied=found.tied)
+    titles = tuple(f"PC{axis}, {share:.0%}" for axis, share in enumerate(model["explained"], 1))
+    return Embedding(positions, model, found.converged, found.notes, tied=found.tied, axes=titles)
 
 
 def explain(model: Model, space: Space) -> Explanation:

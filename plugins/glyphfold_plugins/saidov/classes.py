@@ -58,6 +58,13 @@ def axes_of(model: Model, scores: Array) -> Array:
     return np.asarray(np.einsum("rs,as->ra", scores - model["centre"], model["loadings"]))
 
 
+def axis_titles(model: Model, classes: tuple[str, ...]) -> tuple[str, ...]:
+    """Of two classes, each axis is a score for the first. Of more, it is a principal component of scores."""
+    if "loadings" in model:
+        return tuple(f"PC{axis + 1} of the class scores" for axis in range(len(model["loadings"])))
+    return tuple(f"Score {axis} for {classes[first]}" for axis, first in enumerate(model["firsts"], 1))
+
+
 def _rule(score: Array, first: Array) -> tuple[float, float, float, float]:
     """A score's weight and threshold, and the shares of the first class and of the rest that lie above it."""
     score = score.round(12)
