@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
 
 from glyphfold.errors import InputError, unknown_name
 from glyphfold.export.partiview import to_partiview
@@ -21,6 +22,7 @@ def export(
     to: str | None = None,
     layout: str | None = None,
     overwrite: bool = False,
+    **options: Any,
 ) -> Path:
     """Write `csv`, `parquet` or `partiview` files, and return the one to open.
 
@@ -35,6 +37,8 @@ def export(
         raise unknown_name("export format", to, _FORMATS)
     if not results.layouts:
         raise InputError("The study has no layout to export. Add one with: glyphfold embed")
+    if options:
+        raise InputError(f"{', '.join(options)} applies only to a page. Leave it out, or export to html.")
     return _FORMATS[to.lower()](
         results, target, None if layout is None else results.layout(layout), overwrite
     )
