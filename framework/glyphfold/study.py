@@ -57,13 +57,11 @@ class Study(Results):
         self.path = written.path if list(written.layouts) == list(self.layouts) else None
         return written
 
-    def render(
-        self, path: PathLike, *, layout: Any = None, size: tuple[int, int] | None = None, **choices: Any
-    ) -> None:
+    def render(self, path: PathLike, **choices: Any) -> None:
         """Draw one layout, or a panel for each, to a picture file. It needs no display."""
         from glyphfold.render import render
 
-        render(self, Path(path), layout=layout, size=size, **choices)
+        render(self, Path(path), **choices)
 
     def view(self, **choices: Any) -> Any:
         """Open the interactive viewer: a window, or a widget in a notebook."""
@@ -78,13 +76,11 @@ class Study(Results):
         if reason := report(self, path, glyph=glyph, overwrite=overwrite):
             warnings.warn(f"The report has no pictures. {reason}", stacklevel=2)
 
-    def export(
-        self, path: PathLike, *, to: str | None = None, layout: str | None = None, overwrite: bool = False
-    ) -> Path:
-        """Write the layouts as "csv", "parquet" or "partiview", and return the file to open."""
+    def export(self, path: PathLike, **options: Any) -> Path:
+        """Write the layouts in another format, named by `to` or the suffix, and return the file to open."""
         from glyphfold.export import export
 
-        return export(self, path, to=to, layout=layout, overwrite=overwrite)
+        return export(self, path, **options)
 
 
 def open(path: PathLike) -> Study:
