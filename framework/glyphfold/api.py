@@ -2,7 +2,7 @@
 
 from glyphfold.dataset import Array, Categories, Column, Columns, Dataset, Matrix, dense, grouped, is_sparse
 from glyphfold.errors import InputError, NotApplicableError, missing_extra
-from glyphfold.plugin.contract import Criterion, Embedder, Embedding, Measurement, Metric, Model
+from glyphfold.plugin.contract import Criterion, Embedder, Embedding, Measurement, Metric, Model, Range
 from glyphfold.plugin.hooks import hookimpl
 from glyphfold.results import Explanation
 from glyphfold.runtime.compiled import compiled
@@ -42,6 +42,7 @@ __all__ = [
     "Neighbors",
     "NotApplicableError",
     "Pair",
+    "Range",
     "Ranks",
     "Space",
     "Sums",

@@ -60,12 +60,6 @@ class Points:
         return self.distance.norm is not None and not self.distance.nominal and not is_sparse(self.points)
 
     @property
-    def is_spatial(self) -> bool:
-        """Euclidean, in three dimensions or fewer, as a layout is."""
-        plain = self.is_vector_space and self.distance.norm == 2 and not self.distance.squared
-        return plain and self.points.shape[1] <= 3
-
-    @property
     def cost(self) -> float:
         if is_sparse(self.points) and self.distance.norm in (1, 2):
             return 4 * float(self.points.nnz) / max(1, len(self))

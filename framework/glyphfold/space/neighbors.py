@@ -1,22 +1,28 @@
-"""Nearest neighbours under any metric: exactly while that is quick, else in the nearest cells."""
+"""Nearest neighbours under any metric: exactly while that is quick, else approximately, with their recall."""
 
 from __future__ import annotations
 
-from math import isqrt
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from glyphfold.dataset import Array, grouped
-from glyphfold.runtime.threads import blocks, in_threads, shares
-from glyphfold.space.blockwise import block_rows, each_block, work_of
+from glyphfold.dataset import Array, dense
+from glyphfold.runtime.threads import in_threads, shares
+from glyphfold.space.blockwise import each_block, work_of
+from glyphfold.space.cells import Cells
 from glyphfold.space.distance import RELATIVE_TIE
 from glyphfold.space.geometry import Geometry, Points
 
-_EXACT_WORK = 1.5e10  # about a fifth of a second
-_TILED_ROWS, _TILED_QUERIES = 500, 100
-_TREE_DIMENSIONS = 8
-_PROBES = 10
+USUAL_DEPTH = 90
+"""One search for this many neighbours serves every built-in method at its default options."""
+
+_EXACT_WORK = 2.5e10  # about a fifth of a second
+_TREE_DIMENSIONS = 4
+_TREE_ROWS, _TREE_QUERIES = 1500, 100
+_MOST_TIED = 1024
+_CHECKED_ROWS = 300
+_RECALLS = {1: 0.95, 10: 0.97, USUAL_DEPTH: 0.93}  # well clear of 90%, as they are measured on a sample
+_MOST_PROBED = 0.5  # of the cells; an exact search is then about as quick
 
 
 class Neighbors(NamedTuple):
@@ -26,25 +32,49 @@ class Neighbors(NamedTuple):
     distances: Array
     exact: bool = True
 
+    @property
+    def recall(self) -> float:
+        """The share of the true neighbours that are among them, measured on a sample of the rows."""
+        return 1.0
+
+    def first(self, k: int) -> Neighbors:
+        """Only the `k` nearest."""
+        return Neighbors(self.indices[:, :k], self.distances[:, :k], self.exact)
+
+
+class _Approximate(Neighbors):
+    found: Array
+    """For each rank, the share of the sample's true neighbours that the search reached."""
+
+    @classmethod
+    def of(cls, indices: Array, distances: Array, found: Array) -> _Approximate:
+        neighbors = cls(indices, distances, exact=False)
+        neighbors.found = found
+        return neighbors
+
+    @property
+    def recall(self) -> float:
+        return float(self.found[: self.indices.shape[1]].mean())
+
+    def first(self, k: int) -> Neighbors:
+        return self.of(self.indices[:, :k], self.distances[:, :k], self.found)
+
 
 def nearest(queries: Geometry, targets: Geometry, k: int, own: Array | None, *, exact: bool) -> Neighbors:
     """The `k` nearest targets of each query. `own` gives each query's place among the targets, to skip.
 
-    With `exact`, none is missed and ties go to the lower position.
+    With `exact`, none is missed and ties go to the lower position. Up to `USUAL_DEPTH`, the first neighbours
+    are the same however many are asked for.
     """
     own = np.full(len(queries), -1) if own is None else own.astype(np.int64)
-    work = work_of(len(queries), len(targets), targets.cost)
-    if not isinstance(targets, Points) or not isinstance(queries, Points):
-        return _by_blocks(queries, targets, k, own)
-    if targets.is_spatial and len(targets) > max(_TILED_ROWS, 10 * k) and len(queries) > _TILED_QUERIES:
-        return _by_tiles(queries, targets, k, own)
-    if exact:
-        return _by_blocks(queries, targets, k, own)
-    if targets.is_vector_space and targets.points.shape[1] <= _TREE_DIMENSIONS and work > _EXACT_WORK / 20:
-        return _by_tree(queries, targets, k, own)
-    if work <= _EXACT_WORK or len(targets) < max(2000, 50 * k):
-        return _by_blocks(queries, targets, k, own)
-    return _by_cells(queries, targets, k, own)
+    if isinstance(targets, Points) and isinstance(queries, Points):
+        narrow = targets.is_vector_space and targets.points.shape[1] <= _TREE_DIMENSIONS
+        if narrow and len(targets) > max(_TREE_ROWS, 10 * k) and len(queries) > _TREE_QUERIES:
+            return _by_tree(queries, targets, k, own)
+        quick = work_of(len(queries), len(targets), targets.cost) <= _EXACT_WORK
+        if not exact and not quick and len(targets) >= 40 * max(k, USUAL_DEPTH):
+            return _by_cells(queries, targets, k, own)
+    return _by_blocks(queries, targets, k, own)
 
 
 def _blank(queries: int, k: int) -> tuple[Array, Array]:
@@ -65,86 +95,66 @@ def _by_blocks(queries: Geometry, targets: Geometry, k: int, own: Array) -> Neig
     return Neighbors(*map(np.concatenate, zip(*found, strict=True)))  # type: ignore[arg-type]
 
 
-def _by_tiles(queries: Points, targets: Points, k: int, own: Array) -> Neighbors:
-    """Exactly, in a layout: only the tiles of rows that lie near a query are measured."""
-    from glyphfold.space.tile_kernels import Room, Tiles, search
-
-    tiles, found = targets.indexes.once("tiles", lambda: Tiles.of(targets.points)), _blank(len(queries), k)
-    points, homes = tiles.locate(queries.points)
-    order = np.argsort(homes)  # successive queries then find their tiles in the cache
-
-    def fill(part: slice) -> None:
-        search(tiles, points, homes, own, order[part], (RELATIVE_TIE, targets.rounding), Room.of(k), *found)
-
-    in_threads(fill, shares(len(queries), 200, 4096), "Finding neighbours")
-    return Neighbors(*found)
-
-
 def _by_tree(queries: Points, targets: Points, k: int, own: Array) -> Neighbors:
+    """A tree breaks ties as it likes, so it is asked for more rows until the last tie is seen whole."""
     from scipy.spatial import cKDTree
 
     tree = targets.indexes.once("tree", lambda: cKDTree(targets.points, balanced_tree=False))
+    found, points = Neighbors(*_blank(len(queries), k)), dense(queries.points)
 
-    def search(part: slice) -> tuple[Array, Array]:
-        distances, indices = tree.query(queries.points[part], k + 1, p=targets.distance.norm)
-        skipped = indices == own[part, None]
-        skipped[:, -1] |= ~skipped.any(axis=1)
-        return indices[~skipped].reshape(-1, k), distances[~skipped].reshape(-1, k)
+    def search(rows: Array) -> Array:
+        depth = k + 2
+        while len(rows) and depth <= min(max(_MOST_TIED, k + 2), len(targets)):
+            distances, indices = tree.query(points[rows], depth, p=targets.distance.norm)
+            indices, distances = _without_own(indices, distances, own[rows])
+            distances = distances**2 if targets.distance.squared else distances
+            apart = np.diff(distances, axis=1) > distances[:, 1:] * RELATIVE_TIE + targets.rounding
+            if len(tied := np.flatnonzero(~apart.all(axis=1))):
+                ties = np.pad(apart[tied].cumsum(axis=1), ((0, 0), (1, 0)))
+                indices[tied] = np.sort(ties * len(targets) + indices[tied], axis=1) % len(targets)
+            found.indices[rows], found.distances[rows] = indices[:, :k], distances[:, :k]
+            rows, depth = rows[~apart[:, k - 1 :].any(axis=1)], 2 * depth
+        return rows
 
-    found = in_threads(search, blocks(len(queries), 4096), "Finding neighbours")
-    indices, distances = map(np.concatenate, zip(*found, strict=True))
-    return Neighbors(indices, distances**2 if targets.distance.squared else distances)
-
-
-def _by_cells(queries: Points, targets: Points, k: int, own: Array) -> Neighbors:
-    """An inverted file: each query looks only in the cells of its nearest pivots.
-
-    It asks nothing of the metric but blocks of distances, so a plugin's metric gets it too.
-    """
-    from glyphfold.space.rank_kernels import merge
-
-    pivots = targets.indexes.once("pivots", lambda: _pivots(targets))
-    probed = _cells_near(queries, pivots, min(_PROBES, len(pivots)))
-
-    def sort_into_cells() -> tuple[list[Array], list[Any]]:
-        homes = probed if queries is targets else _cells_near(targets, pivots, 1)
-        members = grouped(homes[:, 0], len(pivots))
-        return members, [targets[rows].measurer() if len(rows) else None for rows in members]
-
-    members, measures = targets.indexes.once("cells", sort_into_cells)
-    found = Neighbors(np.full((len(queries), k), -1), np.full((len(queries), k), np.inf), exact=False)
-    by_home = np.argsort(probed[:, 0], kind="stable")
-
-    def search(part: slice) -> None:
-        rows = by_home[part]
-        # The home cell first: it sets a tight bound, which the other cells then seldom beat.
-        for cells in (probed[rows, :1], probed[rows, 1:]):
-            for cell, visits in enumerate(grouped(cells.ravel(), len(pivots))):
-                measure: Any = measures[cell]
-                for run in blocks(len(visits) if measure else 0, block_rows(len(members[cell]), 99)):
-                    asking = rows[visits[run] // cells.shape[1]]
-                    merge(
-                        measure(queries[asking]), asking, members[cell], own, found.indices, found.distances
-                    )
-
-    in_threads(search, shares(len(queries), 2048, 8192), "Finding neighbours")
-    if len(short := np.flatnonzero(found.indices[:, -1] < 0)):
-        found.indices[short], found.distances[short], _ = _by_blocks(queries[short], targets, k, own[short])
+    order = tree.indices if queries is targets else np.arange(len(queries))  # nearby queries share the cache
+    parts = [order[part] for part in shares(len(queries), 500, 4096)]
+    if len(crowded := np.concatenate(in_threads(search, parts, "Finding neighbours"))):
+        found.indices[crowded], found.distances[crowded], _ = _by_blocks(
+            queries[crowded], targets, k, own[crowded]
+        )
     return found
 
 
-def _cells_near(rows: Points, pivots: Points, count: int) -> Array:
-    return _by_blocks(rows, pivots, count, np.full(len(rows), -1)).indices
+def _by_cells(queries: Points, targets: Points, k: int, own: Array) -> Neighbors:
+    """As many cells are searched as it takes to find nearly all true neighbours of a sample of the targets."""
+    cells, depth = targets.indexes.once("cells", lambda: Cells(targets)), max(k, USUAL_DEPTH)
+
+    def sampled_turns() -> Array:
+        rows = np.arange(_CHECKED_ROWS) * len(targets) // _CHECKED_ROWS
+        return cells.turns(rows, _by_blocks(targets[rows], targets, depth, rows).indices)
+
+    turns = targets.indexes.once(("turns", depth), sampled_turns)
+    goals = _RECALLS | {depth: _RECALLS[USUAL_DEPTH]}
+    probes = 1 + max(
+        1, *(int(np.quantile(turns[:, :n], share, method="higher")) for n, share in goals.items())
+    )
+    if probes > _MOST_PROBED * len(cells):
+        return _by_blocks(queries, targets, k, own)
+    indices, distances = np.empty((len(queries), k), np.int32), np.empty((len(queries), k))
+
+    def keep(rows: Array, found: Array, at: Array) -> None:
+        indices[rows], distances[rows] = _without_own(found, at, own[rows])
+
+    cells.search(queries, k + 1, probes, depth + 1, keep)
+    if len(short := np.flatnonzero(indices[:, -1] < 0)):
+        indices[short], distances[short], _ = _by_blocks(queries[short], targets, k, own[short])
+    return _Approximate.of(indices, distances, (turns < probes).mean(axis=0))
 
 
-def _pivots(targets: Points) -> Points:
-    """About √N rows, evenly spaced; where points can be averaged, moved by a few steps of k-means."""
-    count = isqrt(len(targets)) * 3 // 2
-    pivots = targets[np.linspace(0, len(targets) - 1, count).astype(int)]
-    if targets.is_vector_space:
-        sample = targets[np.linspace(0, len(targets) - 1, min(len(targets), 40 * count)).astype(int)]
-        for _ in range(4):
-            homes = _cells_near(sample, pivots, 1)[:, 0]
-            means = [sample.points[rows].mean(axis=0) for rows in grouped(homes, len(pivots)) if len(rows)]
-            pivots = Points(np.array(means), targets.distance)
-    return pivots
+def _without_own(indices: Array, distances: Array, own: Array) -> tuple[Array, Array]:
+    """Each list without its own row or, where that is not in it, without its last."""
+    if np.array_equal(indices[:, 0], own):
+        return indices[:, 1:], distances[:, 1:]
+    skipped = (indices == own[:, None]) & (indices >= 0)
+    skipped[:, -1] |= ~skipped.any(axis=1)
+    return indices[~skipped].reshape(len(own), -1), distances[~skipped].reshape(len(own), -1)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -19,11 +20,13 @@ from glyphfold.space.distance import RELATIVE_TIE, Distance, as_float
 from glyphfold.space.fit import Fit, FitMetric, euclidean
 from glyphfold.space.geometry import Geometry, Given, Points, Remembered, Rows
 from glyphfold.space.memo import Memo
-from glyphfold.space.neighbors import Neighbors, nearest
+from glyphfold.space.neighbors import USUAL_DEPTH, Neighbors, nearest
+
+Shared = TypeVar("Shared")
 
 _REMEMBERED_ROWS = 2500
 _REMEMBERED_COST = 100  # a cheaper distance is measured again sooner than it is looked up
-_USUAL_NEIGHBORS = 14  # one search then serves isomap, laplacian and umap
+_KEPT_NEIGHBORS = 100_000_000  # more than were asked for are kept only up to this many in all
 
 
 class Space:
@@ -42,8 +45,12 @@ class Space:
     @classmethod
     def fitted(cls, data: Dataset, rows: Array | None = None, metric: FitMetric = euclidean) -> Space:
         """Those rows of the data, with gaps, scales and the metric fitted to them alone."""
-        if data.pictures is not None or data.row_names is not None or data.attributes:
-            data = replace(data, pictures=None, row_names=None, attributes={})
+        if data.attributes or any(
+            part is not None for part in (data.pictures, data.row_names, data.extra_values)
+        ):
+            data = replace(
+                data, pictures=None, row_names=None, attributes={}, extra_names=(), extra_values=None
+            )
         fit = Fit(data, rows, metric)
         space = cls(data, rows, fit, data.labels if rows is None else data.labels and data.labels.take(rows))
         space._remembers = len(space) <= _REMEMBERED_ROWS and not data.pairwise
@@ -219,19 +226,31 @@ class Space:
         if among is not None:
             mine, theirs, _ = self._geometries(among)
             return nearest(mine if rows is None else mine[rows], theirs, k, None, exact=exact)
-        # A search that may be approximate has a fixed depth, so that what ran before it changes nothing.
-        depth = k if exact else min(max(k, _USUAL_NEIGHBORS), len(self) - 1)
-        key = ("neighbors", None if exact else depth, None if rows is None else rows.tobytes())
-        if key not in self._shared or self._shared[key].indices.shape[1] < k:
-            mine = self._geometries(self, rows)[0]
-            own = np.arange(len(self)) if rows is None else rows
-            self._shared[key] = nearest(mine if rows is None else mine[rows], mine, depth, own, exact=exact)
-        found = self._shared[key]
-        return Neighbors(found.indices[:, :k], found.distances[:, :k], found.exact)
+        key = ("neighbors", exact, None if rows is None else rows.tobytes())
+        with self._shared.once((key, "lock"), threading.Lock):
+            if key not in self._shared or self._shared[key].indices.shape[1] < k:
+                self._shared[key] = self._search(k, rows, exact)
+            found: Neighbors = self._shared[key]
+            if found.exact or k > USUAL_DEPTH or found.indices.shape[1] <= USUAL_DEPTH:
+                return found.first(k)
+        # A deeper search looked in more cells, and what ran before must not change a result.
+        return self.shared((key, "usual"), lambda: self._search(USUAL_DEPTH, rows, exact)).first(k)
+
+    def shared(self, key: Hashable, compute: Callable[[], Shared]) -> Shared:
+        """Compute something of these rows once, for every method that asks. It must not read the labels."""
+        return self._shared.once(("shared", key), compute)
+
+    def _search(self, k: int, rows: Array | None, exact: bool) -> Neighbors:
+        """Deep enough to serve the other methods of a comparison too."""
+        mine = self._geometries(self, rows)[0]
+        if not exact and rows is None:
+            k = max(k, min(USUAL_DEPTH, len(self) - 1, _KEPT_NEIGHBORS // len(self)))
+        own = np.arange(len(self)) if rows is None else rows
+        return nearest(mine if rows is None else mine[rows], mine, k, own, exact=exact)
 
     def remember(self, rows: Array, neighbors: Neighbors) -> None:
         """Keep exact neighbours that were found on the way to something else."""
-        self._shared["neighbors", None, rows.tobytes()] = neighbors
+        self._shared["neighbors", True, rows.tobytes()] = neighbors
 
     def _features(self, rows: Rows | None) -> Dataset:
         source = self._source
