@@ -128,7 +128,7 @@ class Dataset:
     """A string for each row."""
     groups: Categories | None = None
     """Rows of one group, such as a patient's visits, are not independent. A code of −1 is a row by itself."""
-    attributes: Mapping[str, Array] = field(default_factory=dict)
+    attributes: Mapping[str, Array | Categories] = field(default_factory=dict)
     """Metadata, shown but never features: categories, strings, or floats with NaN for a gap."""
     extra_values: Matrix = None
     """More numbers for each row, only to colour by: an AnnData's genes, when the features are not its `X`."""

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse
 
 from glyphfold.dataset import Categories, Column, Dataset
-from glyphfold.results import Explanation, Layout, Results, Score
+from glyphfold.results import Explanation, Layout, Results, Score, Trial
 
 
 def plain(*names, rows=50, seed=0):
@@ -33,7 +33,15 @@ def full(rows=40):
         space="expanded",
         labels=Categories("/", codes, ("None", "木")),
         row_names=np.array([f"row\n{i}\0" for i in range(rows)], dtype=object),
-        attributes={"path": np.array(["é" * i for i in range(rows)], dtype=object), "form": rng.random(rows)},
+        groups=Categories("patient", np.arange(rows, dtype=np.int32) // 20, ("p1", "p2")),
+        attributes={
+            "path": np.array(["é" * i for i in range(rows)], dtype=object),
+            "form": rng.random(rows),
+            "batch": Categories("batch", codes, ("late", "early"), ("#102030", "#405060")),
+        },
+        extra_values=scipy.sparse.random_array((rows, 2), density=0.3, format="csr", rng=0),
+        extra_names=("CD4", "CD8"),
+        lines=np.arange(rows) + 2,
         color_scale="form",
         probabilities=rng.dirichlet([1, 1], rows).astype(np.float32),
         probability_names=("None", "木"),
@@ -68,7 +76,11 @@ def full(rows=40):
         Score(layout.name, "rnx-auc", per_point=rng.random(rows), details={"curve": rng.random((9, 2))}),
         Score(layout.name, "stress", error="broke", higher_is_better=False, replicates=rng.random(5)),
     ]
-    return Results(data, {layout.name: layout}, scores, {"lda": "why"}, {"umap": "how"}, ["glyphfold x"], 7)
+    results = Results(
+        data, {layout.name: layout}, scores, {"lda": "why"}, {"umap": "how"}, ["glyphfold x"], 7
+    )
+    trials = [Trial("isomap", {"neighbors": 5}, "lcmc", 0.5, rows, 0.1), Trial("umap", error="broke")]
+    return dataclasses.replace(results, cautions=["Take care."], winner=layout.name, trials=trials)
 
 
 def assert_same(a, b, where="study"):

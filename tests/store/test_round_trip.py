@@ -16,18 +16,12 @@ from tests.store.studies import assert_same, full, plain
 
 from glyphfold import store
 from glyphfold.dataset import Categories, Column, Dataset
-from glyphfold.errors import StudyError
 from glyphfold.results import Layout, Results, Score
 
 
 def again(results, path):
     store.save(results, path)
     return store.read(path)
-
-
-@pytest.fixture
-def small_is_large(monkeypatch):
-    monkeypatch.setattr(store.arrays, "LARGE_FILE", 0)
 
 
 def test_every_field_comes_back(tmp_path):
@@ -100,29 +94,10 @@ def test_scores_of_sampled_rows_fill_neither_the_file_nor_memory(tmp_path):
     assert_same(few, replace(opened.scores[0], note="changed").per_point)
 
 
-def test_large_arrays_are_mapped_and_outlive_their_file(tmp_path, small_is_large):
-    results = plain("pca", rows=400_000)
-    opened = again(results, tmp_path / "a.h5")
-    positions = opened.layouts["pca"].positions
-    assert not positions.flags.owndata and not positions.flags.writeable and positions.flags.aligned
-
-    store.save(plain("other", seed=1), tmp_path / "a.h5", overwrite=True)
-    assert_same(results, opened)
-    assert_same(results, again(opened, tmp_path / "b.h5"))
-
-
-@pytest.mark.parametrize(("last", "mapped"), [("木🌲", True), ("ends\0", False), ("long" * 99, False)])
-def test_many_short_names_are_mapped_and_others_still_come_back(tmp_path, small_is_large, last, mapped):
+@pytest.mark.parametrize(("last", "kind"), [("木🌲", "U"), ("ends\0", "O"), ("long" * 99, "O")])
+def test_many_short_names_come_back_as_letters_and_others_as_strings(tmp_path, last, kind):
     results = plain(rows=100_000)
     results.data = replace(results.data, row_names=np.array([*map(str, range(99_999)), last], dtype=object))
     opened = again(results, tmp_path / "a.h5")
-    assert opened.data.row_names.flags.writeable != mapped
+    assert opened.data.row_names.dtype.kind == kind
     assert_same(results, again(opened, tmp_path / "b.h5"))
-
-
-def test_damage_in_a_mapped_array_is_not_saved_again_as_sound(tmp_path, small_is_large):
-    store.save(plain("pca", rows=50_000), tmp_path / "a.h5")
-    with h5py.File(tmp_path / "a.h5", "r+") as file:
-        file["layouts/0/positions"][7, 0] = 99
-    with pytest.raises(StudyError, match="checksum"):
-        store.save(store.read(tmp_path / "a.h5"), tmp_path / "a.h5")

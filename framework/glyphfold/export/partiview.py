@@ -163,7 +163,9 @@ class _Scene:
                 yield name, values
 
     def _scale(self) -> Array | None:
-        return None if self.data.color_scale is None else self.data.attributes[self.data.color_scale]
+        return (
+            None if self.data.color_scale is None else np.asarray(self.data.attributes[self.data.color_scale])
+        )
 
     def _colours(self) -> Iterator[str]:
         colours = [UNLABELLED, *_palette(self.data)]

@@ -8,7 +8,7 @@ from itertools import count
 
 import numpy as np
 
-from glyphfold.dataset import Dataset, Matrix, dense, is_sparse
+from glyphfold.dataset import Categories, Dataset, Matrix, dense, is_sparse
 from glyphfold.results import ORIGINAL, Layout, Results, Score
 from glyphfold.results.names import write_spec
 from glyphfold.runtime.threads import blocks
@@ -23,9 +23,12 @@ def merged(stored: Results, new: Results) -> Results:
     layouts = dict(stored.layouts)
     for name, layout in new.layouts.items():
         layouts[names[name]] = replace(layout, name=names[name])
-    scores = {(score.layout, score.criterion): score for score in stored.scores}
+    data = _merged_data(stored.data, new.data)
+    kept = [_by_groups(score, stored.data, data) for score in stored.scores]
+    scores = {(score.layout, score.criterion): score for score in kept}
     for score in new.scores:
-        score = _against(replace(score, layout=names.get(score.layout, score.layout)), stored, new)
+        score = replace(score, layout=names.get(score.layout, score.layout))
+        score = _by_groups(_by_metric(score, new.data, data), new.data, data)
         old = scores.get((score.layout, score.criterion))
         if old is not None and old.options != score.options and not old.error:
             changed = {name: value for name, value in score.options.items() if old.options.get(name) != value}
@@ -34,22 +37,26 @@ def merged(stored: Results, new: Results) -> Results:
         if old is None or _worth(score) >= _worth(old):
             scores[score.layout, score.criterion] = score
     done = {*layouts, *(score.criterion for score in scores.values())}
-    # What is only shown follows the newer reading. Probabilities stay: a stored layout may rest on them.
-    shown = ["pictures", "row_names", "color_scale", "predictions"]
-    shown += ["probabilities", "probability_names"] if stored.data.probabilities is None else []
+    grouped_alike = [study for study in (stored, new) if _same_categories(study.data.groups, data.groups)]
     return Results(
-        replace(
-            stored.data,
-            attributes={**stored.data.attributes, **new.data.attributes},
-            **{field: value for field in shown if (value := getattr(new.data, field)) is not None},
-        ),
+        data,
         layouts,
         list(scores.values()),
-        {name: why for name, why in (stored.left_out | new.left_out).items() if name not in done},
-        {name: why for name, why in (stored.failures | new.failures).items() if name not in done},
-        list(dict.fromkeys(stored.commands + new.commands)),
-        stored.seed if stored.scores else new.seed,
+        left_out={name: why for name, why in (stored.left_out | new.left_out).items() if name not in done},
+        failures={name: why for name, why in (stored.failures | new.failures).items() if name not in done},
+        commands=list(dict.fromkeys(stored.commands + new.commands)),
+        seed=stored.seed if stored.scores else new.seed,
+        cautions=list(dict.fromkeys(caution for study in grouped_alike for caution in study.cautions)),
+        winner=stored.winner if new.winner is None else names.get(new.winner, new.winner),
+        trials=list({repr(trial): trial for trial in stored.trials + new.trials}.values()),
     )
+
+
+def sharing_values(stored: Results, data: Dataset) -> Results:
+    """A study of the same data as `data`, without a second copy of the values in memory."""
+    ours, theirs = stored.data.values, data.values
+    alike = is_sparse(ours) == is_sparse(theirs) and ours.dtype == theirs.dtype
+    return replace(stored, data=replace(stored.data, values=theirs)) if alike else stored
 
 
 def difference(old: Dataset, new: Dataset) -> str:
@@ -62,9 +69,7 @@ def difference(old: Dataset, new: Dataset) -> str:
         return "the columns differ"
     if not _same_values(old.values, new.values) or not np.array_equal(old.sample, new.sample):  # type: ignore[arg-type]
         return "the values or their order differ"
-    a, b = old.labels, new.labels
-    same = a is b if a is None or b is None else a.names == b.names and np.array_equal(a.codes, b.codes)
-    return "" if same else "the labels differ"
+    return "" if _same_categories(old.labels, new.labels) else "the labels differ"
 
 
 def stored_names(stored: Results, new: Results) -> dict[str, str]:
@@ -79,6 +84,37 @@ def stored_names(stored: Results, new: Results) -> dict[str, str]:
 def free_name(name: str, taken: Container[str]) -> str:
     """`name`, or else the first of `name-2`, `name-3`… that is not taken."""
     return next(n for i in count(1) if (n := name if i == 1 else f"{name}-{i}") not in taken)
+
+
+def _merged_data(old: Dataset, new: Dataset) -> Dataset:
+    """The stored reading, on which the stored layouts rest, with the newer of whatever is only shown."""
+    newer = ["pictures", "row_names", "color_scale", "groups", "lines"]
+    newer += ["probabilities", "probability_names"] if old.probabilities is None else []
+    newer += ["extra_values", "extra_names"] if new.extra_values is not None else []
+    changes = {field: value for field in newer if (value := getattr(new, field)) is not None}
+    if old.labels and new.labels and new.labels.colors:
+        changes["labels"] = _recoded(new.labels, old.labels.names)
+    if new.predictions is not None:
+        changes["predictions"] = _recoded(new.predictions, old.labels.names if old.labels else ())
+    return replace(old, attributes={**old.attributes, **new.attributes}, **changes)
+
+
+def _recoded(categories: Categories, first: tuple[str, ...]) -> Categories:
+    """The same categories, with the names in `first` at the front and in that order."""
+    if categories.names[: len(first)] == first:
+        return categories
+    place = {name: code for code, name in enumerate(dict.fromkeys(first + categories.names))}
+    codes = np.array([*(place[name] for name in categories.names), -1], np.int32)[categories.codes]
+    colors = dict(zip(categories.names, categories.colors, strict=False))
+    all_colors = tuple(colors[name] for name in place) if len(colors) == len(place) else ()
+    return replace(categories, codes=codes, names=tuple(place), colors=all_colors)
+
+
+def _same_categories(one: Categories | None, other: Categories | None) -> bool:
+    """Whether each row has the same category, in whatever order the categories are listed."""
+    if one is None or other is None:
+        return one is other
+    return np.array_equal(one.codes, _recoded(other, one.names).codes)
 
 
 def _same(one: Layout, other: Layout) -> bool:
@@ -100,18 +136,26 @@ def _same_values(a: Matrix, b: Matrix) -> bool:
     return all(np.array_equal(x, y) or np.array_equal(x, y, equal_nan=True) for x, y in pairs)
 
 
-def _against(score: Score, stored: Results, new: Results) -> Score:
+def _by_metric(score: Score, measured_on: Dataset, data: Dataset) -> Score:
     """A score that was measured against another metric or feature space says so in its name."""
     changed = [
-        f"{field}={getattr(new.data, field)}"
+        f"{field}={getattr(measured_on, field)}"
         for field in ("metric", "space")
-        if getattr(new.data, field) != getattr(stored.data, field)
+        if getattr(measured_on, field) != getattr(data, field)
     ]
     if changed and score.layout == ORIGINAL:
         return replace(score, layout=f"{ORIGINAL}:{','.join(changed)}")
     if changed and not score.reads_labels:
         return replace(score, criterion=f"{score.criterion} ({', '.join(changed)})", aspect="other")
     return score
+
+
+def _by_groups(score: Score, measured_on: Dataset, data: Dataset) -> Score:
+    """A score whose splits or shuffles did not follow the study's groups says so, and is no longer ranked."""
+    if not (score.reads_labels or score.held_out) or _same_categories(measured_on.groups, data.groups):
+        return score
+    group = measured_on.groups.name if measured_on.groups else "none"
+    return replace(score, criterion=f"{score.criterion} (group={group})", aspect="other", ranked=False)
 
 
 def _worth(score: Score) -> tuple[bool, ...]:

@@ -23,13 +23,16 @@ _HARMLESS = r"^[+-](([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?)?$"  # the clas
 
 
 def row_details(data: Dataset) -> Iterator[tuple[str, Array | Categories]]:
-    """What tells the rows apart, other than their features: names, classes and the shown columns."""
+    """What tells the rows apart, other than their features: names, classes, groups and metadata."""
     if data.row_names is not None and not any(data.row_names is shown for shown in data.attributes.values()):
         yield "name", data.row_names
     for classes, fallback in ((data.labels, "label"), (data.predictions, "predicted")):
         if classes is not None:
             yield classes.name or fallback, classes
-    yield from data.attributes.items()
+    if data.groups is not None and data.groups.name not in data.attributes:
+        yield data.groups.name or "group", data.groups
+    label = data.labels.name if data.labels else None
+    yield from ((name, data.attributes[name]) for name in data.attributes if name != label)
 
 
 def arrow_table(columns: NamedCells) -> Any:

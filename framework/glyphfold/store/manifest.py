@@ -11,9 +11,11 @@ from typing import Any, Literal, NamedTuple, Union, get_args, get_origin, get_ty
 
 import numpy as np
 
-from glyphfold.dataset import Array, Dataset
+from glyphfold.dataset import Array, Categories, Dataset
 from glyphfold.results import Layout, Results, Score
-from glyphfold.store.arrays import ArrayReader, ArrayWriter, DamageError, Scattered, compacted
+from glyphfold.store.array_reader import ArrayReader, DamageError
+from glyphfold.store.array_writer import ArrayWriter, compacted
+from glyphfold.store.deferred import STORED, Deferred, Scattered, StoredMapping, loaded
 
 _NOT_SAVED = {(Dataset, "parts"), (Layout, "placer")}
 
@@ -24,19 +26,6 @@ class Codec(NamedTuple):
     encode: Callable[[Any, ArrayWriter, str], Any]
     """Takes the value, and the HDF5 path under which its arrays go."""
     decode: Callable[[Any, ArrayReader], Any]
-
-
-class SampledScore(Score):
-    """A score of a few rows. `per_point` is spread out on use, lest a large study fill memory with NaN."""
-
-    @property
-    def per_point(self) -> Array | None:
-        kept: Array | Scattered | None = vars(self)["per_point"]
-        return kept.spread() if isinstance(kept, Scattered) else kept
-
-    @per_point.setter
-    def per_point(self, value: Array | Scattered | None) -> None:
-        vars(self)["per_point"] = value
 
 
 def encode(results: Results, arrays: ArrayWriter) -> dict[str, Any]:
@@ -56,6 +45,8 @@ def _codec(kind: Any) -> Codec:
     if kind == Array or np.ndarray in (kind, origin):
         return _ARRAY
     if origin in (Union, UnionType):
+        if Categories in inner and NoneType not in inner:
+            return _array_or(_codec(Categories))
         (present,) = set(inner) - {NoneType}
         return _optional(_codec(present))
     if origin in (tuple, list):
@@ -85,7 +76,7 @@ def _record(kind: Any) -> Codec:
 
     def decode(value: Any, arrays: ArrayReader) -> Any:
         fields = {name: codec.decode(value[name], arrays) for name, codec in codecs.items() if name in value}
-        return (SampledScore if isinstance(fields.get("per_point"), Scattered) else kind)(**fields)
+        return (STORED[kind] if _any_unread(fields) else kind)(**fields)
 
     return Codec(encode, decode)
 
@@ -97,22 +88,44 @@ def _optional(item: Codec) -> Codec:
     )
 
 
+def _array_or(categories: Codec) -> Codec:
+    return Codec(
+        lambda value, *place: (categories if isinstance(value, Categories) else _ARRAY).encode(value, *place),
+        lambda value, arrays: (_ARRAY if "form" in value else categories).decode(value, arrays),
+    )
+
+
 def _sequence(container: Any, item: Codec) -> Codec:
     return Codec(
         lambda values, arrays, path: [item.encode(v, arrays, f"{path}/{i}") for i, v in enumerate(values)],
-        lambda values, arrays: container([item.decode(v, arrays) for v in _expect(list, values)]),
+        lambda values, arrays: container([loaded(item.decode(v, arrays)) for v in _expect(list, values)]),
     )
 
 
 def _mapping(item: Codec) -> Codec:
     """Keys are users' names, so the HDF5 path takes an item's position instead."""
+
+    def decode(values: Any, arrays: ArrayReader) -> Any:
+        held = {key: item.decode(value, arrays) for key, value in _expect(dict, values).items()}
+        return StoredMapping(held) if _any_unread(held) else held
+
     return Codec(
         lambda values, arrays, path: {
             str(key): item.encode(value, arrays, f"{path}/{i}")
             for i, (key, value) in enumerate(values.items())
         },
-        lambda values, arrays: {key: item.decode(v, arrays) for key, v in _expect(dict, values).items()},
+        decode,
     )
+
+
+def _any_unread(values: dict[str, Any]) -> bool:
+    return any(isinstance(value, Deferred | Scattered) for value in values.values())
+
+
+def _decode_array(entry: Any, arrays: ArrayReader) -> Any:
+    if entry["form"] in ("csr", "scattered"):
+        raise DamageError(f"its manifest has a {entry['form']} array in place of a plain one")
+    return arrays.read(entry)
 
 
 def _encode_float(value: float, *_: Any) -> float | str | None:
@@ -125,7 +138,13 @@ def _expect(kind: type, value: Any) -> Any:
     return value
 
 
-_ANY_FORM = Codec(lambda value, arrays, path: arrays.write(value, path), lambda v, arrays: arrays.read(v))
-_ARRAY = Codec(_ANY_FORM.encode, lambda value, arrays: _expect(np.ndarray, arrays.read(value)))
-_PER_ROW = Codec(lambda value, arrays, path: arrays.write(compacted(value), path), _ANY_FORM.decode)
-_SPECIAL = {(Dataset, "values"): _ANY_FORM, (Score, "per_point"): _optional(_PER_ROW)}
+_ANY_FORM = Codec(
+    lambda value, arrays, path: arrays.write(loaded(value), path), lambda v, arrays: arrays.read(v)
+)
+_ARRAY = Codec(_ANY_FORM.encode, _decode_array)
+_PER_ROW = Codec(lambda value, arrays, path: arrays.write(compacted(loaded(value)), path), _ANY_FORM.decode)
+_SPECIAL = {
+    (Dataset, "values"): _ANY_FORM,
+    (Dataset, "extra_values"): _optional(_ANY_FORM),
+    (Score, "per_point"): _optional(_PER_ROW),
+}

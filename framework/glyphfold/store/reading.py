@@ -6,23 +6,23 @@ import json
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import h5py
 import numpy as np
 
+from glyphfold.dataset import Categories
 from glyphfold.errors import StudyError
 from glyphfold.results import Results
 from glyphfold.runtime.files import HDF5_SIGNATURE, PathLike, as_path
 from glyphfold.store import manifest
-from glyphfold.store.arrays import ArrayReader, DamageError, Scattered, within
+from glyphfold.store.array_reader import REMEDY, SYMPTOMS, ArrayReader, DamageError, within
+from glyphfold.store.deferred import Deferred, unread
 
 FORMAT = "glyphfold"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _MAKE_ONE = "Make one with: glyphfold compare DATA -o STUDY.h5"
-# What HDF5, JSON and NumPy raise when the contents are not what they should be.
-_SYMPTOMS = (OSError, RuntimeError, LookupError, ValueError, TypeError, AttributeError, ArithmeticError)
 
 
 class UnreadableError(StudyError):
@@ -33,9 +33,9 @@ class UnreadableError(StudyError):
 
 
 def read(path: PathLike, *, verify: bool = False) -> Results:
-    """The study at `path`. The file is not held open for writers to wait on.
+    """The study at `path`. Every array is tested against its checksum as it is read, and no writer waits.
 
-    In a file over 128 MiB, arrays over 1 MiB are mapped read-only, and only `verify` tests their checksums.
+    In a file over 128 MiB, arrays over 1 MiB are read when they are first used. `verify` tests them all now.
     """
     file = as_path(path)
     try:
@@ -49,17 +49,15 @@ def read(path: PathLike, *, verify: bool = False) -> Results:
     with stream:
         try:
             return _read(stream, path, verify)
-        except _SYMPTOMS as error:
+        except SYMPTOMS as error:
             cause = str(error) if isinstance(error, DamageError) else "its structure cannot be read"
             cause = "it is cut short (truncated)" if "truncated file" in str(error) else cause
-            raise UnreadableError(
-                f"{path} is damaged: {cause}.", "Copy it again from its source, or make the study again."
-            ) from error
+            raise UnreadableError(f"{path} is damaged: {cause}.", REMEDY) from error
 
 
 def manifest_checksum(file: Path) -> int | None:
     """It stands for the whole study, since the manifest holds each array's checksum. None for no study."""
-    with suppress(*_SYMPTOMS), file.open("rb") as stream, h5py.File(stream, "r") as opened:
+    with suppress(*SYMPTOMS), file.open("rb") as stream, h5py.File(stream, "r") as opened:
         return int(opened.attrs["manifest_crc32"])
     return None
 
@@ -76,9 +74,9 @@ def _read(stream: BinaryIO, path: PathLike, verify: bool) -> Results:
                 f"and this one reads up to version {FORMAT_VERSION}.",
                 "Upgrade Glyphfold.",
             )
-        arrays = ArrayReader(file, stream, verify=verify)
-        text = arrays.fetch("/manifest", int(file.attrs["manifest_crc32"]), "S")
-        results = manifest.decode(json.loads(text.tobytes()), arrays)
+        arrays = ArrayReader(file, stream, str(path), verify=verify)
+        text = arrays.manifest(int(file.attrs["manifest_crc32"]))
+        results = manifest.decode(json.loads(text), arrays)
     if problem := misfit(results):
         raise DamageError(problem)
     return results
@@ -90,23 +88,34 @@ def misfit(results: Results) -> str:
 
 
 def _fits(results: Results) -> Iterator[tuple[str, bool]]:
+    """It looks at the fields through `vars`, so that deferred arrays stay unread."""
     data, rows = results.data, len(results.data)
-    held = rows if data.sample is None else len(data.sample)
-    yield "the columns", data.values.shape == (held, len(data.columns))
-    yield "the sampled rows", data.sample is None or within(data.sample, 0, rows)
-    for classes in filter(None, (data.labels, data.predictions)):
-        yield "the classes", classes.codes.shape == (rows,) and within(classes.codes, -1, len(classes.names))
-    for array in (data.row_names, data.probabilities, data.pictures, *data.attributes.values()):
-        yield "the row details", array is None or len(array) == rows
+    held, metadata = vars(data), unread(data.attributes).values()
+    in_memory = rows if held["sample"] is None else held["sample"].shape[0]
+    yield "the columns", held["values"].shape == (in_memory, len(data.columns))
+    yield "the sampled rows", _indexes(held["sample"], 0, rows)
+    extra = held["extra_values"]
+    yield "the extra columns", extra is None or extra.shape == (rows, len(data.extra_names))
+    details = [held[name] for name in ("row_names", "lines", "probabilities", "pictures")]
+    for column in (data.labels, data.predictions, data.groups, *details, *metadata):
+        if isinstance(column, Categories):
+            codes = vars(column)["codes"]
+            yield "the classes", codes.shape == (rows,) and _indexes(codes, -1, len(column.names))
+        elif column is not None:
+            yield "the row details", column.shape[:1] == (rows,)
     for layout in results.layouts.values():
-        yield (
-            "the positions",
-            layout.positions.ndim == 2 and len(layout.positions) == rows and layout.dims > 0,
-        )
-        yield "the fitted rows", layout.fitted_rows is None or within(layout.fitted_rows, 0, rows)
+        shape = vars(layout)["positions"].shape
+        yield "the positions", len(shape) == 2 and shape[0] == rows and shape[1] > 0
+        yield "the fitted rows", _indexes(vars(layout)["fitted_rows"], 0, rows)
     for score in results.scores:
-        kept = vars(score)["per_point"]
-        yield (
-            "the scores",
-            kept is None or rows == (kept.length if isinstance(kept, Scattered) else len(kept)),
-        )
+        per_row = vars(score)["per_point"]
+        yield "the scores", per_row is None or per_row.shape[:1] == (rows,)
+
+
+def _indexes(indices: Any, least: int, stop: int) -> bool:
+    """Whether the indices lie in the range. Deferred ones are tested when they are read."""
+    if isinstance(indices, Deferred):
+        known = indices.index_range or (least, stop)
+        indices.index_range = max(least, known[0]), min(stop, known[1])
+        return True
+    return indices is None or within(indices, least, stop)

@@ -19,10 +19,20 @@ import numpy as np
 from glyphfold.dataset import Dataset
 from glyphfold.errors import StudyError
 from glyphfold.results import Results
-from glyphfold.results.merging import difference, merged
-from glyphfold.runtime.files import OVERWRITE, PathLike, beside, replacing
+from glyphfold.results.merging import difference, merged, sharing_values
+from glyphfold.runtime.files import (
+    HDF5_SIGNATURE,
+    OVERWRITE,
+    PathLike,
+    as_path,
+    beside,
+    check_suffix,
+    head,
+    replacing,
+    status,
+)
 from glyphfold.store import manifest
-from glyphfold.store.arrays import LARGE_ARRAY, ArrayWriter
+from glyphfold.store.array_writer import ArrayWriter
 from glyphfold.store.locking import locked
 from glyphfold.store.reading import FORMAT, FORMAT_VERSION, UnreadableError, manifest_checksum, misfit, read
 
@@ -51,6 +61,8 @@ class Target:
     """Where a study will be saved. A study there is read once, unless it changes between check and save."""
 
     def __init__(self, path: PathLike, *, overwrite: bool = False) -> None:
+        if head(path, len(HDF5_SIGNATURE)) != HDF5_SIGNATURE or as_path(path).suffix.lower() == ".h5ad":
+            check_suffix(path, (".h5", ".hdf5", ".hdf"))  # a study that has another name may be added to
         self.path, self._overwrite = path, overwrite
         self._read: tuple[object, Results] | None = None
 
@@ -85,15 +97,16 @@ class Target:
         known, self._read = self._read, None
         if not file.exists() or not file.stat().st_size:
             return None
-        stamp = _stamp(file)
+        stamp = status(file), manifest_checksum(file)  # inodes are reused, and clocks may be coarse
         try:
-            # Verified, or damage would be copied under fresh checksums.
+            # Verified now, so that damage is found before the work and not in the save.
             stored = known[1] if known and known[0] == stamp else read(self.path, verify=True)
         except UnreadableError as error:
             if self._overwrite:
                 return None
             raise StudyError(f"{error.args[0]} It was left as it is. {OVERWRITE}") from error
         if not (unlike := difference(stored.data, data)):
+            stored = sharing_values(stored, data)
             self._read = stamp, stored
             return stored
         if self._overwrite:
@@ -102,17 +115,10 @@ class Target:
         raise StudyError(f"{self.path} holds a study of other data{source}: {unlike}. {OVERWRITE}")
 
 
-def _stamp(file: Path) -> object:
-    """What any write changes. The status alone will not do: inodes are reused, and clocks may be coarse."""
-    status = file.stat()
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns, manifest_checksum(file)
-
-
 def _write(results: Results, path: Path, stop: Event) -> None:
     # The 1.8 format has checksums on its own structures, and every HDF5 tool in use can read it.
-    settings = {"libver": ("v108", "v108"), "alignment_threshold": LARGE_ARRAY, "alignment_interval": 4096}
     # HDF5's own file driver crashes the process when the disk fills; a buffered stream raises an error.
-    with path.open("r+b") as stream, h5py.File(stream, "w", **settings) as file:
+    with path.open("r+b") as stream, h5py.File(stream, "w", libver=("v108", "v108")) as file:
         contents = {"versions": _versions(), **manifest.encode(results, ArrayWriter(file, stop))}
         text = json.dumps(contents, separators=(",", ":"), default=_plain).encode()
         file["manifest"] = np.bytes_(text)
