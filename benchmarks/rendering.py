@@ -72,7 +72,7 @@ def frame() -> None:
     """Every glyph, with shading, captions and legend, read back. Markers draw the same width."""
     from glyphfold.render import Choices
     from glyphfold.render.context import opengl
-    from glyphfold.render.figure import Figure
+    from glyphfold.scene.figure import Figure
 
     with opengl() as context:
         print(f"OpenGL: {context.renderer}")
@@ -81,7 +81,7 @@ def frame() -> None:
         figure = Figure(study_of(*cloud), Choices.of(size=SIZE, glyph_size=width, scale=1))
         figure.image()
         ours = timed(figure.image, 5)
-        canvas = markers(*cloud, figure.panels[0].look().widths[0])
+        canvas = markers(*cloud, figure.panels[0].sizes().widths[0])
         canvas.render()
         show(f"A complete frame of 1,000,000: {name}", ours, "Markers", timed(canvas.render), goal=4)
         canvas.close()

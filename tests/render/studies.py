@@ -1,12 +1,16 @@
 """Small studies built by hand, and ways to read their pictures."""
 
+from functools import cached_property
+
 import numpy as np
 
 from glyphfold.dataset import Categories, Column, Dataset
 from glyphfold.render import Choices
-from glyphfold.render.figure import Figure
-from glyphfold.render.palette import class_colors
+from glyphfold.render.fonts import measure_text
+from glyphfold.render.output import renderer_for
 from glyphfold.results import Layout
+from glyphfold.scene.figure import Figure
+from glyphfold.scene.palette import class_colors
 from glyphfold.study import Study
 
 COLORS = (class_colors(10) * 255).round().astype(int)
@@ -36,14 +40,25 @@ def blobs(rows, dims=3, classes=3, apart=4.0):
     return rng.normal(size=(rows, dims)) + apart * np.eye(classes, dims)[labels], labels
 
 
+class Drawing(Figure):
+    """A figure with a renderer of its own."""
+
+    @cached_property
+    def renderer(self):
+        return renderer_for(self)
+
+    def image(self):
+        return self.renderer.image(self.scene())
+
+
 def figure_of(study, **choices):
-    return Figure(study, Choices.of(**{"size": (480, 400), "scale": 1} | choices))
+    return Drawing(study, Choices.of(**{"size": (480, 400), "scale": 1} | choices), measure_text)
 
 
 def places(figure, rows=None, panel=0):
     """Where rows lie on the page."""
     panel = figure.panels[panel]
-    rows = np.arange(panel.cloud.total) if rows is None else np.atleast_1d(rows)
+    rows = np.arange(panel.total) if rows is None else np.atleast_1d(rows)
     return panel.projection().of_rows(rows)[:, :2] + panel.corner
 
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import pdist
 from tests.render.studies import COLORS, blobs, count_of, figure_of, places, study_of
 
-from glyphfold.render import order, palette
 from glyphfold.results import Layout
+from glyphfold.scene import order, palette
 
 
 @pytest.mark.parametrize("rows", [12, 300, 30_000])
@@ -57,7 +57,7 @@ def test_axes_share_a_scale_unless_a_supervised_layout_has_very_different_ranges
 
 def test_glyphs_shrink_with_density_and_grow_with_zoom():
     def width(rows, zoom=1):
-        return figure_of(study_of(*blobs(rows)), zoom=zoom).panels[0].look().widths[0]
+        return figure_of(study_of(*blobs(rows)), zoom=zoom).panels[0].sizes().widths[0]
 
     assert width(100) > width(5000) > width(100_000) < width(100_000, zoom=20)
 

@@ -19,11 +19,12 @@ from tests.render.studies import (
 )
 from vispy import gloo
 
-from glyphfold.render import Choices, cloud, image, panel
+from glyphfold.render import Choices, cloud, image, raster
 from glyphfold.render.context import require_opengl
-from glyphfold.render.palette import UNLABELLED
-from glyphfold.render.shapes import SHAPES
+from glyphfold.render.fonts import measure_text
 from glyphfold.results import Score
+from glyphfold.scene.palette import UNLABELLED
+from glyphfold.scene.shapes import SHAPES
 
 
 @pytest.mark.parametrize("offset", [0, 1.7e9])
@@ -177,7 +178,7 @@ def test_the_overlay_joins_related_rows_and_outlines_the_shell():
     between = colors_at(picture, [where[[0, 6]].mean(axis=0), where[[1, 7]].mean(axis=0)])
     assert (between[0] != WHITE).any() and (between[1] == WHITE).all()
     assert colors_at(picture, [where[21] + (10.4, 0)]).max() < 60
-    figure = figure_of(study, color="compactness-group")
+    figure = figure_of(study, color="any name-group")
     assert np.array_equal(colors_at(figure.image(), places(figure, [0, 35])), COLORS[:2])
 
 
@@ -212,7 +213,7 @@ def test_a_hidden_glyph_leaves_no_trace_however_large():
 def test_tiles_join_without_seams(monkeypatch):
     figure = figure_of(study_of(*blobs(3000)), axes=False)
     whole = np.asarray(figure.image(), int)
-    monkeypatch.setattr(panel, "_TILE", 300)
+    monkeypatch.setattr(raster, "_TILE", 300)
     assert (np.abs(np.asarray(figure.image()) - whole) > 40).mean() < 1e-4
 
 
@@ -221,17 +222,9 @@ def test_names_never_overlap_and_more_appear_with_room():
     study = study_of(blobs(800, 2, classes=1)[0], row_names=names)
     counts = []
     for size in ((400, 300), (900, 700)):
-        boxes, write = [], panel.Pen.text
-
-        def record(pen, x, y, text, *given, boxes=boxes, write=write, **options):
-            width = write(pen, x, y, text, *given, **options)
-            if text.startswith("word"):
-                boxes.append((x - width / 2, y - 5, x + width / 2, y + 5))
-            return width
-
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(panel.Pen, "text", record)
-            figure_of(study, size=size).image()
+        marks = figure_of(study, size=size).scene().panels[0].marks
+        halves = [(mark, measure_text(mark.text, mark.size, False) / 2) for mark in marks]
+        boxes = [(mark.x - half, mark.y - 5, mark.x + half, mark.y + 5) for mark, half in halves]
         low, high = np.hsplit(np.array(boxes), 2)
         assert ((low[:, None] < high) & (high[:, None] > low)).all(axis=2).sum() == len(boxes)
         counts.append(len(boxes))

@@ -13,8 +13,8 @@ from tests.render.studies import COLORS, blobs, figure_of, lattice, study_of
 
 from glyphfold.errors import InputError
 from glyphfold.render import Choices, image, render
-from glyphfold.render.pen import Pen
 from glyphfold.results import Layout, Score
+from glyphfold.scene.marks import Pen
 
 
 @pytest.fixture
@@ -60,8 +60,8 @@ def test_the_legend_lists_every_class_or_says_how_many_it_does_not(words, classe
 def test_odd_names_are_drawn_as_text_and_stay_distinct(words):
     names = ["<b>$x$</b>", "猫", "犬", "two\nlines", "long " * 300 + "end"]
     figure = figure_of(study_of(lattice()[0], np.arange(36) % 5, names), size=(700, 400))
-    boxes = [np.array(box) + np.array([18, 0, -25, 0]) for box, _ in figure.legend.boxes]
-    assert len({figure.page.crop(tuple(box.round())).tobytes() for box in boxes}) == 5
+    boxes = [np.add(entry.box, [18, 0, -25, 0]) for entry in figure.scene().legend]
+    assert len({figure.image().crop(tuple(box.round())).tobytes() for box in boxes}) == 5
     assert names[0] in words and any("…" in word and word.endswith("end") for word in words)
     assert figure.panels[0].size[0] > 350
 
@@ -151,5 +151,5 @@ def test_without_opengl_one_message_says_what_to_install(study, tmp_path, cli):
 
 
 def test_choices_and_colours_need_no_vispy():
-    code = "import sys, glyphfold.render.palette, glyphfold.viewer; sys.exit('vispy' in sys.modules)"
+    code = "import sys, glyphfold.scene.palette, glyphfold.viewer; sys.exit('vispy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -1,14 +1,10 @@
-"""Frames, picking and the notebook's widget, which need no display."""
+"""Frames and picking, which need no display."""
 
-import base64
-import io
-import sys
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from PIL import Image
-from tests.render.studies import COLORS, WHITE, blobs, colors_at, count_of, figure_of, places, study_of
+from tests.render.studies import COLORS, blobs, colors_at, figure_of, places, study_of
 
 from glyphfold.errors import InputError
 from glyphfold.render import Choices, image
@@ -84,7 +80,7 @@ def test_the_picked_row_is_the_one_whose_picture_is_on_top(dims):
     pictures = np.broadcast_to(rows[:, None, None], (250, 4, 4)).astype(np.uint8)
     figure = figure_of(study_of(blobs(250, dims)[0], pictures=pictures), glyph_size=30, shading=0, axes=False)
     panel = figure.panels[0]
-    picture, checked = np.asarray(panel.image())[..., 0], 0
+    picture, checked = np.asarray(figure.renderer.rows(panel.scene()))[..., 0], 0
     for x, y in (places(figure) - panel.corner).astype(int):
         if not np.ptp(picture[y - 2 : y + 3, x - 2 : x + 3]):
             assert picking.row_at(panel, x + 0.5, y + 0.5) == picture[y, x]
@@ -95,10 +91,13 @@ def test_the_picked_row_is_the_one_whose_picture_is_on_top(dims):
 @pytest.mark.parametrize("dims", [2, 3])
 def test_in_a_crowd_of_dots_the_picked_row_has_the_colour_of_the_pixel(dims):
     points, labels = blobs(500_000, dims, apart=0)
-    panel = figure_of(study_of(points, labels), shading=0, axes=False).panels[0]
+    figure = figure_of(study_of(points, labels), shading=0, axes=False)
+    panel = figure.panels[0]
     pixels = np.array(panel.size) // 2 + np.argwhere(np.ones((6, 6)))
     picked = [picking.row_at(panel, *pixel + 0.5) for pixel in pixels]
-    assert (colors_at(panel.image(), pixels) == COLORS[labels[picked]]).all(axis=1).mean() > 0.94
+    assert (colors_at(figure.image(), pixels + panel.corner) == COLORS[labels[picked]]).all(
+        axis=1
+    ).mean() > 0.94
 
 
 def test_with_very_many_rows_neighbours_wait_for_a_click(study, monkeypatch):
@@ -117,45 +116,7 @@ def test_nearest_drawn_equals_a_full_sort():
 
 def test_a_refused_choice_changes_nothing(study):
     session = Session(study, Choices.of(layout="first", size=(300, 240)))
-    before = session.figure.image()
+    before = session.image()
     with pytest.raises(InputError):
         session.choose(layout="solid", color="nothing")
-    assert session.figure.image() == before
-
-
-@pytest.fixture
-def notebook(monkeypatch):
-    import IPython
-
-    monkeypatch.setattr(IPython, "get_ipython", lambda: SimpleNamespace(kernel=None))
-
-
-def test_in_a_notebook_the_view_is_a_live_widget_that_carries_a_still(notebook, study):
-    widget = study.view(layout="first", axes=False)
-
-    def send(kind, **more):
-        widget._rfb_handle_msg(widget, {"type": kind, "modifiers": [], **more}, [])
-
-    def last_frame():
-        frames = []
-        while widget.session.busy:
-            frames.append(widget.get_frame())
-        return [frame for frame in frames if frame is not None][-1]
-
-    send("resize", width=400, height=300, ratio=2)
-    before = places(widget.session.figure)
-    assert last_frame().shape == (600, 800, 3)
-    send("pointer_down", x=100, y=150, button=1, buttons=[1])
-    send("pointer_move", x=110, y=150, button=0, buttons=[1])
-    send("pointer_up", x=110, y=150, button=1, buttons=[])
-    found = colors_at(last_frame(), [before[13], before[13] + (20, 0)])
-    assert np.array_equal(found, [WHITE, COLORS[1]])
-    bundle, _ = widget._repr_mimebundle_()
-    assert "application/vnd.jupyter.widget-view+json" in bundle
-    assert count_of(Image.open(io.BytesIO(base64.b64decode(bundle["image/png"]))), COLORS[1]) > 100
-
-
-def test_without_jupyter_rfb_a_notebook_gets_a_still(notebook, study, monkeypatch, capsys):
-    monkeypatch.setitem(sys.modules, "jupyter_rfb", None)
-    assert count_of(study.view(), COLORS[1]) > 100
-    assert "[notebook]" in capsys.readouterr().err
+    assert session.image() == before

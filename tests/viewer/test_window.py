@@ -93,7 +93,7 @@ def open_window(display, study):
 def test_dragging_pans_a_flat_layout_and_the_wheel_zooms_about_the_pointer(open_window):
     user = open_window()
     home, before = user.screen(), places(user.figure)
-    assert home.tobytes() == user.figure.image().tobytes()
+    assert home.tobytes() == user.session.image().tobytes()
     user.drag([(200, 200), (210, 205), (230, 190)])
     assert np.allclose(places(user.figure), before + np.array([30, -10]))
     assert np.array_equal(colors_at(user.screen(), places(user.figure, [13, 15])), COLORS[[1, 0]])
@@ -151,7 +151,9 @@ def test_hover_and_click_show_the_row_and_its_true_and_false_neighbours(open_win
 def test_the_legend_hides_and_isolates_a_class_and_a_hidden_row_cannot_be_picked(open_window, study):
     user = open_window()
     labels = study.data.labels.codes
-    entries = {token: np.reshape(box, (2, 2)).mean(axis=0) for box, token in user.figure.legend.boxes}
+    entries = {
+        entry.token: np.reshape(entry.box, (2, 2)).mean(axis=0) for entry in user.figure.legend.entries
+    }
     user.do(*user.at(entries["class 1"]), "click", 1)
     assert np.array_equal(user.drawn(), np.flatnonzero(labels != 1))
     user.do(*user.at(places(user.figure, 7)[0]), "click", 1)
@@ -197,7 +199,7 @@ def test_the_score_table_switches_layouts_and_the_menus_restyle(open_window):
     assert user.widget("scores").cells.index(1, 0).data() == "0.400"
     user.click_cell("scores", 1, 0)
     assert user.widget("layout").currentText() == "solid"
-    assert user.screen().tobytes() == user.figure.image().tobytes()
+    assert user.screen().tobytes() == user.session.image().tobytes()
     QTest.keyClicks(user.widget("color"), "x1")
     user.rest()
     assert user.session.choices.color == "x1" and count_of(user.screen(), (253, 231, 37)) > 5  # viridis's end

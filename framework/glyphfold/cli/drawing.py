@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from glyphfold.cli.signatures import Command, with_options
-from glyphfold.render.choices import Choices
+from glyphfold.scene.choices import Choices
 
 
 def with_choices(command: Command) -> Command:

@@ -23,7 +23,10 @@ def render(
         ),
     ],
     choices: dict[str, Any],
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace a file that Glyphfold did not write.")
+    ] = False,
 ) -> None:
     """Draw a study's layouts into a picture. No display is needed."""
-    glyphfold.open(study).render(output, **choices)
+    glyphfold.open(study).render(output, overwrite=overwrite, **choices)
     say(f"Wrote {output}")

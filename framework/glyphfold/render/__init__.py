@@ -5,13 +5,13 @@ from __future__ import annotations
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-from glyphfold.render.choices import Choices, Layouts, Size
+from glyphfold.scene.choices import Choices, Layouts, Size
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-    from glyphfold.render.figure import Figure
     from glyphfold.results import Results
+    from glyphfold.scene.figure import Figure
 
 __all__ = ["Choices", "image", "render"]
 
@@ -22,6 +22,7 @@ def render(
     *,
     layout: Layouts = None,
     size: Size | None = None,
+    overwrite: bool = False,
     **choices: Any,
 ) -> None:
     """Write a picture of one layout, several, or all of them best first. A `.gif` is a turntable.
@@ -30,19 +31,20 @@ def render(
     """
     from glyphfold.render import output
 
-    output.check_target(path)
-    output.save(_figure(results, Choices.of(layout=layout, size=size, **choices)), path)
+    output.check_target(path, overwrite=overwrite, source=results.data.source)
+    output.save(_figure(results, Choices.of(layout=layout, size=size, **choices)), path, overwrite=overwrite)
 
 
 def image(results: Results, *, layout: Layouts = None, size: Size | None = None, **choices: Any) -> Image:
     """The picture that `render` writes. `title`, `legend` and `captions` can each be False."""
-    return _figure(results, Choices.of(layout=layout, size=size, **choices)).image(once=True)
+    from glyphfold.render.output import renderer_for
+
+    figure = _figure(results, Choices.of(layout=layout, size=size, **choices))
+    return renderer_for(figure).image(figure.scene(), once=True)
 
 
 def _figure(results: Results, choices: Choices) -> Figure:
-    from glyphfold.render.context import require_opengl
+    from glyphfold.render.fonts import measure_text
+    from glyphfold.scene.figure import Figure
 
-    require_opengl()
-    from glyphfold.render.figure import Figure
-
-    return Figure(results, choices)
+    return Figure(results, choices, measure_text)

@@ -13,7 +13,7 @@ from vispy import gloo
 
 from glyphfold.dataset import Array
 from glyphfold.render.context import opengl
-from glyphfold.render.shapes import SHAPES
+from glyphfold.scene.shapes import SHAPES
 
 _SHAPE_SIDE = 96
 _LARGEST_TILE = 256

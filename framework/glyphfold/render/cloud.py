@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise, product
 from math import ceil
@@ -12,64 +13,84 @@ import numpy as np
 from vispy import gloo
 
 from glyphfold.dataset import Array
-from glyphfold.render import order
-from glyphfold.render.atlas import shape_atlas
+from glyphfold.render.atlas import Atlas, shape_atlas
 from glyphfold.render.context import opengl
-from glyphfold.render.framing import Frame
 from glyphfold.render.glyphs import Chunk, Source, visual
-from glyphfold.render.look import Look
-from glyphfold.render.shapes import CIRCLE_RADIUS
-from glyphfold.render.style import SIZES, Style
 from glyphfold.render.surface import Surface
+from glyphfold.scene import order
+from glyphfold.scene.frame import Frame
+from glyphfold.scene.model import PanelScene
+from glyphfold.scene.shapes import CIRCLE_RADIUS
+from glyphfold.scene.style import Style
 
 _TABLE_WIDTH = 1024
 _TABLE_ROLES = ("color", "shape", "class", "mistake")
 _COVERING_LAYERS, _RECHECK = 12, 2
 """Hidden rows are first looked for under so many layers, and again as the rows drawn grow by this factor."""
 _FINE_SHAPE = 24
-_FRONT_TRIED = 4000
 
 
 Part: TypeAlias = tuple[Chunk, int, int, int]
 """A chunk, a place in the order, and the span of the chunk that begins there."""
 
 
+@dataclass(frozen=True)
+class Flight:
+    """Rows on their way from another layout."""
+
+    former: Callable[[Array], Array]
+    """Where some rows were, in this layout's frame."""
+    moved: float
+    """From 0 to 1."""
+
+
 class Cloud:
     """Chunks are made when first drawn, so a first picture does not wait for the rest."""
 
-    def __init__(self, frame: Frame, early: Array, links: Array | None) -> None:
-        self._frame, self._early, self._links = frame, early, links
+    def __init__(self, frame: Frame, early: Array) -> None:
+        self._frame, self._early = frame, early
+        self._links = np.zeros((0, 2), int)
+        self.pictures: Atlas | None = None
         self.total = len(frame.positions)
         self.ends = order.chunk_ends(self.total)
         self._chunks: dict[tuple[str, int], Chunk] = {}
         self._style: Style | None = None
-        self._front: tuple[object, Array] = None, early
 
-    def draw(self, surface: Surface, look: Look, start: int, stop: int) -> None:
+    def draw(
+        self, surface: Surface, panel: PanelScene, start: int, stop: int, flight: Flight | None = None
+    ) -> None:
         """Draw places `start` to `stop` of the order, and the same share of the links."""
-        style = look.style
-        sources: dict[str, Source] = {role: channel.codes for role, channel in style.channels.items()}
-        if look.former:
-            sources["former"] = look.former
+        style = panel.style
+        sources: dict[str, Source] = {
+            role: ((channel, "size"), style.factors)
+            if role == "size"
+            else (channel, channel.codes.__getitem__)
+            for role, channel in style.channels.items()
+        }
+        if flight:
+            sources["former"] = flight.former, flight.former
         common = {"FLAT"} if self._frame.flat else set()
-        uniforms = self._uniforms(surface, look)
-        if style.choices.links and self._links is not None:
+        uniforms = self._uniforms(surface, panel) | {"moved": flight.moved if flight else 1.0}
+        if panel.links is not None:
+            self._links = panel.links
             lines = visual(frozenset(common | {"LINKS"}), frozenset(sources))
             lines.set_uniforms(uniforms)
-            gloo.set_line_width(max(1, min(look.scale, look.widths[0] / 6) * surface.samples))
+            gloo.set_line_width(max(1, min(panel.scale, panel.sizes.widths[0] / 6) * surface.samples))
             count = len(self._links)
             span = ceil(start * count / self.total), ceil(stop * count / self.total)
             for chunk, _, first, last in self._parts(order.chunk_ends(count), *span, self._link_chunk):
                 lines.draw_part(chunk.attributes(sources), 2 * first, 2 * last)
-        if look.pictures:
-            sources["row"] = np.asarray
-        glyphs = visual(frozenset(common | _features(look)), frozenset(sources))
+        if panel.style.glyph == "picture":
+            sources["row"] = "row", np.asarray
+        glyphs = visual(frozenset(common | _features(panel)), frozenset(sources))
         glyphs.set_uniforms(uniforms)
-        sprite = max(1, look.widest * surface.samples / (CIRCLE_RADIUS if "SHAPES" in _features(look) else 1))
+        sprite = max(
+            1, panel.sizes.widest * surface.samples / (CIRCLE_RADIUS if "SHAPES" in _features(panel) else 1)
+        )
         with opengl() as context:
             pieces = ceil(sprite / (min(context.largest_point, 255) - 2))
-        checkpoints = self._checkpoints(surface, look) if context.software else ()  # a GPU would only wait
-        for chunk, place, first, last in self._row_parts(look, start, stop):
+        checkpoints = self._checkpoints(surface, panel) if context.software else ()  # a GPU would only wait
+        for chunk, place, first, last in self._row_parts(panel, start, stop):
             if place in checkpoints:
                 surface.note_cover(ceil(sprite) / 2 + (pieces > 1) * pieces)
                 glyphs.set_uniforms(surface.uniforms())
@@ -78,37 +99,21 @@ class Cloud:
                 glyphs.set_uniforms({"piece": (across, down, pieces)})
                 glyphs.draw_part(attributes, first, last)
 
-    def front(self, look: Look) -> Array:
-        """Pictures that do not overlap, to lie on top of a flat pile, so that as many as can be are whole."""
-        if not (look.pictures and self._frame.flat):
-            return np.zeros(0, int)
-        width = look.widths[0] / look.projection.pixels
-        if self._front[0] != (look.style, width):
-            rows, tile = self._frame.sample_rows[:_FRONT_TRIED], np.array(look.pictures.grid[2:])
-            shown = look.style.visible(rows)
-            points = self._frame.sample[:_FRONT_TRIED, :2][shown] / (width * tile / tile.max())
-            self._front = (look.style, width), rows[shown][order.spaced(points)]
-        return self._front[1]
-
-    def release(self) -> None:
-        """Give back the memory of a layout that is no longer shown."""
-        self._chunks.clear()
-
-    def _checkpoints(self, surface: Surface, look: Look) -> set[int]:
+    def _checkpoints(self, surface: Surface, panel: PanelScene) -> set[int]:
         """The places at which enough rows are hidden behind those drawn to repay finding out which."""
-        saving = 40 + (look.widths[0] * surface.samples) ** 2  # for a row, in samples drawn
+        saving = 40 + (panel.sizes.widths[0] * surface.samples) ** 2  # for a row, in samples drawn
         cost = 3 * np.prod(surface.size) * surface.samples**2
-        checkpoints, due = set(), _COVERING_LAYERS * self.total / max(look.layers, 1e-9)
+        checkpoints, due = set(), _COVERING_LAYERS * self.total / max(panel.sizes.overlap, 1e-9)
         for place in self.ends:
             if place >= due and (self.total - 2 * place) * saving > 2 * cost:
                 checkpoints.add(place)
                 due = _RECHECK * place
         return checkpoints
 
-    def _row_parts(self, look: Look, start: int, stop: int) -> Iterator[Part]:
+    def _row_parts(self, panel: PanelScene, start: int, stop: int) -> Iterator[Part]:
         if start == 0 and len(self._early):
             yield self._early_chunk, 0, 0, len(self._early)
-        if start == 0 and len(front := self.front(look)):
+        if start == 0 and len(front := panel.pictured):
             yield Chunk(self._frame, front, np.linspace(-0.4, -0.1, len(front))), 0, 0, len(front)
         yield from self._parts(self.ends, start, stop, self._row_chunk)
 
@@ -129,39 +134,42 @@ class Cloud:
         return Chunk(self._frame, order.rows_at(self.total, first, last), np.arange(first, last) / self.total)
 
     def _link_chunk(self, first: int, last: int) -> Chunk:
-        assert self._links is not None
         rows = self._links[order.rows_at(len(self._links), first, last)].ravel()
         return Chunk(self._frame, rows, np.zeros(len(rows)), sort=False)
 
-    def _uniforms(self, surface: Surface, look: Look) -> dict[str, Any]:
-        style = look.style
+    def _uniforms(self, surface: Surface, panel: PanelScene) -> dict[str, Any]:
+        style = panel.style
         if style is not self._style:
             self._style, self._tables = style, _tables(style)
-        atlas = look.pictures or (
-            shape_atlas(look.widest * surface.samples > _FINE_SHAPE) if "SHAPES" in _features(look) else None
+        atlas = (
+            self.pictures
+            if style.glyph == "picture"
+            else (
+                shape_atlas(panel.sizes.widest * surface.samples > _FINE_SHAPE)
+                if "SHAPES" in _features(panel)
+                else None
+            )
         )
-        widths = np.multiply(look.widths, surface.samples)
-        last_size = style.channels["size"].levels - 1 if "size" in style.channels else 0
+        widths = np.multiply(panel.sizes.widths, surface.samples)
         return {
             **self._tables,
             **({"sprites": atlas.texture, "atlas": atlas.grid} if atlas else {}),
-            "view": surface.to_clip(look.projection.matrix).T,
+            "view": surface.to_clip(panel.projection.matrix).T,
             **surface.uniforms(),
             "paper": np.divide(style.theme.paper, 255),
             "ink": np.divide(style.theme.ink, 255),
-            "widths": np.maximum(widths.round() if look.dots else widths, 1),
-            "sizing": (*SIZES, max(1, last_size)),
-            "line": look.scale * surface.samples,
+            "widths": np.maximum(widths.round() if panel.sizes.dots else widths, 1),
+            "rims": np.multiply(panel.sizes.rims, surface.samples),
+            "line": panel.scale * surface.samples,
             "fog": (0.4, 0.2 * style.shading) if style.glyph == "text" else (0, 0.4 * style.shading),
-            "moved": look.moved,
         }
 
 
-def _features(look: Look) -> set[str]:
-    rings = {"RINGS"} if look.style.ringed else set()
-    if look.pictures:
-        return rings | ({"PICTURES", "FRAMES"} if look.style.channels["color"].title else {"PICTURES"})
-    return rings | (set() if look.dots else {"SHAPES"})
+def _features(panel: PanelScene) -> set[str]:
+    rings = {"RINGS"} if panel.style.ringed else set()
+    if panel.style.glyph == "picture":
+        return rings | ({"PICTURES", "FRAMES"} if panel.style.channels["color"].title else {"PICTURES"})
+    return rings | (set() if panel.sizes.dots else {"SHAPES"})
 
 
 def _tables(style: Style) -> dict[str, Any]:

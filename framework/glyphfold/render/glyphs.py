@@ -12,16 +12,14 @@ from vispy import gloo
 from vispy.visuals import Visual
 
 from glyphfold.dataset import Array
-from glyphfold.render.framing import Frame
-from glyphfold.render.order import morton_order
-from glyphfold.render.shapes import CIRCLE_RADIUS, SHAPES
+from glyphfold.scene import style
+from glyphfold.scene.frame import Frame
+from glyphfold.scene.order import morton_order
+from glyphfold.scene.shapes import CIRCLE_RADIUS, SHAPES
 
-Source: TypeAlias = Callable[[Array], Array]
-"""From row numbers to an attribute's values."""
+Source: TypeAlias = tuple[Hashable, Callable[[Array], Array]]
+"""What an attribute's values depend on, and the function from row numbers to them."""
 
-SHELL_GROWTH = 1.2
-RING_WIDTH = {"SHAPES": 0.15, "PICTURES": 0.1}
-"""Against the width of the glyph."""
 _UNINTERPOLATED = """
 #if defined(GL_EXT_gpu_shader4) && !defined(LINKS)
 #extension GL_EXT_gpu_shader4 : enable
@@ -48,15 +46,14 @@ class Chunk:
 
     def attributes(self, sources: Mapping[str, Source]) -> dict[str, Any]:
         """A buffer for each role. Only a source that is new to this chunk is uploaded."""
-        kept = {source: self._buffers.get(source) for source in sources.values()}
         self._buffers = {
-            source: gloo.VertexBuffer(np.ascontiguousarray(source(self.rows), np.float32))
-            if old is None
-            else old
-            for source, old in kept.items()
+            key: self._buffers[key]
+            if key in self._buffers
+            else gloo.VertexBuffer(np.ascontiguousarray(values(self.rows), np.float32))
+            for key, values in dict(sources.values()).items()
         }
         return {"position": self._positions} | {
-            role: self._buffers[source] for role, source in sources.items()
+            role: self._buffers[key] for role, (key, _) in sources.items()
         }
 
 
@@ -64,12 +61,10 @@ class GlyphVisual(Visual):  # type: ignore[misc]
     """Opaque sprites, or the lines between them, whose look comes from small tables."""
 
     def __init__(self, features: frozenset[str], roles: frozenset[str]) -> None:
-        kind = "PICTURES" if "PICTURES" in features else "SHAPES"
         constants = {
             "CIRCLE_RADIUS": CIRCLE_RADIUS,
             "SHAPE_REACHES": f"float[]{tuple(float(abs(outline).max()) for outline in SHAPES.values())}",
-            "SHELL_GROWTH": SHELL_GROWTH,
-            "RING_WIDTH": RING_WIDTH[kind],
+            **{name: float(getattr(style, name)) for name in ("SHELL", "RING", "USUAL", "FADED")},
             "FRAME_WIDTH": 0.15 if "FRAMES" in features else 0.0,
         }
         defines = [*sorted(features), *(f"HAS_{role.upper()}" for role in sorted(roles))]

@@ -6,9 +6,8 @@ uniform vec2 u_table_size;
 uniform vec4 u_table_starts;  // of color, shape, class and mistake
 uniform vec3 u_paper;
 uniform vec3 u_ink;
-uniform vec2 u_widths;        // of a glyph, and of a ringed one
-uniform vec3 u_sizing;        // the least and greatest factor, and the last code
-uniform float u_line;         // samples to a thin line
+uniform vec3 u_widths;        // for each outline: plain, shell and ring
+uniform vec3 u_rims;
 uniform vec2 u_fog;           // how pale every row is, and the furthest
 uniform float u_moved;
 uniform vec3 u_piece;         // which piece of a sprite too large for the driver, and the pieces to a side
@@ -32,7 +31,7 @@ vec2 cell(float index, float columns) {
     return vec2(index - row * columns, row);
 }
 
-vec4 look(float start, float code) {
+vec4 table_entry(float start, float code) {
     return texture2DLod(u_tables, (cell(start + code + 1.0, u_table_size.x) + 0.5) / u_table_size, 0.0);
 }
 
@@ -42,45 +41,42 @@ void main() {
     position = mix(a_former, position, u_moved);
 #endif
     vec4 seen = u_view * vec4(position, 1.0);
-    vec4 entry = look(u_table_starts.x, a_color);
+    vec4 entry = table_entry(u_table_starts.x, a_color);
     vec3 color = entry.rgb;
-    float shown = entry.a, shape = entry.a, width = u_widths.x, layer = 2.0, gap = 0.0;
+    float shown = entry.a, shape = entry.a, width = u_widths.x, layer = USUAL, gap = 0.0;
 #ifdef HAS_SHAPE
-    shape = look(u_table_starts.y, a_shape).a;
+    shape = table_entry(u_table_starts.y, a_shape).a;
     shown *= shape;
 #endif
 #ifdef HAS_CLASS
-    shown *= look(u_table_starts.z, a_class).a;
+    shown *= table_entry(u_table_starts.z, a_class).a;
 #endif
-    vec4 rim = vec4(color * 0.55, min(0.8 * u_line, 0.11 * width));
-#if defined(FRAMES)
-    rim = vec4(color * 0.55, 0.5 * u_line);
-#elif defined(PICTURES)
-    rim = vec4(u_paper, 0.8 * u_line);
-#endif
-#ifdef HAS_SHELL
-    if (a_shell > 0.5) {
-        rim = vec4(u_ink, max(1.5 * rim.a, 0.17 * width));
-        width *= SHELL_GROWTH;
-        layer = 1.0;
-    }
+    vec4 rim = vec4(color * 0.55, u_rims.x);
+#if defined(PICTURES) && !defined(FRAMES)
+    rim.rgb = u_paper;
 #endif
 #ifdef HAS_MISTAKE
-    vec4 guess = look(u_table_starts.w, a_mistake);
+    vec4 guess = table_entry(u_table_starts.w, a_mistake);
     shown *= guess.a;
-#ifdef RINGS
-    if (a_mistake >= 0.0) {
+#endif
+#ifdef HAS_EMPHASIS
+    vec2 emphasis = cell(a_emphasis, 3.0);  // the outline and the layer
+    layer = emphasis.y;
+    if (emphasis.x == SHELL) {
         width = u_widths.y;
-        rim = vec4(guess.rgb, RING_WIDTH * width);
+        rim = vec4(u_ink, u_rims.y);
+    }
+#ifdef RINGS
+    if (emphasis.x == RING) {
+        width = u_widths.z;
+        rim = vec4(guess.rgb, u_rims.z);
         gap = 0.25 * rim.a;
-        layer = 1.0;
     }
 #endif
 #endif
 #ifdef HAS_SIZE
-    float factor = mix(u_sizing.x, u_sizing.y, max(a_size, 0.0) / u_sizing.z);
-    width *= factor;
-    rim.a *= min(factor, 1.0);
+    width *= a_size;
+    rim.a *= min(a_size, 1.0);
 #endif
 
 #ifdef FLAT
@@ -92,11 +88,8 @@ void main() {
     float fog = u_fog.x + u_fog.y * clamp(0.4 - 0.6 * seen.z, 0.0, 1.0);
     float relief = clamp(0.5 + 0.4 * seen.z, 0.02, 1.0);
 #endif
-#ifdef HAS_SELECTED
-    if (a_selected > 0.5) layer -= 1.0;
-    else { layer = 3.0; fog = 0.82; }
-#endif
-    if (layer != 2.0) relief = 0.0;
+    if (layer == FADED) fog = 0.82;
+    if (layer != USUAL) relief = 0.0;
 #ifdef LINKS
     fog = mix(fog, 1.0, 0.15);
     color = mix(color, u_ink, 0.15);

@@ -6,19 +6,22 @@ import numpy as np
 from PIL import Image, ImageChops, ImageFilter
 
 from glyphfold.dataset import Array
+from glyphfold.scene.model import PanelScene
 
 _LIGHT = (-0.55, -0.85)
 """From the upper left."""
 
 
-def shaded(
-    picture: Image.Image, relief: Image.Image, flat: bool, dark: bool, strength: float, reach: float
-) -> Image.Image:
+def shaded(picture: Image.Image, relief: Image.Image, panel: PanelScene) -> Image.Image:
     """Shade a picture by its relief: nearness in 3D, the logarithm of density in 2D, 0 for none.
 
-    In 3D a row is darker for lying deeper than those within `reach` pixels (Luft, Colditz and Deussen's
+    In 3D a row is darker for lying deeper than those around it (Luft, Colditz and Deussen's
     unsharp masking of the depth buffer), and the surface that they form is lit from one side.
     """
+    if not (strength := panel.shading):
+        return picture
+    flat, dark = panel.projection.frame.flat, panel.style.choices.dark
+    reach = 6 * panel.scale + panel.sizes.widths[0]
     covered = relief.point(lambda level: 255 * (level > 0))
     step = max(1, round(reach / 2))
     cover, level = (_blurred(layer, step, reach) for layer in (covered, relief))

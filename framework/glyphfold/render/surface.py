@@ -15,7 +15,7 @@ from vispy import gloo
 
 from glyphfold.dataset import Array
 from glyphfold.render.context import opengl
-from glyphfold.render.palette import Color
+from glyphfold.scene.palette import Color
 
 _DEPTH_24 = 0x81A6
 _POINT_SPRITE = 0x8861

@@ -1,1 +1,1 @@
-"""Every automatic drawing choice, made once, as plain data."""
+"""Every automatic choice about a picture. `figure.Figure` makes them, and the result is a `model.Scene`."""

@@ -10,7 +10,7 @@ from typing import Any
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QGridLayout, QWidget
 
-from glyphfold.render.choices import Choices
+from glyphfold.scene.choices import Choices
 from glyphfold.viewer.session import Session
 
 _AUTOMATIC = "automatic"
@@ -23,7 +23,7 @@ class Controls(QWidget):
     def __init__(self, session: Session, choose: Callable[..., None]) -> None:
         super().__init__()
         self._session, self._choose = session, choose
-        channels, data = session.figure.stock.channels, session.results.data
+        channels, data = session.figure.channels, session.results.data
         form, names = QFormLayout(self), channels.names()
         glyphs = (
             ["shape"] + ["picture"] * (data.pictures is not None) + ["text"] * (data.row_names is not None)
@@ -46,8 +46,8 @@ class Controls(QWidget):
         switches = (
             ("errors_only", "Errors only", channels.wrong is not None),
             ("rings", "Ring errors", channels.wrong is not None),
-            ("links", "Links", channels.has("links")),
-            ("shell", "Shell rows", channels.has("shell")),
+            ("links", "Links", bool(channels.score_with("links"))),
+            ("shell", "Shell rows", bool(channels.score_with("shell"))),
             ("centres", "Class centres", any(layout.centres for layout in session.results.layouts.values())),
             ("outliers", "Frame outliers", True),
             ("dark", "Dark", True),
@@ -88,5 +88,5 @@ class Controls(QWidget):
 
     def _set_width(self, width: float) -> None:
         if width == 1 and self._session.choices.glyph_size is None:  # one step up from automatic
-            width = round(self._session.figure.panels[0].look().widths[0] / self._session.figure.scale) + 1
+            width = round(self._session.figure.panels[0].sizes().widths[0] / self._session.figure.scale) + 1
         self._choose(glyph_size=max(width, 0.5) if width else None)

@@ -9,14 +9,15 @@ from itertools import product
 from typing import TypeAlias
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
 from glyphfold.dataset import Array
 from glyphfold.errors import GlyphfoldError
-from glyphfold.render.figure import Figure
-from glyphfold.render.panel import Panel
-from glyphfold.render.pen import Pen
-from glyphfold.render.shapes import CIRCLE_RADIUS, SHAPES
+from glyphfold.render.painting import paint
+from glyphfold.scene.figure import Figure
+from glyphfold.scene.marks import Pen
+from glyphfold.scene.panel import Panel
+from glyphfold.scene.shapes import CIRCLE_RADIUS, SHAPES
 from glyphfold.viewer import picking, rows
 
 Neighbors: TypeAlias = Callable[[int, int], Array]
@@ -53,10 +54,10 @@ class Focus:
         near, theme, scale = self.near, self._figure.theme, self._figure.scale
         for panel in self._figure.panels:
             box = (*panel.corner, panel.corner[0] + panel.size[0], panel.corner[1] + panel.size[1])
-            pen, look = Pen(page.crop(box), scale), panel.look()
-            radius = look.widths[0] * (0.72 if look.pictures else 0.6) + 4 * scale
-            here, *true = look.projection.of_rows(np.r_[self.row, near.true])[:, :2]
-            false = look.projection.of_rows(near.false.get(panel, near.true[:0]))[:, :2]
+            pen, projection = Pen(self._figure.measure, scale), panel.projection()
+            radius = panel.sizes().widths[0] * (0.72 if panel.style.glyph == "picture" else 0.6) + 4 * scale
+            here, *true = projection.of_rows(np.r_[self.row, near.true])[:, :2]
+            false = projection.of_rows(near.false.get(panel, near.true[:0]))[:, :2]
             crosses = [point + stroke * scale for point in false for stroke in _CROSS]
             lines = [np.array([here, point]) for point in true] + [
                 point + _RING * 1.5 * scale for point in true
@@ -69,7 +70,7 @@ class Focus:
                 if paths:
                     pen.strokes(paths, theme.paper, (width + 2) * scale)
                     pen.strokes(paths, color, width * scale)
-            page.paste(pen.image, panel.corner)
+            page.paste(paint(page.crop(box), pen.marks), panel.corner)
 
     def card(self, page: Image.Image, panel: Panel) -> None:
         """The row's name, class and picture, in the corner of the panel where it hides least."""
@@ -84,8 +85,8 @@ class Focus:
         lines = [line for line in lines if line[0]]
         pictured = data.pictures is not None
         height = 2 * _PAD + len(lines) * _LINE + (_PICTURE + 4) * pictured
-        pen = Pen(Image.new("RGB", (round(_CARD * scale), round(height * scale)), theme.paper), scale)
-        pen.border((0, 0, pen.image.width - 1, pen.image.height - 1), theme.rule)
+        pen, size = Pen(self._figure.measure, scale), (round(_CARD * scale), round(height * scale))
+        pen.border((0, 0, size[0] - 1, size[1] - 1), theme.rule)
         for number, (text, color) in enumerate(lines):
             text = pen.fitted(text, (_CARD - 2 * _PAD) * scale, 11.5, not number)
             pen.text(
@@ -101,13 +102,12 @@ class Focus:
 
         def hidden(corner: tuple[float, ...]) -> tuple[int, ...]:
             offsets = (points[:, :2] - corner + edge for points in (here, crowd))
-            return tuple(
-                ((at > 0) & (at < np.add(pen.image.size, 2 * edge))).all(axis=1).sum() for at in offsets
-            )
+            return tuple(((at > 0) & (at < np.add(size, 2 * edge))).all(axis=1).sum() for at in offsets)
 
-        right, bottom = np.subtract(panel.size, pen.image.size) - edge
+        right, bottom = np.subtract(panel.size, size) - edge
         x, y = min(product((edge, right), (edge, bottom)), key=hidden)
-        page.paste(pen.image, (round(panel.corner[0] + x), round(panel.corner[1] + y)))
+        card = paint(Image.new("RGB", size, theme.paper), pen.marks)
+        page.paste(card, (round(panel.corner[0] + x), round(panel.corner[1] + y)))
 
     def _pictures(self, pen: Pen, top: float) -> None:
         assert self._data.pictures is not None
@@ -115,10 +115,11 @@ class Focus:
         for index, row in enumerate(self.near.true):
             places.append((row, _PAD + _PICTURE + 6 + index % 5 * 29, top + 3 + index // 5 * 31, 27))
         for row, x, y, side in places:
-            picture = ImageOps.contain(
-                Image.fromarray(self._data.pictures[row]), (round(side * pen.scale),) * 2
+            picture = self._data.pictures[row]
+            height, width = np.multiply(picture.shape[:2], side / max(picture.shape[:2]))
+            pen.picture(
+                (x * pen.scale, y * pen.scale, (x + width) * pen.scale, (y + height) * pen.scale), picture
             )
-            pen.image.paste(picture, (round(x * pen.scale), round(y * pen.scale)))
 
     def _find(self, neighbors: Neighbors | None, panels: list[Panel]) -> Neighborhood:
         if neighbors is None or len(self._data) < 2:

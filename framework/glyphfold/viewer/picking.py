@@ -6,9 +6,10 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from glyphfold.dataset import Array
-from glyphfold.render.order import places_of
-from glyphfold.render.panel import Panel
+from glyphfold.render.raster import samples_of
 from glyphfold.runtime.threads import blocks
+from glyphfold.scene.order import places_of
+from glyphfold.scene.panel import Panel
 
 _NEAR_ENOUGH = 6
 _LASSO_SAMPLES = 2
@@ -16,26 +17,27 @@ _LASSO_SAMPLES = 2
 
 def row_at(panel: Panel, x: float, y: float) -> int | None:
     """The row whose glyph is on top at a pixel of the panel, or else one that is very near."""
-    look = panel.look()
-    reach = max(look.widest / 2, _NEAR_ENOUGH * panel.scale)
+    scene = panel.scene(draft=True)
+    pictures = panel.channels.data.pictures if panel.style.glyph == "picture" else None
+    reach = max(scene.sizes.widest / 2, _NEAR_ENOUGH * panel.scale)
     rows = panel.shown_within(x - reach, y - reach, x + reach, y + reach)
     if not len(rows):
         return None
-    points = look.projection.of_rows(rows)
+    points = scene.projection.of_rows(rows)
     offsets = np.abs(points[:, :2] - (x, y))
-    widths, layers = look.footprints(rows)
-    if look.dots:
-        widths = np.round(widths * panel.samples(look)) / panel.samples(look)
-    if look.pictures or look.dots:
-        tile = np.array(look.pictures.grid[2:] if look.pictures else (1, 1))
+    widths, layers = scene.widths(rows), panel.style.layers(rows)
+    if scene.sizes.dots:
+        widths = np.round(widths * samples_of(scene)) / samples_of(scene)
+    if pictures is not None or scene.sizes.dots:
+        tile = np.array((1, 1) if pictures is None else pictures.shape[2:0:-1])
         distances = (offsets * tile.max() / tile).max(axis=1)
     else:
         distances = np.hypot(*offsets.T)
     beyond = np.maximum(distances - widths / 2, 0)
     depth = -points[:, 2]
     if panel.frame.flat:
-        depth = np.where(np.isin(rows, panel.cloud.front(look)), -0.5, places_of(panel.cloud.total, rows))
-        depth = np.where(np.isin(rows, panel.stock.early), rows - panel.cloud.total, depth)
+        depth = np.where(np.isin(rows, scene.pictured), -0.5, places_of(panel.total, rows))
+        depth = np.where(np.isin(rows, scene.early), rows - panel.total, depth)
     best = np.lexsort((depth, layers, beyond))[0]
     return int(rows[best]) if not beyond[best] or distances[best] <= reach else None
 
@@ -45,7 +47,7 @@ def rows_in(panel: Panel, outline: Array) -> Array:
     mask = Image.new("1", (panel.size[0] * _LASSO_SAMPLES + 1, panel.size[1] * _LASSO_SAMPLES + 1))
     ImageDraw.Draw(mask).polygon((outline * _LASSO_SAMPLES).ravel().tolist(), 1)
     inside, projection = np.asarray(mask), panel.projection()
-    chosen = np.zeros(panel.cloud.total, bool)
+    chosen = np.zeros(panel.total, bool)
     box = np.clip([outline.min(axis=0), outline.max(axis=0)], 0, panel.size)
     for rows in projection.rows_within(*box.ravel()):
         x, y = (projection.of_rows(rows)[:, :2] * _LASSO_SAMPLES).astype(int).T

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from glyphfold.render.panel import Panel
+from glyphfold.scene.panel import Panel
 from glyphfold.viewer import picking
 from glyphfold.viewer.session import Session
 
@@ -95,15 +95,17 @@ class Pointer:
             session.select(None)
         elif name == "r":
             session.reset()
-        elif name == "e" and session.figure.stock.channels.wrong is not None:
+        elif name == "e" and session.figure.channels.wrong is not None:
             session.choose(errors_only=not session.choices.errors_only)
         elif name == "n":
             session.choose(layout=names[(names.index(session.layouts[0].name) + 1) % len(names)])
 
     def token_at(self, x: float, y: float) -> str | None:
         """The category of the legend at a place."""
-        boxes = self._figure.legend.boxes
-        return next((token for (a, b, c, d), token in boxes if a <= x < c and b <= y < d), None)
+        for entry in self._figure.legend.entries:
+            if entry.box[0] <= x < entry.box[2] and entry.box[1] <= y < entry.box[3]:
+                return entry.token
+        return None
 
     def _panel_at(self, x: float, y: float) -> Panel | None:
         for panel in self._figure.panels:

@@ -55,9 +55,11 @@ def facts(results: Results, layouts: Sequence[Layout], row: int) -> list[tuple[s
     return [(name, spelt(values[0])) for name, values in _columns(results, layouts, np.array([row]))]
 
 
-def save_rows(results: Results, layouts: Sequence[Layout], rows: Array, path: PathLike) -> None:
+def save_rows(
+    results: Results, layouts: Sequence[Layout], rows: Array, path: PathLike, overwrite: bool
+) -> None:
     """Write these rows as CSV."""
-    write_csv(_columns(results, layouts, rows), path)
+    write_csv(_columns(results, layouts, rows), path, overwrite=overwrite, source=results.data.source)
 
 
 def _columns(results: Results, layouts: Sequence[Layout], rows: Array) -> Iterator[tuple[str, Array]]:

@@ -12,8 +12,8 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from glyphfold.dataset import Categories
-from glyphfold.render import captions
 from glyphfold.results import ORIGINAL, Results, Score, ranking, ranking_text
+from glyphfold.scene import captions
 
 _Role = Qt.ItemDataRole
 _RIGHT, _WRONG = (0, 114, 178), (213, 94, 0)

@@ -179,13 +179,13 @@ class Window(QMainWindow):
     def _choose(self, **changes: Any) -> None:
         self._attempt(partial(self.session.choose, **changes))
 
-    def _save(self, name: str, kinds: str, write: Callable[[str], None]) -> None:
+    def _save(self, name: str, kinds: str, write: Callable[..., None]) -> None:
         dialog = QFileDialog(self, "Save", name, kinds)
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setDefaultSuffix(Path(name).suffix)
 
         def save(path: str) -> None:
-            write(path)
+            write(path, overwrite=True)  # the dialog has asked
             self._say(f"Wrote {path}")
 
         dialog.fileSelected.connect(lambda path: self._attempt(partial(save, path)))

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 import numpy as np
 
 from glyphfold.dataset import Array
-from glyphfold.render.look import Look
-from glyphfold.render.palette import Color, Theme
-from glyphfold.render.pen import Pen
-from glyphfold.render.shapes import COMPASS, SHAPES
+from glyphfold.scene.marks import Pen
+from glyphfold.scene.model import MapLabel
+from glyphfold.scene.palette import Color, Theme
+from glyphfold.scene.projection import Projection
+from glyphfold.scene.shapes import COMPASS, SHAPES
+from glyphfold.scene.style import Style
 
 _NAME_TYPE = 11.5
 _CELL = 3
@@ -27,39 +29,28 @@ def mark_centre(pen: Pen, point: Array, color: Color, theme: Theme, size: float 
 class Labels:
     """Writes on one panel, and remembers the space that is taken."""
 
-    def __init__(self, pen: Pen, look: Look) -> None:
-        self._pen, self._look, self._cell = pen, look, _CELL * pen.scale
-        self._taken = np.zeros((int(pen.image.height / self._cell), int(pen.image.width / self._cell)), bool)
+    def __init__(self, pen: Pen, projection: Projection, style: Style) -> None:
+        self._pen, self._projection, self._style, self._cell = pen, projection, style, _CELL * pen.scale
+        self._taken = np.zeros([int(side / self._cell) for side in projection.size[::-1]], bool)
 
-    def centres(self, centres: Mapping[str, Array]) -> None:
-        """A mark for each named point, in the colour of the class of that name."""
-        pen, style, projection = self._pen, self._look.style, self._look.projection
-        key = style.keys["color"]
-        names = key.channel.categories.names if key.channel.categories else ()
-        codes = {name: code + 1 for code, name in enumerate(names)}
-        points = projection.of_points(projection.frame.place(np.array(list(centres.values()))))[:, :2]
-        shown = [
-            (name, point)
-            for name, point in zip(centres, points, strict=True)
-            if (name not in codes or key.shown[codes[name]])
-            and (point > 0).all()
-            and (point < projection.size).all()
-        ]
-        for name, point in shown:
-            color = tuple(key.colors[codes[name]].tolist()) if name in codes else style.theme.ink
-            mark_centre(pen, point, color, style.theme)
+    def centres(self, centres: Sequence[MapLabel]) -> None:
+        """A star and a name for each."""
+        pen, theme = self._pen, self._style.theme
+        shown = self._in_view(centres)
+        for label, point in shown:
+            mark_centre(pen, point, label.color, theme)
             self._claim(point, 14 * pen.scale, 14 * pen.scale)
-        for name, point in shown:
-            self._write(point, name, 13, style.theme.ink, 12 * pen.scale, bold=True)
+        for label, point in shown:
+            self._write(point, label.text, 13, theme.ink, 12 * pen.scale, bold=True)
 
-    def names(self, rows: Array, names: Array) -> Array:
+    def names(self, rows: Array, names: Array, glyph_width: float) -> Array:
         """Write as many of these rows' names as fit, earlier ones first, and return those rows."""
-        look, theme = self._look, self._look.style.theme
-        colors = look.style.colors(rows) * 0.6 + np.multiply(theme.ink, 0.4)
-        if not look.style.channels["color"].title:
+        style, theme = self._style, self._style.theme
+        colors = style.colors(rows) * 0.6 + np.multiply(theme.ink, 0.4)
+        if not style.channels["color"].title:
             colors[:] = theme.ink
-        gap = look.widths[0] / 2 + 2 * self._pen.scale
-        points = look.projection.of_rows(rows)[:, :2]
+        gap = glyph_width / 2 + 2 * self._pen.scale
+        points = self._projection.of_rows(rows)[:, :2]
         for point in points if len(rows) <= 300 else ():
             self._claim(point, gap / 2, gap / 2)
         written = [
@@ -67,6 +58,17 @@ class Labels:
             for row, point, color in zip(rows, points, colors.astype(int).tolist(), strict=True)
         ]
         return np.asarray(rows[np.array(written, bool)])
+
+    def _in_view(self, labels: Sequence[MapLabel]) -> list[tuple[MapLabel, Array]]:
+        shown = self._style.keys["color"].shown
+        points = self._projection.of_points(np.reshape([label.point for label in labels], (-1, 3)))[:, :2]
+        return [
+            (label, point)
+            for label, point in zip(labels, points, strict=True)
+            if (label.code < 0 or shown[label.code + 1])
+            and (point > 0).all()
+            and (point < self._projection.size).all()
+        ]
 
     def _write(
         self, point: Array, text: str, size: float, color: tuple[int, ...], gap: float, bold: bool = False
@@ -78,7 +80,7 @@ class Labels:
         for right, down in ((beside, 0), (-beside, 0), (0, -over), (0, over)):
             x, y = point[0] + right, point[1] + down
             if self._claim(np.array([x, y]), width + 2 * pen.scale, height):
-                pen.text(x, y, text, size, color, bold=bold, align=0.5, halo=self._look.style.theme.paper)
+                pen.text(x, y, text, size, color, bold=bold, align=0.5, halo=self._style.theme.paper)
                 return True
         return False
 

@@ -9,14 +9,17 @@ import numpy as np
 
 from glyphfold.dataset import Array
 from glyphfold.errors import InputError, unknown_name
-from glyphfold.render import palette
-from glyphfold.render.channels import Channel, Channels
-from glyphfold.render.choices import Choices
-from glyphfold.render.shapes import SHAPES
+from glyphfold.scene import palette
+from glyphfold.scene.channels import Channel, Channels
+from glyphfold.scene.choices import Choices
+from glyphfold.scene.shapes import SHAPES
 
 SIZES = (0.55, 1.9)
 """The smallest and largest glyph under `size_by`, against the usual one."""
-_PLAIN = Channel("", lambda rows: np.zeros(len(rows), np.int8))
+PLAIN, SHELL, RING = range(3)
+"""A glyph's outline."""
+FRONT, RAISED, USUAL, FADED = range(4)
+"""A glyph's layer. Each lies on top of those after it."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,11 @@ class Key:
 
 
 class Style:
-    """`keys` and `channels` are by role: color, shape, class, size, mistake, shell and selected."""
+    """Plain data, once made.
+
+    `keys` are by role: color, and maybe shape, class and mistake. A row is drawn if each shows it.
+    `channels` has their channels, and may have size and emphasis, whose code is the outline + 3 × the layer.
+    """
 
     def __init__(
         self, source: Channels, layout: str, beside: Sequence[str], choices: Choices, selected: Channel | None
@@ -51,7 +58,7 @@ class Style:
             return default if name is None else source.get(name, layout, beside, banded)
 
         usual = source.classes or source.predicted
-        color = channel(choices.color, channel(data.color_scale, usual)) or _PLAIN
+        color = channel(choices.color, channel(data.color_scale, usual)) or source.plain
         shape = channel(choices.shape, usual, banded=True)
         self.keys = {"color": self._key(color, shaped=shape is color)}
         if shape and shape is not color:
@@ -64,15 +71,15 @@ class Style:
             raise InputError("Showing errors needs both true classes and predictions or probabilities.")
         if source.mistakes and (choices.rings or choices.errors_only):
             self.keys["mistake"] = self._rings(source.mistakes, by_class=color is source.classes)
+        self.ringed = "mistake" in self.keys and choices.rings
+        shell = source.shell(layout) if choices.shell else None
         others = {
             "size": channel(choices.size_by, None),
-            "shell": source.shell(layout) if choices.shell else None,
-            "selected": selected,
+            "emphasis": _emphasis(shell, source.mistakes if self.ringed else None, selected),
         }
         self.channels = {role: key.channel for role, key in self.keys.items()}
         self.channels |= {role: found for role, found in others.items() if found}
-        self.ringed = "mistake" in self.keys and choices.rings
-        on_a_scale = color.categories is None and color is not _PLAIN
+        on_a_scale = color.categories is None and color is not source.plain
         self.shading = choices.shading * (0.35 if on_a_scale else 1)  # or it would belie the colour bar
 
     def visible(self, rows: Array) -> Array:
@@ -80,20 +87,36 @@ class Style:
         shown = np.ones(len(rows), bool)
         for key in self.keys.values():
             if not key.shown.all():
-                shown &= key.shown[key.channel.codes(rows) + 1]
+                shown &= key.shown[key.channel.codes[rows] + 1]
         return shown
 
     def colors(self, rows: Array) -> Array:
         """These rows' colours."""
         key = self.keys["color"]
-        return np.asarray(key.colors[key.channel.codes(rows) + 1])
+        return np.asarray(key.colors[key.channel.codes[rows] + 1])
+
+    def outlines(self, rows: Array) -> Array:
+        """`PLAIN`, `SHELL` or `RING` for each of these rows."""
+        emphasis = self.channels.get("emphasis")
+        return np.asarray(emphasis.codes[rows] % 3) if emphasis else np.full(len(rows), PLAIN)
+
+    def layers(self, rows: Array) -> Array:
+        """From `FRONT` to `FADED` for each of these rows."""
+        emphasis = self.channels.get("emphasis")
+        return np.asarray(emphasis.codes[rows] // 3) if emphasis else np.full(len(rows), USUAL)
+
+    def factors(self, rows: Array) -> Array:
+        """How much wider than usual each of these rows' glyphs is."""
+        size = self.channels.get("size")
+        return (
+            np.interp(size.codes[rows], (0, max(1, size.levels - 1)), SIZES) if size else np.ones(len(rows))
+        )
 
     def _key(self, channel: Channel, shaped: bool) -> Key:
         count, continuous = channel.levels, channel.categories is None
-        if channel is _PLAIN:
-            colors = np.tile(self._colors(1, False), (count, 1))
-        else:
-            colors = self._colors(count, continuous)
+        colors = (
+            self._colors(count, continuous) if channel.title else np.tile(self._colors(1, False), (count, 1))
+        )
         shapes = np.r_[0, np.arange(count) % len(SHAPES)] * shaped
         names = channel.categories.names if channel.categories else ()
         tokens = names if channel is self.classes else tuple(f"{channel.title}={name}" for name in names)
@@ -128,6 +151,20 @@ class Style:
                 key.shown[:] = [False, *(token in only for token in key.tokens)]
             if hide.intersection(key.tokens):
                 key.shown[1:] &= [token not in hide for token in key.tokens]
+
+
+def _emphasis(shell: Channel | None, mistakes: Channel | None, selected: Channel | None) -> Channel | None:
+    if not (any_of := shell or mistakes or selected):
+        return None
+    outlines = np.full(len(any_of.codes), PLAIN, np.int8)
+    if shell:
+        outlines[shell.codes > 0] = SHELL
+    if mistakes:
+        outlines[mistakes.codes >= 0] = RING
+    layers = np.int8(USUAL) - (outlines != PLAIN)
+    if selected:
+        layers = np.where(selected.codes, layers - 1, np.int8(FADED))
+    return Channel("emphasis", outlines + 3 * layers)
 
 
 def _glyph(source: Channels, choices: Choices) -> str:

@@ -7,13 +7,13 @@ from itertools import permutations
 import numpy as np
 
 from glyphfold.dataset import Array
-from glyphfold.render.channels import spell_number
-from glyphfold.render.framing import Projection
-from glyphfold.render.palette import Theme
-from glyphfold.render.pen import Pen
-from glyphfold.render.style import Style
+from glyphfold.scene.marks import Pen
+from glyphfold.scene.palette import Theme
+from glyphfold.scene.projection import Projection
+from glyphfold.scene.style import Style
+from glyphfold.scene.ticks import round_ticks, spell_number
 
-TICK_ROOM = (36, 18)
+TICK_MARGINS = (36, 18)
 """Left of a flat panel and below it, at scale 1."""
 _MOST_CURVES = 12
 _TICK_TYPE = 10
@@ -40,7 +40,7 @@ def write_ticks(pen: Pen, projection: Projection, corner: tuple[int, int], theme
             free = x + half + 8 * scale
             pen.text(left + x, top + height + 10 * scale, text, _TICK_TYPE, theme.muted, align=0.5)
     ticks = _ticks(projection, 1, scale)
-    if all(pen.width(text, _TICK_TYPE) < (TICK_ROOM[0] + 10) * scale for _, text in ticks):
+    if all(pen.width(text, _TICK_TYPE) < (TICK_MARGINS[0] + 10) * scale for _, text in ticks):
         for y, text in ticks:
             pen.text(left - 5 * scale, top + y, text, _TICK_TYPE, theme.muted, align=1)
 
@@ -68,7 +68,7 @@ def draw_densities(pen: Pen, projection: Projection, style: Style) -> None:
     """Rows on one line hide each other, so a curve above it shows how each colour is spread."""
     key, rows = style.keys["color"], projection.frame.sample_rows
     shown = style.visible(rows)
-    codes, along = key.channel.codes(rows[shown]) + 1, projection.frame.sample[shown, 0]
+    codes, along = key.channel.codes[rows[shown]] + 1, projection.frame.sample[shown, 0]
     if key.channel.categories is None or not 0 < len(present := np.unique(codes)) <= _MOST_CURVES:
         return
     steps = np.linspace(-1.04, 1.04, 209)
@@ -83,15 +83,6 @@ def draw_densities(pen: Pen, projection: Projection, style: Style) -> None:
             pen.strokes(paths, tuple(key.colors[code].tolist()), 1.6 * pen.scale)
 
 
-def _round_numbers(low: float, high: float, most: float) -> tuple[Array, float]:
-    rough = (high - low) / max(most, 2)
-    if not rough > abs(high) * 1e-14:
-        return np.zeros(0), 1.0
-    power = 10 ** np.floor(np.log10(rough))
-    step = float(power * next(factor for factor in (1, 2, 5, 10, 20) if power * factor >= rough))
-    return np.arange(np.ceil(low / step), np.floor(high / step) + 1) * step, step
-
-
 def _ticks(projection: Projection, side: int, scale: float) -> list[tuple[float, str]]:
     frame = projection.frame
     if side >= len(frame.axes):
@@ -99,7 +90,7 @@ def _ticks(projection: Projection, side: int, scale: float) -> list[tuple[float,
     axis = frame.axes[side]
     slope, origin = projection.matrix[side, side] * frame.basis[axis, side], projection.matrix[side, 3]
     low, high = np.sort((np.array([0, projection.size[side]]) - origin) / slope + frame.centre[axis])
-    values, step = _round_numbers(low, high, 3.2 * np.sqrt(projection.size[side] / (_TICK_SPACING * scale)))
+    values, step = round_ticks(low, high, 3.2 * np.sqrt(projection.size[side] / (_TICK_SPACING * scale)))
     return [((value - frame.centre[axis]) * slope + origin, spell_number(value, step)) for value in values]
 
 
@@ -112,7 +103,7 @@ def _walls(projection: Projection) -> tuple[Array, Array]:
     for wall, ruled, along in permutations(range(3)):
         axis = frame.axes[ruled]
         unit, centre = frame.basis[axis, ruled], frame.centre[axis]
-        values, _ = _round_numbers(centre - half[ruled] / unit, centre + half[ruled] / unit, 8 * half[ruled])
+        values, _ = round_ticks(centre - half[ruled] / unit, centre + half[ruled] / unit, 8 * half[ruled])
         for lines, places in ((faint, (values - centre) * unit), (strong, (-half[ruled], half[ruled]))):
             ends = np.empty((len(places), 2, 3))
             ends[..., wall], ends[..., along] = back[wall], (-half[along], half[along])

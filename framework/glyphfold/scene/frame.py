@@ -1,17 +1,15 @@
-"""Where to look: a box that outliers cannot stretch, a first viewpoint, and the camera's projection."""
+"""Where to look: a box around a layout that outliers cannot stretch, and a first viewpoint."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from glyphfold.dataset import Array
-from glyphfold.render.order import sample_rows
 from glyphfold.results import Layout
-from glyphfold.runtime.threads import blocks
+from glyphfold.scene.order import sample_rows
 
 _SAMPLE = 20_000
 _TAIL = 0.01
@@ -56,7 +54,7 @@ class Frame:
             low = np.fmin(low, np.min(positions, axis=0, where=known, initial=np.inf))
             high = np.fmax(high, np.max(positions, axis=0, where=known, initial=-np.inf))
         reach = (high - low) / 2
-        self._margin = 1 + 0.04 * np.log10(max(1, len(positions) / _SAMPLE)) * (not outliers)
+        self.margin = 1 + 0.04 * np.log10(max(1, len(positions) / _SAMPLE)) * (not outliers)
         """The further that the rows outnumber the sample, the further they stray beyond it."""
         noise = 0 if layout.supervised or stretch else reach.max() * 1e-6
         self.axes = np.flatnonzero(reach > noise)[:3]
@@ -122,66 +120,16 @@ class Frame:
 
     def extent(self, camera: Camera, boxed: bool) -> Array:
         """Half the width and height that the layout takes up from this direction."""
-        points = self.half * _CORNERS if boxed or self.flat else self._outermost
-        return np.asarray(np.abs(points @ camera.rotation[:2].T).max(axis=0, initial=1e-3) * self._margin)
+        points = self.half * _CORNERS if boxed or self.flat else self.outermost
+        return np.asarray(np.abs(points @ camera.rotation[:2].T).max(axis=0, initial=1e-3) * self.margin)
 
     @cached_property
-    def _outermost(self) -> Array:
+    def outermost(self) -> Array:
+        """A few points that reach about as far as the layout does, in every direction."""
         along = np.ascontiguousarray(self.sample.T)
         directions = [d for a in range(0, 180, 15) for e in (0, 35, -35) for d in Camera(a, e).rotation[1:]]
         furthest = self.sample[[np.abs(direction @ along).argmax() for direction in directions]]
         return np.vstack([furthest, np.diag(self.half), self._beyond])
-
-
-@dataclass(frozen=True)
-class Projection:
-    """From a frame to the pixels of a panel, and a nearness of about ±1."""
-
-    frame: Frame
-    camera: Camera
-    size: tuple[int, int]
-    fit: float
-    """Pixels to the frame's unit at zoom 1."""
-
-    @property
-    def pixels(self) -> float:
-        return self.fit * self.camera.zoom
-
-    @cached_property
-    def matrix(self) -> Array:
-        """3 × 4."""
-        rotation = self.camera.rotation
-        depth = np.linalg.norm(rotation[2] * self.frame.half) or 1
-        linear = rotation * np.array([[self.pixels], [self.pixels], [1 / depth]])
-        return np.column_stack([linear, np.r_[np.divide(self.size, 2) - linear[:2] @ self.camera.target, 0]])
-
-    def of_points(self, points: Array) -> Array:
-        """For points in the frame's units."""
-        return np.asarray(points @ self.matrix[:, :3].T + self.matrix[:, 3])
-
-    def of_rows(self, rows: Array) -> Array:
-        return self.of_points(self.frame.place(self.frame.positions[rows]))
-
-    def rows_within(self, left: float, top: float, right: float, bottom: float) -> Iterator[Array]:
-        """The rows in a rectangle, a block at a time."""
-        weights = self.matrix[:2, :3] @ self.frame.basis.T
-        shift = self.matrix[:2, 3] - weights @ self.frame.centre
-        for block in blocks(len(self.frame.positions), 1 << 14):
-            with np.errstate(all="ignore"):
-                x, y = weights @ np.asarray(self.frame.positions[block], float).T
-            across = (x >= left - shift[0]) & (x <= right - shift[0])
-            yield block.start + np.flatnonzero(across & (y >= top - shift[1]) & (y <= bottom - shift[1]))
-
-    def panned(self, right: float, down: float) -> Camera:
-        """The camera after the picture is dragged by so many pixels."""
-        moved = self.camera.target - np.array([right, down]) @ self.camera.rotation[:2] / self.pixels
-        return replace(self.camera, target=tuple(moved.tolist()))
-
-    def zoomed(self, factor: float, x: float, y: float) -> Camera:
-        """The camera after zooming about a pixel."""
-        zoom = float(np.clip(self.camera.zoom * factor, 1e-6, 1e6))
-        drift = (np.divide(self.size, 2) - (x, y)) * (1 - self.camera.zoom / zoom)
-        return replace(self.panned(*drift), zoom=zoom)
 
 
 def _bounds(sample: Array, wanted: Array) -> tuple[Array, Array]:

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from PIL import Image
 
 from glyphfold.dataset import Array
-from glyphfold.render.channels import GROUP, Channel
-from glyphfold.render.labels import mark_centre
-from glyphfold.render.palette import Color
-from glyphfold.render.pen import Pen
-from glyphfold.render.shapes import CIRCLE_RADIUS, SHAPES
-from glyphfold.render.style import SIZES, Key, Style
+from glyphfold.scene.channels import Channel, Channels
+from glyphfold.scene.labels import mark_centre
+from glyphfold.scene.marks import Pen
+from glyphfold.scene.model import LegendEntry
+from glyphfold.scene.palette import Color
+from glyphfold.scene.shapes import CIRCLE_RADIUS, SHAPES
+from glyphfold.scene.style import SIZES, Key, Style
 
 _TYPE, _LINE, _INDENT, _BAR = 12, 20, 21, 7
 _WIDEST, _GUTTER = 240, 18
@@ -45,24 +45,23 @@ class Legend:
     `first` is the first category listed, where there are more than fit.
     """
 
-    def __init__(self, style: Style, errors: int, centres: bool, panels: int, first: int) -> None:
+    def __init__(self, style: Style, channels: Channels, centres: bool, panels: int, first: int) -> None:
         self._style, self._theme, self._panels, self._first = style, style.theme, panels, first
         keys = [style.keys[role] for role in ("color", "shape") if role in style.keys]
         keys = [key for key in keys if key.channel.title and (style.glyph != "picture" or key is keys[0])]
         self._listed = [key for key in keys if key.channel.categories]
         self._bars = [line for key in keys if key.channel.categories is None for line in self._bar(key)]
-        self._rest = [*self._sizes(style.channels.get("size")), *self._marks(errors)]
+        self._rest = [*self._sizes(style.channels.get("size")), *self._marks(channels)]
         if centres and style.choices.centres:
             mark = partial(mark_centre, color=self._theme.rule, theme=self._theme, size=8)
             self._rest.append(Line("class centre", mark=mark, height=_LINE * 1.6))
         self.last_first = 0
-        self.boxes: list[tuple[tuple[float, float, float, float], str]] = []
-        """Where each category was written, and its token."""
+        self.entries: list[LegendEntry] = []
 
     def fit(self, pen: Pen, width: float, height: float) -> float:
         """Lay it out within so many pixels, and return the width that it takes."""
         for shrink, columns in _ARRANGEMENTS:
-            small = Pen(pen.image, pen.scale * shrink)
+            small = Pen(pen.measure, pen.scale * shrink, pen.marks)
             lines, last_first = self._lines(columns * (height / small.scale - _LINE * (columns > 1)))
             wanted = min(max((_width(small, line) for line in lines), default=0), _WIDEST * small.scale)
             column = min(wanted, (width - _GUTTER * small.scale * (columns - 1)) / columns)
@@ -76,9 +75,9 @@ class Legend:
 
     def write(self, left: float, start: float) -> None:
         """Write it as it was fitted."""
-        (pen, lines, width, room), theme, top = self._layout, self._theme, start
+        (pen, lines, width, space), theme, top = self._layout, self._theme, start
         for line in lines:
-            if top + line.height * pen.scale > start + room + 1:
+            if top + line.height * pen.scale > start + space + 1:
                 left, top = left + width + _GUTTER * pen.scale, start + _LINE * pen.scale * (not line.heading)
             height = (_LINE if line.heading and top == start else line.height) * pen.scale
             y = top + height - min(height, _LINE * pen.scale) / 2
@@ -93,13 +92,13 @@ class Legend:
             if line.mark:
                 line.mark(pen, np.array([left + 7 * pen.scale, y]))
             if line.token is not None:
-                self.boxes.append(((left, top, left + width, top + height), line.token))
+                self.entries.append(LegendEntry(line.token, (left, top, left + width, top + height)))
             top += height
 
-    def _lines(self, room: float) -> tuple[list[Line], int]:
+    def _lines(self, space: float) -> tuple[list[Line], int]:
         """What fits in so much height, and the most categories that any list leaves out."""
         fixed = sum(line.height for line in (*self._bars, *self._rest))
-        spare = int((room - fixed) / _LINE - 1.6 * len(self._listed))
+        spare = int((space - fixed) / _LINE - 1.6 * len(self._listed))
         lines, left_out = list(self._bars), 0
         for key in self._listed:
             others = sum(min(k.channel.levels + 1, spare // 2) for k in self._listed if k is not key)
@@ -110,9 +109,9 @@ class Legend:
     def _categories(self, key: Key, most: int) -> tuple[list[Line], int]:
         categories = key.channel.categories
         assert categories is not None
-        counted = self._panels == 1 or categories.name != GROUP  # each layout has groups of its own
+        counted = self._panels == 1 or not key.channel.per_layout
         total, without = len(categories.names), len(categories.codes) - int(categories.counts.sum())
-        most = min(most - bool(without), 12 if categories.name == GROUP else total)
+        most = min(most - bool(without), 12 if key.channel.per_layout else total)
         fit = total if total <= most else max(1, most - 1)
         first = min(self._first, total - fit)
 
@@ -134,13 +133,12 @@ class Legend:
             lines.append(Line(f"and {total - fit:,} more" if counted else "and more"))
         if without:
             lines.append(entry(-1, "no label" if key.channel is self._style.classes else "no value", without))
-        return [_heading(categories.name), *lines], (total - fit) * (categories.name != GROUP)
+        return [_heading(categories.name), *lines], (total - fit) * (not key.channel.per_layout)
 
     def _bar(self, key: Key) -> list[Line]:
         def paint(pen: Pen, at: Array) -> None:
-            size = round(12 * pen.scale) or 1, round(_LINE * (_BAR - 1) * pen.scale) or 1
-            bar = Image.fromarray(key.colors[:0:-1, None]).resize(size, Image.Resampling.BILINEAR)
-            pen.image.paste(bar, (round(at[0] - size[0] / 2), round(at[1])))
+            (x, y), half = at.tolist(), 6 * pen.scale
+            pen.picture((x - half, y, x + half, y + _LINE * (_BAR - 1) * pen.scale), key.colors[:0:-1, None])
 
         ends = _spelt(key.channel, np.linspace(1, 0, 3))
         between = Line("", height=_LINE * (_BAR - 3) / 2)
@@ -161,22 +159,23 @@ class Legend:
         lines = [Line(text, mark=mark) for text, mark in zip(_spelt(channel, shares), marks, strict=True)]
         return [_heading(channel.title), *lines]
 
-    def _marks(self, errors: int) -> list[Line]:
+    def _marks(self, channels: Channels) -> list[Line]:
         style, theme, lines = self._style, self._theme, []
         if style.ringed:
             shape = _SQUARE * (style.glyph == "picture")
             ring = partial(self._layers, shape, [(16, theme.ink), (11.5, theme.paper), (8, theme.rule)])
-            lines += [_heading("predictions"), Line("wrong", f"{errors:,}", ring)]
+            lines += [_heading("predictions"), Line("wrong", f"{channels.errors:,}", ring)]
             if style.channels["color"] is style.classes:
                 lines += [Line("inside: true class", height=17), Line("ring: predicted", height=17)]
         overlay = []
-        if "shell" in style.channels:
+        if style.choices.shell:
             overlay.append(
                 Line("shell row", mark=partial(self._layers, 0, [(12, theme.ink), (8, theme.rule)]))
             )
         if style.choices.links:
             overlay.append(Line("related rows", mark=self._link))
-        return [*lines, _heading("compactness"), *overlay] if overlay else lines
+        score = channels.score_with("links" if style.choices.links else "shell")
+        return [*lines, _heading(score.criterion), *overlay] if overlay and score else lines
 
     def _link(self, pen: Pen, at: Array) -> None:
         pen.strokes([at + np.array([(-6, 3), (6, -3)]) * pen.scale], self._theme.muted, pen.scale)

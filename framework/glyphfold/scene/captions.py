@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from math import isfinite
 
-from glyphfold.render.palette import Theme
-from glyphfold.render.pen import Pen
 from glyphfold.results import ORIGINAL, Layout, Results, Score, ranking, ranking_text
+from glyphfold.scene.marks import Pen
+from glyphfold.scene.palette import Theme
 
 NAME_LINE, SCORE_LINE = 21, 17
 _NAME_TYPE, _SCORE_TYPE = 14.5, 11.5
@@ -48,21 +48,21 @@ def qualifier(score: Score) -> str:
 
 
 class Caption:
-    """A layout's name, what to beware of, and its scores, on at most `most` lines of width `room`."""
+    """A layout's name, what to beware of, and its scores, on at most `most` lines."""
 
     def __init__(
-        self, pen: Pen, results: Results, layout: Layout, remarks: list[str], room: float, most: int
+        self, pen: Pen, results: Results, layout: Layout, remarks: list[str], space: float, most: int
     ) -> None:
-        self._layout, self._room = layout, room
+        self._layout, self._width = layout, space
         self._remarks = ["uses labels"] * layout.supervised + ["approximate"] * (not layout.exact) + remarks
         self._lines: list[list[tuple[float, tuple[str, str, str]]]] = []
-        used = room
+        used = space
         for score in telling_scores(results, layout.name):
             tail = f" {ranking_text.number(score.value).replace('-', '−')}", f" {qualifier(score)}".rstrip()
             rest = pen.width(tail[0], _SCORE_TYPE, True) + pen.width(tail[1], _SCORE_TYPE - 1.5)
-            name = pen.fitted(score.criterion, room - rest, _SCORE_TYPE)
+            name = pen.fitted(score.criterion, space - rest, _SCORE_TYPE)
             width = pen.width(name, _SCORE_TYPE) + rest
-            if used + width > room:
+            if used + width > space:
                 if len(self._lines) == most:
                     break
                 self._lines.append([])
@@ -72,9 +72,9 @@ class Caption:
         self.height = (NAME_LINE + SCORE_LINE * len(self._lines) + 5) * pen.scale
 
     def write(self, pen: Pen, left: float, top: float, theme: Theme) -> None:
-        gap, y, right = 8 * pen.scale, top + NAME_LINE * pen.scale / 2, left + self._room
+        gap, y, right = 8 * pen.scale, top + NAME_LINE * pen.scale / 2, left + self._width
         name = pen.fitted(
-            self._layout.name, self._room * 0.6 if self._remarks else self._room, _NAME_TYPE, True
+            self._layout.name, self._width * 0.6 if self._remarks else self._width, _NAME_TYPE, True
         )
         x = left + pen.text(left, y, name, _NAME_TYPE, theme.ink, bold=True) + gap
         if self._layout.collapsed:
