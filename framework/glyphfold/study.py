@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from glyphfold.pipeline.cluster import on_cluster
 from glyphfold.pipeline.lookup import Lookup
@@ -18,6 +19,12 @@ from glyphfold.runtime.files import PathLike
 from glyphfold.scoring.criteria import bind_criteria
 from glyphfold.scoring.updating import add_scores
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from glyphfold.analysis import Analysis
+    from glyphfold.results.regions import Regions
+
 
 class Study(Results):
     """Data, its layouts and their scores. `table` has the figures, and `verdict` what they come to."""
@@ -27,6 +34,9 @@ class Study(Results):
 
     def __repr__(self) -> str:
         return f"<Study of {len(self.data):,} rows; layouts: {', '.join(self.layouts)}. {self.verdict}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "analysis"}
 
     def _repr_html_(self) -> str:
         from glyphfold.report import ranking_html
@@ -45,6 +55,25 @@ class Study(Results):
         workspace, judges = Workspace(self.data), bind_criteria(criteria, {})
         with on_cluster(client, [judge.criterion for judge in judges]):
             return add_scores(self, workspace, judges, named=criteria is not None, exact=exact)
+
+    @cached_property
+    def analysis(self) -> Analysis:
+        """What `regions`, `describe` and `doubts` have worked out so far."""
+        from glyphfold.analysis import Analysis
+
+        return Analysis(self)
+
+    def regions(self, layout: str | None = None, level: int = 0) -> Regions:
+        """A layout's named clumps and their islands; by default the best layout's. Level 0 is the coarsest."""
+        return self.analysis.regions(layout, level)
+
+    def describe(self, rows: Any) -> pd.DataFrame:
+        """What sets some rows apart from the rest, strongest first. Give their numbers from 0, or a mask."""
+        return self.analysis.describe(rows)
+
+    def doubts(self, kind: str = "label") -> pd.DataFrame:
+        """Rows with a doubtful "label", with a "twin", or that are an "outlier" in the data, worst first."""
+        return self.analysis.doubts(kind)
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> Study:
         """Write an HDF5 file atomically, and return the study that it now holds.

@@ -50,6 +50,8 @@ class Regions:
     """False where islands, names and `kept` come from a sample of the rows."""
     quotes_rows: bool = False
     """The names are those of single rows, as on a map of word vectors."""
+    levels: int = 1
+    """How many levels the layout has."""
 
     def __len__(self) -> int:
         return len(self.regions)

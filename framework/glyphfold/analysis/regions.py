@@ -1,0 +1,126 @@
+"""A layout's regions at each level of detail, with their islands, names and typical rows."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from glyphfold.analysis.clumps import find_clumps, touching
+from glyphfold.analysis.islands import NEIGHBORS, ClumpGraph, join
+from glyphfold.analysis.names import Namer
+from glyphfold.analysis.sampling import stratified
+from glyphfold.dataset import Array, Categories, grouped
+from glyphfold.pipeline.workspace import Workspace
+from glyphfold.results.records import Layout
+from glyphfold.results.regions import Region, Regions
+from glyphfold.space import Space
+
+GRAPH_ROWS = 6000
+"""Islands are found on a sample of about this many rows."""
+
+_KEPT_ROWS = 1000  # of larger data, rows whose neighbours are searched for among all the rows
+_COARSE_REGIONS, _COARSE_LINK = 16, 1.0
+
+
+def find_regions(
+    workspace: Workspace, layout: Layout, columns: Collection[str] | None
+) -> tuple[Regions, ...]:
+    """One to three levels, coarsest first. With `columns`, names give away no value of any other column."""
+    space = workspace.space(workspace.spec)
+    rows = workspace.rows_for(workspace.resident(layout.positions))
+    in_whole = rows if workspace.whole.sample is None else workspace.whole.sample[rows]
+    of_rows = find_clumps(layout.positions)
+    present = np.bincount(of_rows[in_whole] + 1, minlength=of_rows.max() + 2)[1:] > 0
+    of_rows = np.append(np.where(present, np.cumsum(present) - 1, -1), -1)[of_rows]
+    clumps, count, exact = of_rows[in_whole], int(present.sum()), len(space) <= GRAPH_ROWS
+
+    sample = stratified(clumps, GRAPH_ROWS, 25)
+    graph = ClumpGraph(space if exact else space.take(sample.places), sample, count)
+    sampled = in_whole[sample.places]
+    sizes = np.bincount(of_rows + 1)[1:]
+    islands = _by_size(graph.islands(), sizes)
+    inside = sample.sets >= 0
+    touch = touching(layout.positions[sampled[inside]], sample.sets[inside], count)
+    edges = graph.edges if exact else _sampled_edges(space, clumps, count)
+    leaving = edges / np.maximum(1, edges.sum(axis=1, keepdims=True)) * sizes[:, None]
+    namer = Namer(workspace.data, rows, clumps, columns)
+
+    levels: list[Regions] = []
+    coarser = np.full(count, -1)
+    for cut in (_by_size(cut, sizes) for cut in _cuts(graph, islands, touch)):
+        regions, of_regions = [], np.append(cut, -1).astype(np.int32)[of_rows]
+        shares = _shares(workspace.whole.labels, of_regions)
+        for number, members in enumerate(grouped(cut)):
+            held, parent = graph.rows_of(members), int(coarser[members[0]])
+            central = held[np.argsort(graph.remoteness(members, held), kind="stable")]
+            typical = _distinct(central, workspace.first_copy[sample.places])
+            name = namer.name(members, np.flatnonzero(coarser == parent), rows[sample.places[typical]])
+            regions.append(
+                Region(
+                    island=int(islands[members[0]]),
+                    rows=int(sizes[members].sum()),
+                    name=name or f"Region {number}",
+                    kept=min(1.0, float(leaving[np.ix_(members, members)].sum() / sizes[members].sum())),
+                    centre=_centre(layout.positions[sampled[held]]),
+                    typical=tuple(sampled[typical].tolist()),
+                    shares=shares[number],
+                    parent=parent,
+                    named=bool(name),
+                )
+            )
+        whole = exact and workspace.whole.sample is None
+        levels.append(Regions(layout.name, len(levels), tuple(regions), of_regions, whole, namer.quotes_rows))
+        coarser = cut
+    return tuple(replace(regions, levels=len(levels)) for regions in levels)
+
+
+def _cuts(graph: ClumpGraph, islands: Array, touch: Array) -> list[Array]:
+    """Each clump's region at each level, coarsest first. A region is one piece of the picture."""
+    fine, allowed = np.arange(len(islands)), touch & (islands[:, None] == islands)
+    sizes = np.bincount(islands, graph.sizes)
+    mainland = (sizes > max(0.15 * sizes.sum(), 1.6 * sizes.mean())) | (len(sizes) == 1)
+    wanted = int(np.sqrt(len(fine) * max(len(sizes), min(_COARSE_REGIONS, len(fine) / 4))))
+    middle = join(graph.edges, fine, allowed=allowed, fewest=wanted)
+    coarse = join(graph.edges, middle, allowed=allowed & ~mainland[islands])
+    coarse = join(graph.edges, coarse, allowed=allowed, least=_COARSE_LINK)
+    cuts = [coarse]
+    for cut in (middle, fine):
+        if cut.max() + 1 >= 1.4 * (cuts[-1].max() + 1) or (
+            cut is fine and len(cuts) == 1 and cut.max() > coarse.max()
+        ):
+            cuts.append(cut)
+    return cuts
+
+
+def _sampled_edges(space: Space, clumps: Array, count: int) -> Array:
+    """How many neighbours, among all rows, lead from a sample of each clump to each clump."""
+    asked = stratified(clumps, _KEPT_ROWS, 8)
+    ends = clumps[space.neighbors(NEIGHBORS, rows=asked.places, exact=True).indices]
+    pairs = (asked.sets[:, None] * count + ends)[(ends >= 0) & (asked.sets >= 0)[:, None]]
+    return np.bincount(pairs, minlength=count**2).reshape(count, count)
+
+
+def _by_size(sets: Array, sizes: Array) -> Array:
+    """The sets numbered again, largest first."""
+    return np.argsort(np.argsort(-np.bincount(sets, sizes), kind="stable"))[sets]
+
+
+def _distinct(rows: Array, first_copy: Array) -> Array:
+    """The first three of the rows that are not copies of each other."""
+    return np.asarray(rows[np.sort(np.unique(first_copy[rows], return_index=True)[1])[:3]])
+
+
+def _centre(positions: Array) -> Array:
+    offsets = positions - np.median(positions, axis=0)
+    return np.array(positions[np.argmin(np.square(offsets).sum(axis=1))], float)
+
+
+def _shares(labels: Categories | None, of_regions: Array) -> list[dict[str, float]]:
+    shares = []
+    for rows in grouped(of_regions + 1)[1:]:
+        counts = np.zeros(0) if labels is None else labels.take(rows).counts
+        largest = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+        shares.append({labels.names[code]: float(counts[code] / len(rows)) for code in largest if labels})
+    return shares
