@@ -64,7 +64,7 @@ class Study(Results):
         return Analysis(self)
 
     def regions(self, layout: str | None = None, level: int = 0) -> Regions:
-        """A layout's named clumps and their islands; by default the best layout's. Level 0 is the coarsest."""
+        """A layout's named clumps and their islands, by default the best one's. Level 0 is the coarsest."""
         return self.analysis.regions(layout, level)
 
     def describe(self, rows: Any) -> pd.DataFrame:

@@ -28,7 +28,7 @@ def find_clumps(positions: Array) -> Array:
     while waiting:
         rows, depth = waiting.pop()
         points = np.array(positions.take(rows, axis=0).T, float, order="C")
-        basins, outside = _basins(points, max(2.0, len(rows) / usual), min(fewest, len(rows)))
+        basins, outside = _basins(points, max(2.0, len(rows) / usual), min(fewest, len(rows)), not depth)
         if depth and np.bincount(basins + 1).max() > 0.9 * len(rows) and not outside.any():
             basins = _halves(points, fewest)
         for members in grouped(basins + 1)[1:]:
@@ -52,8 +52,11 @@ def middle_and_radius(points: Array) -> tuple[Array, float]:
     return middle, float(np.sqrt(np.square(points - middle[:, None]).sum(axis=0)[near].mean()))
 
 
-def _basins(points: Array, wanted: float, fewest: int) -> tuple[Array, Array]:
-    """Each point's basin or −1, and which points lie outside the grid."""
+def _basins(points: Array, wanted: float, fewest: int, strays: bool) -> tuple[Array, Array]:
+    """Each point's basin or −1, and which points lie outside the grid.
+
+    A basin of too few points joins the nearest other, unless `strays` are allowed and that is far away.
+    """
     from scipy.ndimage import gaussian_filter
     from scipy.spatial import cKDTree
 
@@ -77,7 +80,7 @@ def _basins(points: Array, wanted: float, fewest: int) -> tuple[Array, Array]:
     if (small := sizes[found] < min(fewest, sizes.max())).any():
         places = np.transpose(np.unravel_index(occupied, shape))
         gaps, nearest = cKDTree(places[~small]).query(places[small])
-        found[small] = np.where(gaps <= 5 * _SMOOTHING, found[~small][nearest], -1)
+        found[small] = np.where(strays & (gaps * cell > radius), -1, found[~small][nearest])
     counts[occupied] = found
     basins = np.full(total, -1)
     basins[~outside] = counts[homes]
@@ -118,4 +121,6 @@ def touching(positions: Array, clumps: Array, count: int) -> Array:
     pairs = held[:, -1].astype(int)[cKDTree(held[:, :-1]).query_pairs(2.1, output_type="ndarray")]
     touch = np.zeros((count, count), bool)
     touch[pairs[:, 0], pairs[:, 1]] = True
+    nearest = cKDTree(positions).query(positions, min(8, len(positions)))[1]  # for where rows lie thinly
+    touch[clumps[:, None], clumps[nearest.reshape(len(clumps), -1)]] = True
     return np.asarray(touch | touch.T)

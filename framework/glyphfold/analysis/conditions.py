@@ -59,6 +59,11 @@ def _percent(share: float) -> str:
     return f"{abs(share):.0%}"
 
 
+def _nearly(effect: float) -> float:
+    """An effect that is as good for a reader. A clean cut is worth more digits than a rough one."""
+    return effect - 0.01 - 0.15 * effect * (1 - effect)
+
+
 class Selection:
     """Some of the examined rows. Each examined row stands for as many rows as its weight."""
 
@@ -167,13 +172,13 @@ class NumberColumn:
         distinct, places, _ = self._distribution
         low, high = -inf, inf
         if start:
-            enough = 0.985 * np.subtract(*shares(start, stop))
+            enough = _nearly(np.subtract(*shares(start, stop)))
             limits = self._round_numbers(distinct[start - 1], distinct[start])
             starts = np.searchsorted(distinct, limits, "right")
             chosen = np.argmax(np.subtract(*shares(starts, stop)) >= enough)
             low, start = limits[chosen], starts[chosen]
         if stop < len(distinct):
-            enough = 0.985 * np.subtract(*shares(start, stop))
+            enough = _nearly(np.subtract(*shares(start, stop)))
             limits = self._round_numbers(distinct[stop], distinct[stop - 1])
             stops = np.searchsorted(distinct, limits)
             chosen = np.argmax(np.subtract(*shares(start, stops)) >= enough)

@@ -125,11 +125,11 @@ def _words(column: WordColumn, selection: Selection, used: set[str]) -> str:
         together = len(re.findall(r"{}s? {}".format(*map(re.escape, stems)), texts))
         left = next(part for part in parts if first in part.split())
         right = next(part for part in parts if second in part.split())
-        if left != right and left.endswith(first) and right.startswith(second):
-            if together > 0.5 * min(texts.count(stem) for stem in stems):
-                places = sorted([parts.index(left), parts.index(right)])
-                parts[places[0]] = f"{left} {right}"
-                del parts[places[1]]
+        fits = left != right and left.endswith(first) and right.startswith(second)
+        if fits and together > 0.5 * min(texts.count(stem) for stem in stems):
+            places = sorted([parts.index(left), parts.index(right)])
+            parts[places[0]] = f"{left} {right}"
+            del parts[places[1]]
     return _joined(parts)
 
 
