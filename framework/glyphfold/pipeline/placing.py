@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -20,7 +21,11 @@ def placeable(layout: Layout, data: Dataset, recipe: Recipe | None = None) -> La
     """The layout, with a `transform` that works. `recipe` is given for one that was just made."""
     if recipe is not None:
         layout = replace(layout, plugin=registry().origin(recipe.embedder))
-    return replace(layout, placer=Placer(layout, data, recipe)) if layout.method else layout
+    if not layout.method:
+        return layout
+    placed = copy(layout)  # `replace` would read a large study's positions from its file
+    vars(placed)["placer"] = Placer(layout, data, recipe)
+    return placed
 
 
 class Placer:

@@ -122,6 +122,8 @@ class Criterion(Descriptor):
     aspect: Aspect = "other"
     priority: int = 100
     """Lower is shown first, and the lowest of an aspect decides its ranking."""
+    featured: bool = False
+    """Captions show it beside the criteria that decide, and charts of the classes show it first."""
     uses: tuple[Literal["ranks", "sums", "curve"], ...] = ()
     """What it will ask of the pair, so that one pass over the distances serves every criterion."""
 
@@ -169,6 +171,13 @@ class Measurement:
     """Pairs of rows to join in a picture."""
     details: Mapping[str, Array] = field(default_factory=dict)
     """Further arrays that are not about single rows."""
+    chance_spread: float = nan
+    """The standard deviation about `chance`, where a formula gives it. Then nothing is shuffled."""
+    confusion: Array | None = None
+    """For a criterion that guesses each row's class: of each of `pair.classes`, the share of its rows that
+    went to each class, or NaN. From this the verdict names the classes that stand apart."""
+    in_words: Callable[[float], str] | None = None
+    """Says a value for the verdict, after a layout's name: "keeps 9 of each row's 20 nearest rows"."""
 
     @classmethod
     def of_rows(
