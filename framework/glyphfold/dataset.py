@@ -134,6 +134,8 @@ class Dataset:
     """More numbers for each row, only to colour by: an AnnData's genes, when the features are not its `X`."""
     extra_names: tuple[str, ...] = ()
     """The name of each column of `extra_values`."""
+    layouts: Mapping[str, Array] = field(default_factory=dict)
+    """Positions that came with the data, as in an AnnData's `obsm`. A comparison includes them."""
     lines: Array | None = None
     """For a text file or a sheet, each row's line in it, counted from 1."""
     color_scale: str | None = None
@@ -244,10 +246,11 @@ class Dataset:
             where = [f"{self.columns[i].name} ({self.gaps[i]:,})" for i in np.flatnonzero(self.gaps)]
             lines.append(
                 f"Gaps: {self.gaps.sum():,} in {listed(where, 12)}; "
-                "a number takes its column's median, a category is a gradation of its own."
+                "a number takes its column's median, and a missing category is one more category."
             )
         if not self.pairwise:
-            lines.append(f"Metric: {self.metric}, in the {self.space} feature space.")
+            space = "" if self.space == "original" else f", in the {self.space} feature space"
+            lines.append(f"Metric: {self.metric}{space}.")
         return "\n".join([*lines, *(self.shareable_notes if shareable else self.notes)])
 
     def _contents(self) -> str:
@@ -257,9 +260,8 @@ class Dataset:
             return f"{len(self.columns):,} columns of {self.kind}"
         nominal = [column.name for column in self.columns if column.nominal]
         names = f" ({listed(nominal, 12)})" if nominal else ""
-        return (
-            f"{len(self.columns) - len(nominal):,} quantitative and {len(nominal):,} nominal{names} features"
-        )
+        categorical = f" and {len(nominal):,} categorical{names}" if nominal else ""
+        return f"{len(self.columns) - len(nominal):,} numeric{categorical} features"
 
     def _with(self, values: Matrix, rows: Array | slice) -> Dataset:
         def cut(array: Array | None) -> Array | None:
@@ -277,6 +279,7 @@ class Dataset:
                 for name, column in self.attributes.items()
             },
             extra_values=cut(self.extra_values),
+            layouts={name: positions[rows] for name, positions in self.layouts.items()},
             lines=cut(self.lines),
             probabilities=cut(self.probabilities),
             pictures=cut(self.pictures),

@@ -86,7 +86,7 @@ def test_a_file_without_a_header_has_numbered_columns_of_different_units(trees, 
     assert ([column.name for column in data.columns], len(data), data.metric) == (
         ["1", "3", "4"],
         60,
-        "zhuravlev",
+        "robust",
     )
 
 

@@ -18,7 +18,7 @@ def test_the_clean_table_has_three_quantities_and_a_category(inputs, trees):
     np.testing.assert_array_equal(data.values[:, :3], trees.iloc[:, :3])
     np.testing.assert_array_equal(data.values[:, 3], trees["région"] == "Forêt")
     assert [data.labels.names[code] for code in data.labels.codes] == list(trees["species"])
-    assert (data.source, data.metric, data.notes) == ("trees.csv", "zhuravlev", ())
+    assert (data.source, data.metric, data.notes) == ("trees.csv", "robust", ())
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_distances_are_refused_as_a_kernel(inputs):
 
 def test_the_echocardiogram_file_loads_as_published(shared_data):
     data = load(shared_data("echocardiogram.data"), label="2")
-    assert (len(data), data.labels.names, data.metric) == (132, ("0", "1"), "zhuravlev")
+    assert (len(data), data.labels.names, data.metric) == (132, ("0", "1"), "robust")
     assert any("Malformed" in note and "line 50" in note for note in data.notes)
     assert np.isnan(data.values[49]).all()
     assert not any(column.nominal for column in data.columns)

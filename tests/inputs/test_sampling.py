@@ -13,7 +13,7 @@ import pytest
 from scipy import sparse
 
 from glyphfold.dataset import dense
-from glyphfold.inputs import load, sampling, stored
+from glyphfold.inputs import blocks, load, sampling
 
 X = np.random.default_rng(0).normal(size=(3000, 4))
 Y = np.repeat([0, 1, 2], [2397, 600, 3])
@@ -21,7 +21,7 @@ Y = np.repeat([0, 1, 2], [2397, 600, 3])
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(stored, "BLOCK_BYTES", 10_000)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 10_000)
 
 
 def check(data, whole):
@@ -71,7 +71,7 @@ def test_a_folder_s_files_are_read_in_natural_order(tmp_path):
 
 def test_data_is_sampled_unasked_only_when_memory_is_short(tmp_path, monkeypatch):
     np.lib.format.open_memmap(tmp_path / "a.npy", "w+", np.float32, (400_000, 50))
-    monkeypatch.setattr(stored, "BLOCK_BYTES", 1 << 24)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 1 << 24)
     assert load(tmp_path / "a.npy").sample is None
     monkeypatch.setattr(sampling, "available_memory", lambda: 300e6)
     data = load(tmp_path / "a.npy")

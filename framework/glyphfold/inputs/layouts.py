@@ -10,12 +10,12 @@ import numpy as np
 
 from glyphfold.dataset import Array, Dataset
 from glyphfold.errors import InputError, unknown_name
-from glyphfold.inputs.frames import library
+from glyphfold.inputs.formats.objects import library
+from glyphfold.inputs.formats.sources import is_path, read_table
+from glyphfold.inputs.joining.second_sources import is_shuffled_count
 from glyphfold.inputs.loading import load
-from glyphfold.inputs.matching import is_shuffled_count
 from glyphfold.inputs.options import Options
 from glyphfold.inputs.sampling import all_values
-from glyphfold.inputs.sources import is_path, read_table
 from glyphfold.inputs.words import is_count
 from glyphfold.runtime.files import as_path
 
@@ -76,7 +76,7 @@ def stored_layouts(source: Any, wider: Collection[str] = ()) -> dict[str, Array]
             name: (np.shape(held)[1], held) for name, held in source.obsm.items() if np.ndim(held) == 2
         }
     elif is_path(source) and Path(source).suffix.lower() == ".h5ad":
-        from glyphfold.inputs.hdf5 import first_columns_of_obsm
+        from glyphfold.inputs.formats.hdf5 import first_columns_of_obsm
 
         entries = first_columns_of_obsm(as_path(source))
     else:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
-from dataclasses import replace
+from dataclasses import fields, replace
+from inspect import Parameter, Signature, cleandoc, signature
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,20 +11,20 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from glyphfold.dataset import Array, Categories, Column, Dataset, FeatureSpace, Kind
+from glyphfold.dataset import Array, Categories, Column, Dataset, FeatureSpace
 from glyphfold.errors import InputError
 from glyphfold.inputs import sampling
+from glyphfold.inputs.blocks import BlockSource, blamed_on_file
 from glyphfold.inputs.cells import texts
-from glyphfold.inputs.companions import noted, read_companions, with_companions
-from glyphfold.inputs.features import Features, read_features
-from glyphfold.inputs.kinds import check_kind
-from glyphfold.inputs.labels import read_label
-from glyphfold.inputs.matching import one_column, own_column
+from glyphfold.inputs.columns.features import Features, read_features
+from glyphfold.inputs.columns.labels import read_label
+from glyphfold.inputs.formats.sources import open_source, whole
+from glyphfold.inputs.joining.probabilities import own_probabilities
+from glyphfold.inputs.joining.row_details import noted, read_companions, with_companions
+from glyphfold.inputs.joining.second_sources import one_column, own_column
+from glyphfold.inputs.matrices.kinds import check_kind
+from glyphfold.inputs.messages import option
 from glyphfold.inputs.options import Options
-from glyphfold.inputs.phrases import option
-from glyphfold.inputs.probabilities import own_probabilities
-from glyphfold.inputs.sources import open_source, whole
-from glyphfold.inputs.stored import Stored, blamed_on_file
 from glyphfold.inputs.table import Table
 
 _ONE_COLUMN = ("label", "predictions", "names", "group")
@@ -34,64 +34,29 @@ def load(
     source: Any,
     label: Any = None,
     *,
-    kind: Kind | None = None,
-    nominal: Collection[str | int] = (),
-    ignore: Collection[str | int] = (),
-    keep: Collection[str | int] = (),
     metric: str | None = None,
     space: FeatureSpace = "original",
-    pictures: Any = None,
-    probabilities: Any = None,
-    predictions: Any = None,
-    names: Any = None,
-    group: Any = None,
-    separator: str | None = None,
-    decimal: str | None = None,
-    header: int | None = None,
-    encoding: str | None = None,
-    key: str | None = None,
-    dates: str | None = None,
-    missing: Collection[str] = (),
-    keep_case: bool = False,
-    sample: int | None = None,
+    **reading: Any,
 ) -> Dataset:
     """Read a file, data frame, array, sparse matrix or AnnData. Print the result to see how it was read.
 
-    A column is given by its name, in any letter case, or by its number, counted from 1.
+    A column is given by its name, in any letter case, or by its number, counted from 1. A second source is
+    a file, an array, a series or a frame. Its rows are matched by name where both sides have names.
 
     Args:
         source: The data, a path, or "-" for standard input. A `Dataset` is returned as it is.
-        label: Each row's class: a column, values, or a second file. Measurements become a colour scale.
-        kind: "features", "probabilities", "kernel", "distances" or "positions".
-        nominal: Columns that are categories, although they hold numbers.
-        ignore: Columns that are shown but are not features.
-        keep: Columns that are features, although they look like identifiers.
-        metric: By default "zhuravlev" for a table and "euclidean" for an array.
+        metric: By default "robust" for a table, "cosine" for a column of vectors, "euclidean" for an array.
         space: The feature space: "original", "expanded" or "reduced".
-        pictures: A picture for each row: an array, a .npy or .npz file, or a folder of images.
-        probabilities: A classifier's output, beside features: an array, a file, or a list of columns.
-        predictions: Each row's predicted class, given as `label` is. By default, the likeliest.
-        names: Each row's name, given as `label` is. By default, the index or a column of identifiers.
-        group: Each row's group, given as `label` is, where rows are not independent.
-        separator: The character between cells, "tab" or "space".
-        decimal: The decimal mark, "." or ",".
-        header: The line that names the columns, or 0 for none.
-        encoding: The text's encoding, such as "cp1250".
-        key: The sheet of a workbook, or the array in an .npz, HDF5 or AnnData source.
-        dates: "dmy" or "mdy", for dates such as 01/02/2024.
-        missing: Further spellings of a gap, such as "-999". Unless listed, "NA" is then a category.
-        keep_case: Keep apart categories that differ only in letter case.
-        sample: Hold only this many rows in memory, and read the others in blocks when they are placed.
     """
-    given = {name: value for name, value in locals().items() if name not in ("source", "metric", "space")}
-    options = Options.checked(given)
+    options = Options.checked({"label": label, **reading})
     if isinstance(source, Dataset):
         return _as_loaded(source, options, metric, space)
+    kind, sample = options.kind, options.sample
     opened = open_source(source, options)
     divisible = kind in (None, "features", "positions")
     if sample is not None and not divisible:
         raise InputError(f"{option('sample')} is for features and positions; {kind} must fit in memory.")
-    if isinstance(opened, Stored) and divisible and (size := sampling.sample_size(opened, sample)):
+    if isinstance(opened, BlockSource) and divisible and (size := sampling.sample_size(opened, sample)):
         data = _load_sample(opened, options, size)
     else:
         data = _load_table(whole(opened), options)
@@ -104,9 +69,23 @@ def load(
     if data.sample is not None:
         note = f"Methods are fitted on a sample of {len(data.sample):,} rows; every row is then placed."
         data = noted(data, [note])
-    call = _call(source, given | {"metric": metric, "space": None if space == "original" else space})
-    metric = metric or ("zhuravlev" if data.named else "euclidean")
+    call = _call(
+        source, options.given() | {"metric": metric, "space": None if space == "original" else space}
+    )
+    metric = metric or ("robust" if data.named else "euclidean")
     return replace(data, metric=metric, space=space, call=call)
+
+
+def _show_options_in_help() -> None:
+    """Put `Options` into the signature and docstring of `load`, where editors and `help` look."""
+    own = [*signature(load).parameters.values()][:-1]
+    more = [Parameter(o.name, Parameter.KEYWORD_ONLY, default=o.default) for o in fields(Options)[1:]]
+    vars(load)["__signature__"] = Signature([*own, *more], return_annotation="Dataset")
+    lines = [f"    {about.name}: {about.metadata['help']}" for about in fields(Options)]
+    load.__doc__ = "\n".join([cleandoc(load.__doc__ or ""), *lines])
+
+
+_show_options_in_help()
 
 
 def _call(source: Any, given: dict[str, Any]) -> str:
@@ -157,7 +136,7 @@ def _load_table(table: Table, options: Options) -> Dataset:
     return with_companions(data, companions, options)
 
 
-def _load_sample(stored: Stored, options: Options, size: int) -> Dataset:
+def _load_sample(stored: BlockSource, options: Options, size: int) -> Dataset:
     """Reads the source twice: for the labels of every row, then for the rows that those choose."""
     with blamed_on_file(stored.source):
         first = stored.blocks[0]().take(np.arange(1))

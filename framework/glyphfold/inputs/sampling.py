@@ -9,11 +9,11 @@ from functools import partial
 import numpy as np
 
 from glyphfold.dataset import Array, Categories, Column, Dataset, Matrix, is_sparse
+from glyphfold.inputs.blocks import BlockSource, blamed_on_file, block_rows
 from glyphfold.inputs.cells import Cells, joined
-from glyphfold.inputs.features import read_like
-from glyphfold.inputs.kinds import check_rows
+from glyphfold.inputs.columns.features import read_like
+from glyphfold.inputs.matrices.kinds import check_rows
 from glyphfold.inputs.options import Options
-from glyphfold.inputs.stored import Stored, blamed_on_file, block_rows
 from glyphfold.inputs.table import Table
 from glyphfold.runtime.memory import available_memory, require_memory
 from glyphfold.runtime.progress import stage
@@ -23,7 +23,7 @@ from glyphfold.space.sampling import stratified
 DEFAULT_SAMPLE = 100_000
 
 
-def sample_size(stored: Stored, asked: int | None) -> int | None:
+def sample_size(stored: BlockSource, asked: int | None) -> int | None:
     """How many rows to hold in memory, or None for all. Methods need a few times the values' size."""
     if asked is None and stored.size > 64 << 20 and stored.size > (room := available_memory() // 4):
         asked = min(DEFAULT_SAMPLE, max(2, stored.rows * room // (2 * stored.size)))
@@ -38,7 +38,7 @@ def choose_rows(total: int, size: int, labels: Categories | None) -> Array:
     return stratified(labels.codes + 1, size, random)
 
 
-def read_columns(stored: Stored, first: Table, names: Sequence[str]) -> Table:
+def read_columns(stored: BlockSource, first: Table, names: Sequence[str]) -> Table:
     """Every row of a few columns, beside a matrix of no width that gives the table its length."""
     pieces: dict[str, list[Cells]] = {name: [] for name in names if name not in stored.columns}
     for table in _each_block(stored, "Reading the labels") if pieces else ():
@@ -49,7 +49,7 @@ def read_columns(stored: Stored, first: Table, names: Sequence[str]) -> Table:
     return Table(first.source, cells, np.empty((stored.rows, 0)), headed=first.headed)
 
 
-def read_rows(stored: Stored, rows: Array) -> Table:
+def read_rows(stored: BlockSource, rows: Array) -> Table:
     """The table of these rows, which ascend."""
     pieces, start = [], 0
     for table in _each_block(stored, "Reading a sample"):
@@ -63,7 +63,7 @@ def read_rows(stored: Stored, rows: Array) -> Table:
 
 
 def parts_on_disk(
-    stored: Stored, options: Options, columns: Sequence[Column]
+    stored: BlockSource, options: Options, columns: Sequence[Column]
 ) -> tuple[Callable[[], Matrix], ...]:
     """Readers of each block's values. They carry only the options that bear on a cell."""
     reading = Options(
@@ -100,7 +100,7 @@ def _itself(values: Matrix) -> Matrix:
     return values
 
 
-def _each_block(stored: Stored, title: str) -> Iterator[Table]:
+def _each_block(stored: BlockSource, title: str) -> Iterator[Table]:
     with stage(title, len(stored.blocks)) as advance, blamed_on_file(stored.source):
         for block in stored.blocks:
             yield block()

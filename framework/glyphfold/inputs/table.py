@@ -13,7 +13,7 @@ from glyphfold.dataset import Array, Matrix, dense
 from glyphfold.errors import InputError, unknown_name
 from glyphfold.inputs.cells import Cells, to_cells
 from glyphfold.inputs.limits import MOST_MATRIX_COLUMNS, check_width
-from glyphfold.inputs.phrases import option
+from glyphfold.inputs.messages import option
 from glyphfold.inputs.words import fold, tidy
 
 

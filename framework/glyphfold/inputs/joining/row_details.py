@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from glyphfold.dataset import Array, Categories, Dataset
-from glyphfold.inputs.categories import categorise
 from glyphfold.inputs.cells import distinct, is_text, texts
-from glyphfold.inputs.labels import as_predictions, read_label
-from glyphfold.inputs.matching import one_column
+from glyphfold.inputs.columns.categories import categorise
+from glyphfold.inputs.columns.labels import as_predictions, read_label
+from glyphfold.inputs.joining.pictures import read_pictures
+from glyphfold.inputs.joining.probabilities import probability_classes, read_probabilities
+from glyphfold.inputs.joining.second_sources import one_column
 from glyphfold.inputs.options import Options
-from glyphfold.inputs.pictures import read_pictures
-from glyphfold.inputs.probabilities import probability_classes, read_probabilities
 from glyphfold.inputs.table import Table
 
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from glyphfold.dataset import Array
 from glyphfold.errors import InputError, listed
-from glyphfold.inputs.phrases import option
-from glyphfold.inputs.sources import is_path
-from glyphfold.inputs.stored import damaged
+from glyphfold.inputs.blocks import damaged
+from glyphfold.inputs.formats.sources import is_path
+from glyphfold.inputs.messages import option
 from glyphfold.inputs.words import fold, natural
 from glyphfold.runtime.files import as_path
 from glyphfold.runtime.memory import require_memory

@@ -6,8 +6,8 @@ import numpy as np
 
 from glyphfold.dataset import Array, Kind, Matrix, dense, is_sparse
 from glyphfold.errors import InputError
-from glyphfold.inputs.floats import Where, entries, first_row
-from glyphfold.inputs.phrases import option
+from glyphfold.inputs.matrices.floats import Where, entries, first_row
+from glyphfold.inputs.messages import option
 from glyphfold.runtime.threads import blocks, in_threads
 
 _TILE = 256

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from glyphfold.dataset import Array, Matrix, is_sparse
-from glyphfold.inputs.phrases import option
+from glyphfold.inputs.messages import option
 from glyphfold.runtime.memory import require_memory
 from glyphfold.runtime.threads import blocks
 

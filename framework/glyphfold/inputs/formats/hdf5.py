@@ -13,10 +13,10 @@ import pyarrow as pa
 
 from glyphfold.dataset import Array, Matrix
 from glyphfold.errors import InputError, unknown_name
-from glyphfold.inputs.arrays import choose_array, with_cells
+from glyphfold.inputs.blocks import BlockSource, array_in_blocks, blamed_on_file
 from glyphfold.inputs.cells import Cells, to_cells
-from glyphfold.inputs.frames import of_array
-from glyphfold.inputs.stored import Stored, blamed_on_file, stored_array
+from glyphfold.inputs.formats.numpy_files import choose_array, with_cells
+from glyphfold.inputs.formats.objects import of_array
 from glyphfold.inputs.table import Table, of_matrix
 
 File = Path | IO[bytes]
@@ -27,7 +27,7 @@ _NOT_ARRAYS = {
 }
 
 
-def open_hdf5(source: str, file: File, key: str | None) -> Stored:
+def open_hdf5(source: str, file: File, key: str | None) -> BlockSource:
     """The dataset that `key` names, or the only matrix, with the datasets that have a value for each row."""
     with h5py.File(file, "r") as root:
         if "format_version" in root.attrs and "layouts" in root and key is None:
@@ -43,7 +43,7 @@ def open_hdf5(source: str, file: File, key: str | None) -> Stored:
         key, beside = choose_array(source, shapes, key and key.strip("/"))
         beside = [name for name in beside if name.rpartition("/")[0] == key.rpartition("/")[0]]
         read = partial(_read_rows, source, file, key, beside)
-        return stored_array(source, shapes[key], nodes[key].dtype, read)
+        return array_in_blocks(source, shapes[key], nodes[key].dtype, read)
 
 
 def first_columns_of_obsm(file: Path) -> dict[str, tuple[int, Array]]:
@@ -80,7 +80,7 @@ def _read_rows(source: str, file: File, key: str, beside: list[str], rows: slice
         return with_cells(of_array(_values(root[key], rows), source), others)
 
 
-def _open_anndata(source: str, file: File, nodes: dict[str, Any], key: str) -> Stored:
+def _open_anndata(source: str, file: File, nodes: dict[str, Any], key: str) -> BlockSource:
     paths = {
         path.removeprefix(group): path
         for group in ("obsp/", "obsm/", "layers/")
@@ -93,10 +93,10 @@ def _open_anndata(source: str, file: File, nodes: dict[str, Any], key: str) -> S
     path, node = paths[key], nodes[paths[key]]
     read = partial(_read_anndata, source, file, path)
     if isinstance(node, h5py.Dataset):
-        return stored_array(source, node.shape, node.dtype, read)
+        return array_in_blocks(source, node.shape, node.dtype, read)
     rows, entries = _shape(node)[0], len(nodes[f"{path}/data"])
     # A sparse row weighs what a dense one of its entries and their indices would.
-    stored = stored_array(source, (rows, 2 * entries // max(1, rows) + 1), node["data"].dtype, read)
+    stored = array_in_blocks(source, (rows, 2 * entries // max(1, rows) + 1), node["data"].dtype, read)
     return replace(stored, blocks=[stored.whole]) if _by_column(node) else stored
 
 

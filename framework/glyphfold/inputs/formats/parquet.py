@@ -11,15 +11,15 @@ from typing import Any
 import pyarrow as pa
 
 from glyphfold.errors import InputError
+from glyphfold.inputs.blocks import BlockSource, block_rows
 from glyphfold.inputs.cells import Cells, joined
-from glyphfold.inputs.frames import of_arrow
-from glyphfold.inputs.stored import Stored, block_rows
+from glyphfold.inputs.formats.objects import of_arrow
 from glyphfold.inputs.table import Table
 
 _cursor = threading.local()
 
 
-def open_parquet(source: str, files: Sequence[Path | bytes]) -> Stored:
+def open_parquet(source: str, files: Sequence[Path | bytes]) -> BlockSource:
     """One Parquet file, or a folder of them with the same columns."""
     if not files:
         raise InputError(f"{source} is a folder with no Parquet files. Name the file that holds the data.")
@@ -46,7 +46,7 @@ def open_parquet(source: str, files: Sequence[Path | bytes]) -> Stored:
         return joined([_parquet(file).read([name])[0] for file in files])
 
     names = _parquet(files[0]).schema_arrow.names
-    return Stored(source, rows, size, whole, parts, {name: partial(column, name) for name in names})
+    return BlockSource(source, rows, size, whole, parts, {name: partial(column, name) for name in names})
 
 
 def _parquet(file: Path | bytes) -> Any:

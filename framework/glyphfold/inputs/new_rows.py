@@ -11,16 +11,16 @@ import pyarrow as pa
 from glyphfold.dataset import Array, Column, Dataset
 from glyphfold.errors import InputError, listed
 from glyphfold.inputs.cells import Cells, distinct, is_text, texts
-from glyphfold.inputs.companions import given_names
-from glyphfold.inputs.features import read_features, read_like
-from glyphfold.inputs.header import shape
-from glyphfold.inputs.identifiers import called_identifier, naming_rank, words_identify
-from glyphfold.inputs.kinds import check_rows
+from glyphfold.inputs.columns.features import read_features, read_like
+from glyphfold.inputs.columns.identifiers import called_identifier, naming_rank, words_identify
+from glyphfold.inputs.formats.header import shape
+from glyphfold.inputs.formats.sources import read_table
+from glyphfold.inputs.joining.probabilities import probabilities_like
+from glyphfold.inputs.joining.row_details import given_names
+from glyphfold.inputs.matrices.kinds import check_rows
+from glyphfold.inputs.messages import option
 from glyphfold.inputs.options import Options
-from glyphfold.inputs.phrases import option
-from glyphfold.inputs.probabilities import probabilities_like
 from glyphfold.inputs.sampling import all_values
-from glyphfold.inputs.sources import read_table
 from glyphfold.inputs.table import Table, numbered, of_columns, of_matrix
 from glyphfold.inputs.words import fold
 

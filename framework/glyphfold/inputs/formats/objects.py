@@ -14,8 +14,8 @@ import pyarrow.compute as pc
 
 from glyphfold.dataset import Array
 from glyphfold.errors import InputError, unknown_name
+from glyphfold.inputs.blocks import BlockSource, array_in_blocks
 from glyphfold.inputs.cells import Cells, as_text, to_cells, to_numpy
-from glyphfold.inputs.stored import Stored, stored_array
 from glyphfold.inputs.table import Table, of_columns, of_matrix
 
 
@@ -171,15 +171,15 @@ def _of_anndata(data: Any, key: str | None, source: str) -> Table:
     return of_matrix(source, table.matrix, names, cells=cells, row_names=to_cells(data.obs_names))
 
 
-def open_dask(data: Any) -> Stored:
+def open_dask(data: Any) -> BlockSource:
     """A Dask array or frame."""
     if hasattr(data, "npartitions") and not hasattr(data, "chunks"):
         source, rows = "a Dask frame", len(data)
         size = 8 * rows * len(getattr(data, "columns", [0]))
         parts = [partial(_computed, source, part) for part in data.partitions]
-        return Stored(source, rows, size, partial(_computed, source, data), parts)
+        return BlockSource(source, rows, size, partial(_computed, source, data), parts)
     data = data.compute_chunk_sizes() if np.isnan(data.shape).any() else data
-    return stored_array("a Dask array", data.shape, data.dtype, partial(_computed_rows, data))
+    return array_in_blocks("a Dask array", data.shape, data.dtype, partial(_computed_rows, data))
 
 
 def _computed(source: str, data: Any) -> Table:

@@ -17,17 +17,17 @@ from typing import IO, Any
 import pyarrow as pa
 
 from glyphfold.errors import InputError, listed
-from glyphfold.inputs.arrays import open_mapped, open_npy, read_npz
-from glyphfold.inputs.delimited import read_delimited
-from glyphfold.inputs.frames import library, open_dask, read_object
+from glyphfold.inputs.blocks import BlockSource, blamed_on_file
+from glyphfold.inputs.formats.delimited import read_delimited
+from glyphfold.inputs.formats.numpy_files import open_mapped, open_npy, read_npz
+from glyphfold.inputs.formats.objects import library, open_dask, read_object
+from glyphfold.inputs.formats.parquet import open_parquet
+from glyphfold.inputs.formats.workbook import read_workbook
 from glyphfold.inputs.limits import check_unpacked
+from glyphfold.inputs.messages import option
 from glyphfold.inputs.options import Options
-from glyphfold.inputs.parquet import open_parquet
-from glyphfold.inputs.phrases import option
-from glyphfold.inputs.stored import Stored, blamed_on_file
 from glyphfold.inputs.table import Table
 from glyphfold.inputs.words import natural
-from glyphfold.inputs.workbook import read_workbook
 from glyphfold.runtime.files import as_path
 from glyphfold.runtime.memory import require_memory
 
@@ -48,7 +48,7 @@ def exists(path: Path) -> bool:
     return os.path.exists(path)  # noqa: PTH110
 
 
-def open_source(source: Any, options: Options) -> Table | Stored:
+def open_source(source: Any, options: Options) -> Table | BlockSource:
     """A source's table, or the means to read it in blocks."""
     if isinstance(source, Table):
         return source
@@ -64,9 +64,9 @@ def read_table(source: Any, options: Options) -> Table:
     return whole(open_source(source, options))
 
 
-def whole(opened: Table | Stored) -> Table:
+def whole(opened: Table | BlockSource) -> Table:
     """All the rows, in memory."""
-    if isinstance(opened, Stored):
+    if isinstance(opened, BlockSource):
         require_memory(2 * opened.size, f"Reading all of {opened.source}", "Use fewer rows or columns.")
         with blamed_on_file(opened.source):
             opened = opened.whole()
@@ -75,7 +75,7 @@ def whole(opened: Table | Stored) -> Table:
     return opened
 
 
-def _open_file(source: Any, options: Options) -> Table | Stored:
+def _open_file(source: Any, options: Options) -> Table | BlockSource:
     path = as_path(source) if is_path(source) and source != "-" else None
     name = path.name if path else "standard input" if is_path(source) else "a stream"
     if path and not exists(path):
@@ -93,7 +93,7 @@ def _open_file(source: Any, options: Options) -> Table | Stored:
         )
 
 
-def _open_stream(name: str, stream: IO[bytes], path: Path | None, options: Options) -> Table | Stored:
+def _open_stream(name: str, stream: IO[bytes], path: Path | None, options: Options) -> Table | BlockSource:
     """The format is told by the first bytes, since names and extensions lie."""
     start = stream.read(520)
     size = stream.seek(0, io.SEEK_END)
@@ -109,14 +109,14 @@ def _open_stream(name: str, stream: IO[bytes], path: Path | None, options: Optio
     if start.startswith(b"\x93NUMPY"):
         return open_npy(name, stream, path, size)
     if b"\x89HDF\r\n\x1a\n" in (start[:8], start[512:]):
-        from glyphfold.inputs.hdf5 import open_hdf5
+        from glyphfold.inputs.formats.hdf5 import open_hdf5
 
         return open_hdf5(name, path or stream, options.key)
     unpack = next((opener for magic, opener in _UNPACKERS.items() if re.match(magic, start)), None)
     return read_delimited(name, unpack(stream) if unpack else stream, size, options)
 
 
-def _open_archive(name: str, stream: IO[bytes], packed: int, options: Options) -> Table | Stored:
+def _open_archive(name: str, stream: IO[bytes], packed: int, options: Options) -> Table | BlockSource:
     archive = zipfile.ZipFile(stream)
     members = [m.filename for m in archive.infolist() if not m.is_dir() and "__MACOSX" not in m.filename]
     size = sum(member.file_size for member in archive.infolist())

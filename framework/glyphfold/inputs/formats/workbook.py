@@ -9,10 +9,10 @@ import numpy as np
 
 from glyphfold.errors import InputError, listed, unknown_name
 from glyphfold.inputs.cells import Cells, to_cells
-from glyphfold.inputs.framing import framed
-from glyphfold.inputs.header import TOP_ROWS, find_header, only_a_header
+from glyphfold.inputs.formats.header import TOP_ROWS, find_header, only_a_header
+from glyphfold.inputs.formats.trimming import trimmed
+from glyphfold.inputs.messages import option
 from glyphfold.inputs.options import Options
-from glyphfold.inputs.phrases import option
 from glyphfold.inputs.table import Table
 from glyphfold.inputs.words import fold
 from glyphfold.runtime.memory import require_memory
@@ -57,7 +57,7 @@ def read_workbook(source: str, stream: IO[bytes], options: Options, merges: bool
     columns = [_column(values) for values in zip(*rows[start:], strict=True)]
     above = [at + 1 for at in range(start) if at != header and "".join(top[at]).strip()]
     lines = np.arange(start, len(rows)) + 1
-    return framed(source, None if header is None else top[header], columns, lines, above)
+    return trimmed(source, None if header is None else top[header], columns, lines, above)
 
 
 def _column(values: tuple[Any, ...]) -> Cells:

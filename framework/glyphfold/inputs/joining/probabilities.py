@@ -10,13 +10,13 @@ from typing import Any
 
 from glyphfold.dataset import Array, Categories, Column
 from glyphfold.errors import InputError, listed
-from glyphfold.inputs.categories import recode
-from glyphfold.inputs.features import read_features, read_like
-from glyphfold.inputs.frames import library
-from glyphfold.inputs.kinds import check_rows
-from glyphfold.inputs.matching import beside, own_column
+from glyphfold.inputs.columns.categories import recode
+from glyphfold.inputs.columns.features import read_features, read_like
+from glyphfold.inputs.formats.objects import library
+from glyphfold.inputs.joining.second_sources import beside, own_column
+from glyphfold.inputs.matrices.kinds import check_rows
+from glyphfold.inputs.messages import option
 from glyphfold.inputs.options import Options
-from glyphfold.inputs.phrases import option
 from glyphfold.inputs.table import Table
 from glyphfold.inputs.words import fold, identity, is_count
 

@@ -12,7 +12,7 @@ X = np.random.default_rng(0).normal(size=(20, 3))
 def test_columns_are_matched_by_name_in_any_order_and_case(trees):
     like = load(trees, label="species")
     new = conform(trees.iloc[40:, ::-1].rename(columns=str.upper).assign(extra=1.5), like)
-    assert (new.columns, new.metric, new.labels) == (like.columns, "zhuravlev", None)
+    assert (new.columns, new.metric, new.labels) == (like.columns, "robust", None)
     np.testing.assert_array_equal(new.values, like.values[40:])
 
 

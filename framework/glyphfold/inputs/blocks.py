@@ -17,7 +17,7 @@ import pyarrow as pa
 
 from glyphfold.errors import GlyphfoldError, InputError
 from glyphfold.inputs.cells import Cells
-from glyphfold.inputs.phrases import option
+from glyphfold.inputs.messages import option
 from glyphfold.inputs.table import Table
 from glyphfold.runtime.threads import blocks
 
@@ -29,7 +29,7 @@ _DAMAGE = (
 
 
 @dataclass(frozen=True)
-class Stored:
+class BlockSource:
     """A source that can be read a block of rows at a time."""
 
     source: str
@@ -69,7 +69,9 @@ def blamed_on_file(source: str) -> Iterator[None]:
         raise damaged(source, error) from error
 
 
-def stored_array(source: str, shape: Sequence[int], dtype: Any, read: Callable[[slice], Table]) -> Stored:
+def array_in_blocks(
+    source: str, shape: Sequence[int], dtype: Any, read: Callable[[slice], Table]
+) -> BlockSource:
     """An array on disk, of which `read` gives some rows."""
     row_bytes = (
         prod(shape[1:]) * np.result_type(dtype if dtype.kind in "biuf" else float, np.float32).itemsize
@@ -77,4 +79,4 @@ def stored_array(source: str, shape: Sequence[int], dtype: Any, read: Callable[[
     if shape[0] > 1 << 32 or row_bytes > 1 << 30:
         raise InputError(f"{source} declares an array of shape {tuple(shape)}, which is past any limit.")
     parts = [partial(read, rows) for rows in blocks(shape[0], block_rows(row_bytes))]
-    return Stored(source, shape[0], shape[0] * row_bytes, partial(read, slice(0, shape[0])), parts)
+    return BlockSource(source, shape[0], shape[0] * row_bytes, partial(read, slice(0, shape[0])), parts)

@@ -10,7 +10,7 @@ from statistics import median_high
 from typing import Literal
 
 from glyphfold.errors import InputError, listed
-from glyphfold.inputs.phrases import option
+from glyphfold.inputs.messages import option
 from glyphfold.inputs.words import is_gap
 
 TOP_ROWS = 200

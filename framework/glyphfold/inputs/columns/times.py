@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from glyphfold.dataset import Array
 from glyphfold.errors import InputError
 from glyphfold.inputs.cells import Cells
-from glyphfold.inputs.phrases import option
+from glyphfold.inputs.messages import option
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"

@@ -11,14 +11,14 @@ import pyarrow.compute as pc
 
 from glyphfold.dataset import Array, Column, Matrix, dense, is_sparse
 from glyphfold.errors import InputError, listed
-from glyphfold.inputs.categories import categorise, recode
 from glyphfold.inputs.cells import Cells, distinct, is_text, texts
-from glyphfold.inputs.floats import as_floats
-from glyphfold.inputs.identifiers import naming_rank, numbers_identify, words_identify
+from glyphfold.inputs.columns.categories import categorise, recode
+from glyphfold.inputs.columns.identifiers import naming_rank, numbers_identify, words_identify
+from glyphfold.inputs.columns.quantities import Quantities, QuantityReader
 from glyphfold.inputs.limits import MOST_CLASSES
+from glyphfold.inputs.matrices.floats import as_floats
+from glyphfold.inputs.messages import option
 from glyphfold.inputs.options import Options
-from glyphfold.inputs.phrases import option
-from glyphfold.inputs.quantities import Quantities, QuantityReader
 from glyphfold.inputs.table import Table
 from glyphfold.inputs.words import identity, is_gap
 from glyphfold.runtime.memory import require_memory

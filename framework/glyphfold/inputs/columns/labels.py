@@ -9,12 +9,12 @@ import pyarrow as pa
 
 from glyphfold.dataset import Array, Categories
 from glyphfold.errors import InputError, listed
-from glyphfold.inputs.categories import categorise, recode
 from glyphfold.inputs.cells import distinct
+from glyphfold.inputs.columns.categories import categorise, recode
+from glyphfold.inputs.columns.quantities import QuantityReader
 from glyphfold.inputs.limits import MOST_CLASSES
+from glyphfold.inputs.messages import option
 from glyphfold.inputs.options import Options
-from glyphfold.inputs.phrases import option
-from glyphfold.inputs.quantities import QuantityReader
 from glyphfold.inputs.table import Table
 
 

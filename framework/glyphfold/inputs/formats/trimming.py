@@ -12,15 +12,15 @@ import pyarrow.compute as pc
 
 from glyphfold.dataset import Array
 from glyphfold.inputs.cells import Cells, is_text
-from glyphfold.inputs.header import shape
-from glyphfold.inputs.phrases import lines_named
+from glyphfold.inputs.formats.header import shape
+from glyphfold.inputs.messages import lines_named
 from glyphfold.inputs.table import Table, of_columns
 from glyphfold.inputs.words import fold
 
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average|summe|gesamt):?")
 
 
-def framed(
+def trimmed(
     source: str, names: Sequence[str] | None, columns: list[Cells], lines: Array, above: Sequence[int]
 ) -> Table:
     """The table without its empty rows and columns, repeated headers and footer.

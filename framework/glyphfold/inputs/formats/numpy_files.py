@@ -15,10 +15,10 @@ import numpy as np
 
 from glyphfold.dataset import Array
 from glyphfold.errors import InputError, listed, unknown_name
+from glyphfold.inputs.blocks import BlockSource, array_in_blocks
 from glyphfold.inputs.cells import to_cells
-from glyphfold.inputs.frames import of_array, read_object
-from glyphfold.inputs.phrases import option
-from glyphfold.inputs.stored import Stored, stored_array
+from glyphfold.inputs.formats.objects import of_array, read_object
+from glyphfold.inputs.messages import option
 from glyphfold.inputs.table import Table, of_matrix
 
 
@@ -65,7 +65,7 @@ def read_npz(source: str, stream: IO[bytes], archive: ZipFile, key: str | None) 
     return with_cells(of_array(arrays.pop(key), source), arrays)
 
 
-def open_npy(source: str, stream: IO[bytes], file: Path | None, size: int) -> Table | Stored:
+def open_npy(source: str, stream: IO[bytes], file: Path | None, size: int) -> Table | BlockSource:
     """A .npy file of `size` bytes, read with plain reads: a mapping would count against a memory cap."""
     if file is None:
         return of_array(np.load(stream), source)
@@ -75,12 +75,12 @@ def open_npy(source: str, stream: IO[bytes], file: Path | None, size: int) -> Ta
         raise InputError(f"{source} holds Python objects, which could run code. Save an array of numbers.")
     if size < offset + prod(shape) * dtype.itemsize:
         raise InputError(f"{source} is cut short. Copy or save it again.")
-    return stored_array(
+    return array_in_blocks(
         source, shape, dtype, partial(_read_raw, source, file, offset, shape, dtype, by_column)
     )
 
 
-def open_mapped(array: Any) -> Stored | None:
+def open_mapped(array: Any) -> BlockSource | None:
     """A read-only memory-mapped array, as its file."""
     if not (isinstance(array, np.memmap) and isinstance(array.base, mmap.mmap) and array.filename):
         return None
@@ -88,7 +88,9 @@ def open_mapped(array: Any) -> Stored | None:
     if array.mode == "c" or not file.is_file():
         return None
     read = partial(_read_raw, file.name, file, array.offset, array.shape, array.dtype, np.isfortran(array))
-    return replace(stored_array(file.name, array.shape, array.dtype, read), whole=lambda: read_object(array))
+    return replace(
+        array_in_blocks(file.name, array.shape, array.dtype, read), whole=lambda: read_object(array)
+    )
 
 
 def _npy_header(stream: IO[bytes]) -> tuple[tuple[int, ...], bool, Any]:

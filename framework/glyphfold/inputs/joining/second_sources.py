@@ -12,11 +12,11 @@ import numpy as np
 from glyphfold.dataset import Array
 from glyphfold.errors import InputError
 from glyphfold.inputs.cells import Cells, texts, to_cells
-from glyphfold.inputs.frames import library
-from glyphfold.inputs.header import shape
+from glyphfold.inputs.formats.header import shape
+from glyphfold.inputs.formats.objects import library
+from glyphfold.inputs.formats.sources import exists, is_path, read_table
+from glyphfold.inputs.messages import option
 from glyphfold.inputs.options import Options
-from glyphfold.inputs.phrases import option
-from glyphfold.inputs.sources import exists, is_path, read_table
 from glyphfold.inputs.table import Table
 from glyphfold.inputs.words import is_count
 from glyphfold.runtime.files import as_path

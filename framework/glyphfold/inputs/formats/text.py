@@ -10,10 +10,10 @@ from statistics import fmean
 from typing import IO
 
 from glyphfold.errors import InputError
-from glyphfold.inputs.header import TOP_ROWS, shape
+from glyphfold.inputs.formats.header import TOP_ROWS, shape
 from glyphfold.inputs.limits import check_unpacked
+from glyphfold.inputs.messages import option
 from glyphfold.inputs.options import Options
-from glyphfold.inputs.phrases import option
 from glyphfold.runtime.memory import require_memory
 
 # Without Windows-1250 and its like, which chardet cannot tell from Windows-1252 by a few accents.
@@ -23,7 +23,7 @@ _ENCODINGS = (
 )
 _MARKUP = re.compile(rb'\s*(\[?\s*\{\s*"|<(!doctype|html|\?xml)|(%.*\n\n*)*@relation)', re.IGNORECASE)
 _TOP_BYTES = 4 << 20
-_ROOM = 5
+_MEMORY_PER_BYTE = 5
 """Bytes of memory for each of text: for it, its cells and their numbers."""
 
 
@@ -48,7 +48,9 @@ def _contents(source: str, stream: IO[bytes], packed: int) -> bytes:
     size = packed
     while True:
         check_unpacked(source, size, packed)
-        require_memory(_ROOM * size, f"Reading {source}", "Save it as Parquet, which is read in blocks.")
+        require_memory(
+            _MEMORY_PER_BYTE * size, f"Reading {source}", "Save it as Parquet, which is read in blocks."
+        )
         if not (piece := stream.read(max(packed, 64 << 20))):
             return b"".join(pieces)
         pieces.append(piece)

@@ -16,15 +16,15 @@ import pyarrow.csv
 from glyphfold.dataset import Array
 from glyphfold.errors import InputError, listed
 from glyphfold.inputs.cells import Cells
-from glyphfold.inputs.dialect import (
+from glyphfold.inputs.formats.header import find_header, only_a_header
+from glyphfold.inputs.formats.text import (
     read_text,
     top_lines,
 )
-from glyphfold.inputs.framing import framed
-from glyphfold.inputs.header import find_header, only_a_header
+from glyphfold.inputs.formats.trimming import trimmed
 from glyphfold.inputs.limits import LONGEST_CELL, check_width
+from glyphfold.inputs.messages import lines_named, option
 from glyphfold.inputs.options import Options
-from glyphfold.inputs.phrases import lines_named, option
 from glyphfold.inputs.table import Table
 
 
@@ -45,7 +45,7 @@ def read_delimited(source: str, stream: IO[bytes], packed: int, options: Options
     body = memoryview(data)[len("".join(lines[:first_line]).encode()) :]
     columns, numbers, faults = _parse(source, body, separator, width, first_line + 1, b'"' in data)
     above = [ends[at] for at in range(start) if at != header and "".join(top[at]).strip()]
-    table = framed(source, names, columns, numbers, above)
+    table = trimmed(source, names, columns, numbers, above)
     assert table.lines is not None
     notes = list(table.notes)
     for fault, at in faults.items():

@@ -14,11 +14,11 @@ import pyarrow.compute as pc
 from glyphfold.dataset import Array
 from glyphfold.errors import InputError
 from glyphfold.inputs.cells import Cells, as_text, distinct, is_text, joined, to_numpy
-from glyphfold.inputs.floats import is_placeholder
+from glyphfold.inputs.columns.times import DATE, TIME_OF_DAY, days, read_times
+from glyphfold.inputs.matrices.floats import is_placeholder
+from glyphfold.inputs.messages import option
 from glyphfold.inputs.options import Options
-from glyphfold.inputs.phrases import option
 from glyphfold.inputs.table import Table
-from glyphfold.inputs.times import DATE, TIME_OF_DAY, days, read_times
 from glyphfold.inputs.words import DOUBTFUL, GAPS, fold
 
 _EXPONENT = r"(?:e[-+]?\d+)?"

@@ -1,0 +1,1 @@
+"""What a table's columns mean: numbers, times, categories, identifiers, labels and groups."""

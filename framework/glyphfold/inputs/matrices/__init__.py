@@ -1,0 +1,1 @@
+"""Matrices of numbers: making them from vectors or pairs, and checking them against their kind."""
