@@ -59,8 +59,10 @@ class Layout:
     centres: Mapping[str, Array] = field(default_factory=dict, repr=False)
     """Named points to draw with the rows, such as class centres."""
     explanation: Explanation | None = field(default=None, repr=False)
-    axes: tuple[str, ...] = field(default=(), repr=False)
-    """A title for each axis, where the axes mean something; otherwise none."""
+    axes: tuple[str, ...] | None = field(default=None, repr=False)
+    """A title for each axis; `()` where the axes mean nothing; None where the method does not say."""
+    set_aside: Array | None = field(default=None, repr=False)
+    """Rows with a wild cell. They were placed after the fit, and had no part in the columns' scales."""
     stochastic: bool = field(default=False, repr=False)
     """Another seed would give another layout."""
     placer: Callable[[Any], Array] | None = field(default=None, repr=False)
@@ -148,6 +150,9 @@ class Trial:
     """How many rows it was scored on."""
     seconds: float = 0.0
     error: str = ""
+    higher_is_better: bool = True
+    log_options: tuple[str, ...] = ()
+    """The options that were searched on a logarithmic scale."""
 
 
 @dataclass(eq=False, repr=False)

@@ -8,7 +8,7 @@ from typing import Any
 
 from glyphfold.dataset import Dataset, dense
 from glyphfold.errors import GlyphfoldError, InputError, NotApplicableError, blamed_on
-from glyphfold.inputs import load, stored_layouts
+from glyphfold.inputs import load, split_options
 from glyphfold.pipeline.cluster import on_cluster
 from glyphfold.pipeline.embedding import lay_out
 from glyphfold.pipeline.external_layouts import add_external_layouts, external_layout, is_positions
@@ -102,14 +102,16 @@ def compare(
     transformers; by default, those that suit the data. `layouts` adds positions made elsewhere: arrays,
     files or an AnnData's `obsm`. Each method runs under each of `metrics` and `spaces`; the first of each
     is what layouts are scored against. `exact` forbids estimates. `client` is a Dask client or a
-    scheduler's address. `options`, such as `k`, go to the criteria that have them.
+    scheduler's address. `options`, such as `k`, go to the criteria that have them; those of `load`,
+    such as `label`, say how to read the data.
     """
-    workspace, specs = _distance_specs(load(data), metrics, spaces)
+    reading, options = split_options(options)
+    workspace, specs = _distance_specs(load(data, **reading), metrics, spaces)
     study = Study(workspace.whole, seed=checked_seed(seed))
     judges = bind_criteria(criteria, options)
     asked = [] if methods is None else named_items(methods)
     external = [item for item in asked if is_positions(item[1])]
-    external += named_items(stored_layouts(data) if layouts is None else layouts)
+    external += named_items(study.data.layouts if layouts is None else layouts)
     if study.data.kind == "positions" and study.data.sample is None and len(study.data.columns) in (2, 3):
         external.insert(0, ("positions", dense(workspace.fitted_on(workspace.spec, None).data.values)))
     add_external_layouts(study, workspace, [external_layout(workspace, *item) for item in external])
