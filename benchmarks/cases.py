@@ -19,7 +19,7 @@ from sklearn import decomposition, discriminant_analysis, manifold, metrics, nei
 import glyphfold as gf
 from benchmarks import criteria as by_zadu
 from benchmarks import rendering, saidov
-from glyphfold.pipeline.workspace import named_metric
+from glyphfold.pipeline.metrics import named_metric
 from glyphfold.plugin.contract import Criterion, Embedder, Metric
 from glyphfold.plugin.registry import registry
 from glyphfold.space import Space

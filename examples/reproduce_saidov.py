@@ -117,7 +117,7 @@ def main() -> None:
     if not path.is_file() or len(table := sample(path)) != 108:
         parser.error(f"{path} is not the raw UCI file, which has 132 rows of 13 values and no header.")
     labels = table["class"]
-    data = {space: gf.load(table, label="class", space=space) for space in SPACES}
+    data = {space: gf.load(table, label="class", metric="zhuravlev", space=space) for space in SPACES}
     print(data["original"].summary())
 
     def points(layouts: dict[str, np.ndarray]) -> dict[str, gf.Dataset]:

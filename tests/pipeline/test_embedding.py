@@ -160,3 +160,27 @@ def test_equal_rows_of_a_large_table_get_equal_positions(shape):
 def test_a_large_table_of_equal_rows_is_refused():
     with pytest.raises(gf.GlyphfoldError, match="All rows are equal"):
         gf.embed(np.full((30_000, 5), 0.1), "pca")
+
+
+def test_a_study_keeps_its_own_copy_of_given_positions():
+    values = np.random.default_rng(0).random((30, 4))
+    array, layout = values[:, :2].copy(), gf.embed(values, "pca", dims=2)
+    study = gf.compare(values, [], layouts={"array": array, "layout": layout}, criteria=[])
+    array[:] = layout.positions[:] = 0
+    assert all(kept.positions.all() for kept in study.layouts.values())
+
+
+@pytest.mark.parametrize("declared", [{}, {"distinct_rows": True}, {"fit_rows": 20}])
+def test_methods_that_get_the_same_rows_share_their_work(declared):
+    computed = []
+
+    def method(space, dims, seed):
+        space.shared("work", lambda: computed.append(len(space)))
+        return space.coordinates[:, :2]
+
+    values = np.random.default_rng(0).random((30, 4)).repeat(2, axis=0)
+    methods = [
+        Embedder(name, method, uses_metric=True, place=place_first_columns, **declared) for name in "ab"
+    ]
+    study = gf.compare(gf.load(values, label=np.arange(60) % 2), methods, criteria=[], dims=2)
+    assert (len(study.layouts), len(computed)) == (2, 1)

@@ -14,7 +14,9 @@ import numpy as np
 from glyphfold.dataset import Array, Dataset, is_sparse
 from glyphfold.errors import InputError, NotApplicableError, PluginError, blamed_on
 from glyphfold.pipeline import collapse
+from glyphfold.pipeline.needs import check_needs
 from glyphfold.pipeline.recipes import Recipe
+from glyphfold.pipeline.selection import Selection, select, subset
 from glyphfold.pipeline.workspace import Workspace
 from glyphfold.plugin.contract import Embedding, Model
 from glyphfold.results import Layout
@@ -22,11 +24,11 @@ from glyphfold.runtime.progress import stage
 from glyphfold.runtime.threads import as_tasks, blocks
 from glyphfold.space import Space
 from glyphfold.space.fit import LARGE_CELLS
-from glyphfold.space.sampling import stratified
+from glyphfold.space.wild import under_fit_of
 
 _BLOCK_ROWS = 20_000
 _FEW_CELLS = 100_000
-_NEGLIGIBLE = 1e-10
+_NEGLIGIBLE = 1e-14
 
 
 @dataclass(frozen=True)
@@ -39,18 +41,21 @@ class Fitted:
     used: Array
     """Whether each axis has any spread. One that has none stays exactly zero for new rows too."""
 
-    def place(self, new: Space, title: str = "") -> Array:
+    def place(self, new: Space, title: str = "", *, share: bool = False) -> Array:
+        """With `share`, the blocks of `new` are kept, and so is what the method works out about them."""
         if self.recipe.embedder.place is None:
             raise NotApplicableError(
                 f"{self.recipe.name} cannot place new rows. Embed old and new rows together."
             )
+        new = under_fit_of(self.space, new)
         parts = blocks(len(new), min(_BLOCK_ROWS, max(256, LARGE_CELLS // new.width)))
-        found = as_tasks(_place_block, (self, new), parts, title)
+        found = as_tasks(_place_block, (self, new, share), parts, title)
         return np.concatenate([np.empty((0, self.recipe.dims)), *found])
 
 
-def _place_block(shared: tuple[Fitted, Space], rows: slice) -> Array:
-    fitted, new = shared[0], shared[1].take(rows)
+def _place_block(job: tuple[Fitted, Space, bool], rows: slice) -> Array:
+    fitted, whole, share = job
+    new = whole.shared(("block", rows.start), lambda: whole.take(rows)) if share else whole.take(rows)
     assert fitted.recipe.embedder.place is not None
     with blamed_on(f"Placing rows by {fitted.recipe.name}"):
         positions = fitted.recipe.embedder.place(fitted.model, fitted.space, new)
@@ -59,44 +64,34 @@ def _place_block(shared: tuple[Fitted, Space], rows: slice) -> Array:
     return positions
 
 
-def fit(recipe: Recipe, space: Space, first_copy: Array | None) -> tuple[Fitted, Embedding, Array]:
+def fit(recipe: Recipe, space: Space, first_copy: Array | None) -> tuple[Fitted, Embedding, Selection]:
     """Fit to as many of the rows as the method takes. Also returns which rows those were."""
-    embedder, chosen = recipe.embedder, np.arange(len(space))
-    if embedder.reads_labels and embedder.place:
-        chosen = chosen[space.labels >= 0]
-    if embedder.distinct_rows and first_copy is not None:
-        chosen = chosen[np.sort(np.unique(first_copy[chosen], return_index=True)[1])]
-    notes = []
-    is_graph = space.source.pairwise and is_sparse(space.source.values)  # a sample would tear it apart
-    if embedder.place and embedder.fit_rows and len(chosen) > embedder.fit_rows and not is_graph:
-        strata = space.labels[chosen] if embedder.reads_labels else np.zeros(len(chosen), int)
-        chosen = chosen[stratified(strata, embedder.fit_rows, np.random.default_rng(recipe.seed))]
-        notes.append(f"Fitted on a sample of {len(chosen):,} rows; the others were placed.")
-    seen = space if len(chosen) == len(space) else space.take(chosen)
-    seen = seen.relabel(seen.categories if embedder.reads_labels else None)
+    embedder, chosen = recipe.embedder, select(recipe, space, first_copy)
     with blamed_on(f"The embedder {embedder.name}"):
-        result = embedder.function(seen, recipe.dims, recipe.seed, **recipe.options)
+        result = embedder.function(chosen.space, recipe.dims, recipe.seed, **recipe.options)
     result = result if isinstance(result, Embedding) else Embedding(result)
-    positions = _checked(result.positions, len(seen), recipe)
+    positions = _checked(result.positions, len(chosen.rows), recipe)
     parts = result.model.items() if isinstance(result.model, Mapping) else [(None, None)]
     if not all(isinstance(name, str) and np.asarray(part).dtype.kind in "biuf" for name, part in parts):
         raise PluginError(f"The embedder {embedder.name} gave a model that is not arrays of numbers by name.")
     low, high = np.array([(axis.min(), axis.max()) for axis in positions.T]).T  # far quicker than axis=0
     used = np.maximum(-low, high) > _NEGLIGIBLE * (high - low).max()
     positions[:, ~used] = 0
+    notes = [*result.notes]
+    if chosen.sampled:
+        notes.append(f"Fitted on a sample of {len(chosen.rows):,} rows; the others were placed.")
+    if len(chosen.wild):
+        notes.append(f"Rows with a wild cell, placed after the fit: {len(chosen.wild):,}.")
     result = replace(
-        result,
-        positions=positions,
-        exact=result.exact and not notes,
-        notes=(*result.notes, *notes),
+        result, positions=positions, exact=result.exact and not chosen.sampled, notes=tuple(notes)
     )
-    return Fitted(recipe, seen, result.model, used), result, chosen
+    return Fitted(recipe, chosen.space, result.model, used), result, chosen
 
 
 def lay_out(workspace: Workspace, recipe: Recipe) -> Layout:
     """Every row's position under a recipe."""
     started, embedder, data = time.perf_counter(), recipe.embedder, workspace.data
-    workspace.check_needs(embedder)
+    check_needs(embedder, data)
     if workspace.whole.sample is not None and embedder.place is None:
         raise NotApplicableError("It cannot place new rows, which data larger than memory needs.")
     # An iteration over sparse rows stops well short of rounding, so its result follows their order further.
@@ -107,7 +102,7 @@ def lay_out(workspace: Workspace, recipe: Recipe) -> Layout:
         if in_input_order:
             space, first_copy = workspace.fitted_on(recipe.spec, None), None
             fitted, result, chosen = fit(recipe, space, first_copy)
-            in_input_order = fitted.used.any() and not result.tied
+            in_input_order = fitted.used.any() and not result.tied and not len(chosen.wild)
         if not in_input_order:
             space, first_copy = workspace.space(recipe.spec), workspace.first_copy
             if not first_copy.any():
@@ -115,15 +110,16 @@ def lay_out(workspace: Workspace, recipe: Recipe) -> Layout:
                     "All rows are equal, so there is nothing to draw. Check which columns were read."
                 )
             fitted, result, chosen = fit(recipe, space, first_copy)
-        positions = in_slots = _completed(fitted, space, chosen, result.positions, first_copy)
+        positions = _completed(fitted, space, chosen.rows, result.positions, first_copy)
+        judged = (fitted.space, result.positions) if len(chosen.wild) else (space, positions)
+        collapsed = collapse.has_collapsed(*judged)
         if not in_input_order:
-            positions = in_slots.take(workspace.slots, axis=0)
+            positions = workspace.order.restored(positions)
         if workspace.whole.sample is not None:
             positions = _streamed(fitted, workspace.whole)
             result = replace(result, exact=False, notes=(*result.notes, "Fitted on the rows held in memory."))
         with blamed_on(f"Explaining {recipe.name}"):
             explanation = embedder.explain(result.model, fitted.space) if embedder.explain else None
-    collapsed = collapse.has_collapsed(space, in_slots)
     placed_by_rows = embedder.place is not None and not in_input_order
     return Layout(
         recipe.name,
@@ -139,10 +135,11 @@ def lay_out(workspace: Workspace, recipe: Recipe) -> Layout:
         notes=(*result.notes, *_remarks(recipe, data, fitted.used, collapsed)),
         seconds=time.perf_counter() - started,
         model=result.model,
-        fitted_rows=workspace.order.rows[chosen].astype(np.int32) if placed_by_rows else None,
+        fitted_rows=workspace.order.rows[chosen.rows].astype(np.int32) if placed_by_rows else None,
+        set_aside=np.sort(workspace.order.rows[chosen.wild]) if len(chosen.wild) else None,
         centres={name: _padded(np.atleast_2d(at), recipe.dims)[0] for name, at in result.centres.items()},
         explanation=explanation,
-        axes=_axis_titles(result.axes, recipe.dims) or (),
+        axes=_axis_titles(result.axes, recipe.dims),
         stochastic=embedder.stochastic,
     )
 
@@ -158,17 +155,16 @@ def recorded(options: Any) -> dict[str, Any]:
 
 
 def _completed(fitted: Fitted, space: Space, chosen: Array, found: Array, first_copy: Array | None) -> Array:
-    """Positions for every slot: as fitted, as those of an equal row, or placed."""
-    embedder, slots = fitted.recipe.embedder, np.arange(len(space))
-    twin = first_copy if first_copy is not None and (embedder.place or embedder.distinct_rows) else slots
-    if len(chosen) == len(space) and np.array_equal(twin, slots):
+    """Positions for every row of the space: as fitted, as those of an equal row, or placed."""
+    embedder, every = fitted.recipe.embedder, np.arange(len(space))
+    twin = first_copy if first_copy is not None and (embedder.place or embedder.distinct_rows) else every
+    if len(chosen) == len(space) and np.array_equal(twin, every):
         return found
     positions = np.full((len(space), fitted.recipe.dims), np.nan)
     positions[twin[chosen]] = found
-    if len(rest := np.flatnonzero(np.isnan(positions[:, 0]) & (twin == slots))):
-        positions[rest] = fitted.place(
-            space.take(rest).relabel(None), f"Placing rows by {fitted.recipe.name}"
-        )
+    if len(rest := np.flatnonzero(np.isnan(positions[:, 0]) & (twin == every))):
+        others, title = subset(space, rest, embedder), f"Placing rows by {fitted.recipe.name}"
+        positions[rest] = fitted.place(others, title, share=embedder.uses_metric)
     return positions.take(twin, axis=0)
 
 

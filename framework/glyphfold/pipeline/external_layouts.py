@@ -33,7 +33,9 @@ def external_layout(workspace: Workspace, name: str | None, source: Any) -> Layo
         numeric = wide and np.asarray(source).dtype.kind in "iuf"
         read, notes = (source, []) if numeric else read_positions(source, workspace.whole)
         source = Layout(own_name, read, notes=tuple(notes))
-    positions = source.positions if source.method else np.asarray(source.positions, float)
+    positions = source.positions
+    if not source.method or positions.flags.writeable:  # the caller may change its array later
+        positions = np.array(positions, None if source.method else float)
     layout: Layout = replace(source, name=name or source.name, positions=positions)
     if positions.ndim != 2 or len(positions) != len(workspace.whole):
         raise InputError(
@@ -41,7 +43,7 @@ def external_layout(workspace: Workspace, name: str | None, source: Any) -> Layo
             f"{len(workspace.whole):,} rows. Give a position for each row, in the data's order."
         )
     if not (finite := np.isfinite(positions)).all():
-        row = finite.all(axis=1).argmin() + 1
+        row = finite.all(axis=1).argmin()
         raise InputError(f"The layout {layout.name!r} has a gap or an infinity in row {row}.")
     return layout
 

@@ -44,8 +44,8 @@ class Placer:
     def _fitted(self) -> Fitted:
         layout, workspace = self._layout, Workspace(self._data)
         recipe, rows = self.recipe or Recipe.behind(layout), layout.fitted_rows
-        if rows is None:
-            space = workspace.fitted_on(recipe.spec, None)
+        if rows is None or layout.set_aside is not None:
+            space = workspace.fitted_on(recipe.spec, None if rows is None else np.asarray(rows, np.int64))
         else:
             space = workspace.space(recipe.spec).admit(workspace.data, np.asarray(rows, np.int64))
         labels = workspace.data.labels if recipe.embedder.reads_labels else None

@@ -8,6 +8,7 @@ from typing import Any
 
 from glyphfold.errors import GlyphfoldError, InputError, NotApplicableError, blamed_on
 from glyphfold.pipeline.embedding import lay_out
+from glyphfold.pipeline.needs import check_needs
 from glyphfold.pipeline.placing import placeable
 from glyphfold.pipeline.recipes import Recipe
 from glyphfold.pipeline.workspace import DistanceSpec, Workspace
@@ -37,11 +38,13 @@ def plan(
     specs: Sequence[DistanceSpec],
     dims: int | None,
 ) -> list[Recipe]:
-    """A recipe for each method under each reading that makes a difference to it."""
+    """A recipe for each method under each metric and feature space that makes a difference to it."""
     recipes: dict[str, Recipe] = {}
     for name, method in _suited(results, workspace) if methods is None else methods:
         method, settings = method if isinstance(method, tuple) else (method, {})
         own = Recipe.of(method, workspace.spec, dims, results.seed, settings)
+        if own.dims == 1:
+            raise InputError("In a study dims must be 2 or 3. For one axis, call gf.embed or gf.Estimator.")
         pinned = {*settings, *(parse_spec(method)[1] if isinstance(method, str) else ())}
         pinned |= set() if own.embedder.uses_metric else {"metric"}
         variants = (
@@ -86,7 +89,7 @@ def _suited(results: Results, workspace: Workspace) -> Named:
     space, suited = workspace.space(workspace.spec), []
     for embedder in registry().all(Embedder):
         try:
-            workspace.check_needs(embedder)
+            check_needs(embedder, workspace.data)
             if workspace.data.kind == "positions" and results.layouts:
                 raise NotApplicableError("The data is a finished layout already.")
             with blamed_on(f"The embedder {embedder.name}"):

@@ -48,8 +48,8 @@ class Recipe:
         spec = DistanceSpec(given.pop("metric", usual.metric), given.pop("space", usual.space))
         name = write_spec(embedder.name, given | spec.differences(usual))
         dims, seed = given.pop("dims", DEFAULT_DIMS if dims is None else dims), given.pop("seed", seed)
-        if str(dims) not in ("2", "3"):
-            raise InputError(f"dims must be 2 or 3, not {dims!r}.")
+        if str(dims) not in ("1", "2", "3"):
+            raise InputError(f"dims must be 1, 2 or 3, not {dims!r}.")
         return cls(name, embedder, resolve(embedder, given), spec, int(dims), checked_seed(seed))
 
     @classmethod

@@ -72,7 +72,20 @@ def adapt(transformer: Any) -> Embedder:
         return _array(model.estimator.transform(matrix(new, fitted)))
 
     placing = place if hasattr(transformer, "transform") else None
-    return Embedder(name, fit, reads_labels=supervised, uses_metric=bool(precomputed), place=placing)
+    # PCA and its like take a random_state for a solver, whose result hardly depends on it.
+    stochastic = any(
+        hasattr(step, "random_state")
+        and not {"svd_solver", "eigen_solver", "n_oversamples"} & vars(step).keys()
+        for step in _steps(transformer)
+    )
+    return Embedder(
+        name,
+        fit,
+        reads_labels=supervised,
+        uses_metric=bool(precomputed),
+        stochastic=stochastic,
+        place=placing,
+    )
 
 
 def _steps(transformer: Any) -> list[Any]:

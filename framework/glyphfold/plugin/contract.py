@@ -118,12 +118,14 @@ class Criterion(Descriptor):
     needs_layout: bool = True
     """False if it can also score the data itself, which it then finds in `pair.layout`."""
     any_order: bool = False
-    """It draws no sample and breaks no tie by position, so `score` need not put the rows in order for it."""
+    """Accepted, and without effect: every criterion sees the rows in their fixed order."""
     aspect: Aspect = "other"
     priority: int = 100
     """Lower is shown first, and the lowest of an aspect decides its ranking."""
     featured: bool = False
     """Captions show it beside the criteria that decide, and charts of the classes show it first."""
+    thread_safe: bool = False
+    """It may measure several layouts at once, on threads."""
     uses: tuple[Literal["ranks", "sums", "curve"], ...] = ()
     """What it will ask of the pair, so that one pass over the distances serves every criterion."""
 

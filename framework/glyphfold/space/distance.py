@@ -40,7 +40,7 @@ def by_axis(points: Array) -> Array:
 
 @dataclass(frozen=True)
 class Distance:
-    """Give either `between`, or the `norm` that the distance is between prepared rows.
+    """Give one of `between`, `against`, or the `norm` that the distance is between prepared rows.
 
     A norm lets Glyphfold use matrix products and search trees in place of `between`.
     """
@@ -48,6 +48,8 @@ class Distance:
     between: Callable[[Array, Array], Array] | None = None
     """From two dense blocks of prepared rows to the block of their distances. Threads share it."""
     _: KW_ONLY
+    against: Callable[[Matrix], Fill] | None = None
+    """`against(targets)` returns `fill(points, out)`. Unlike `between`, it gets sparse rows as they are."""
     prepare: Callable[[Matrix], Matrix] = as_float
     """From a block of rows, dense or sparse, to points. It is applied once to each row."""
     norm: float | None = None
@@ -63,8 +65,10 @@ class Distance:
     """The metric's name, for messages. Glyphfold fills it in."""
 
     def __post_init__(self) -> None:
-        if (self.between is None) == (self.norm not in (1, 2, np.inf)):
-            raise PluginError("A Distance takes either `between`, or a `norm` of 1, 2 or math.inf.")
+        if (self.between is not None) + (self.against is not None) + (self.norm in (1, 2, np.inf)) != 1:
+            raise PluginError(
+                "A Distance takes one of `between`, `against`, or a `norm` of 1, 2 or math.inf."
+            )
 
     @classmethod
     def of_columns(cls, data: Dataset, norm: float, *, by_range: bool = False) -> Distance:
@@ -110,10 +114,19 @@ class Distance:
             raise InputError(f"Distances cannot be measured on values of size {largest:.0e}. Rescale them.")
         return points
 
+    def cost(self, points: Matrix) -> float:
+        """Rough work for one distance between such points, where a Euclidean one in D dimensions costs D."""
+        if is_sparse(points) and (self.norm in (1, 2) or self.against):
+            return 4 * float(points.nnz) / max(1, int(points.shape[0]))
+        quick = self.norm == 2 and not self.nominal
+        return float(points.shape[1]) * (1 if quick else 16 if self.between else 4)
+
     def toward(self, targets: Matrix) -> Fill:
         """Do once whatever depends only on the targets."""
         from glyphfold.space import distance_kernels as kernels
 
+        if self.against is not None:
+            return self._checked_against(targets)
         if self.between is not None:
             return _in_dense_tiles(self._checked_between, targets)
         norm = float(self.norm or 0)
@@ -158,6 +171,22 @@ class Distance:
             raise PluginError(
                 f"The metric {self.name} gave an array of shape {block.shape} where {out.shape} was due."
             )
+        self._check_range(block, out)
+
+    def _checked_against(self, targets: Matrix) -> Fill:
+        assert self.against is not None
+        with blamed_on(f"The metric {self.name}"):
+            unchecked = self.against(targets)
+
+        def fill(points: Matrix, out: Array) -> None:
+            if out.size:
+                with blamed_on(f"The metric {self.name}"):
+                    unchecked(points, out)
+                self._check_range(out, out)
+
+        return fill
+
+    def _check_range(self, block: Array, out: Array) -> None:
         if not -1e-6 <= (least := block.min()) <= block.max() < np.inf:
             raise PluginError(
                 f"The metric {self.name} gave a distance that is negative or not finite (least: {least})."

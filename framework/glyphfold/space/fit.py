@@ -26,7 +26,7 @@ class Fit:
     """What is learnt from the fitted rows, each part when it is first needed."""
 
     def __init__(self, source: Dataset, rows: Array | None, metric: FitMetric) -> None:
-        self.source, self._rows, self._metric = source, rows, metric
+        self.source, self._rows, self.metric = source, rows, metric
 
     @cached_property
     def _fitted(self) -> Dataset:
@@ -49,7 +49,7 @@ class Fit:
 
     @cached_property
     def distance(self) -> Distance:
-        return self._metric(replace(self._fitted_features(), labels=None))
+        return self.metric(replace(self._fitted_features(), labels=None))
 
     def _fitted_features(self) -> Dataset:
         return self.features(self._fitted, gapless=not self.source.gaps.any())

@@ -27,6 +27,28 @@ class Order(NamedTuple):
     """For each place in the order, the first place whose row has the same values."""
     all_distinct: bool
 
+    def restored(self, ordered: Array) -> Array:
+        """An array that has a row for each place in the order, put back into the input's order."""
+        places = np.empty(len(self.rows), np.int64)
+        places[self.rows] = np.arange(len(self.rows))
+        return ordered.take(places, axis=0)
+
+    def sorted_by(self, positions: Array, labels: Array) -> Array:
+        """`rows`, with rows of equal values and label sorted by their positions in a layout.
+
+        `positions` are in the input's order, and `labels` in this one.
+        """
+        if self.all_distinct:
+            return self.rows
+        ordered = positions.take(self.rows, axis=0)
+        if np.array_equal(ordered, ordered.take(self.first_copy, axis=0)):
+            return self.rows
+        rows = np.empty_like(self.rows)
+        rows[np.lexsort((labels, self.first_copy))] = self.rows[
+            np.lexsort((*ordered.T, labels, self.first_copy))
+        ]
+        return rows
+
 
 def canonical_order(data: Dataset) -> Order:
     """Order rows by a hash of their values and of which copy of those values they are.

@@ -8,6 +8,7 @@ from glyphfold.api import Array, InputError, Matrix, Model, Neighbors, Space, gr
 from glyphfold_plugins.embedders._twins import knowing_twins
 
 _PLACING_NEIGHBORS = 8
+_SHARED_DEPTH = 10
 _SEARCHED_ROWS = 2000
 _FEWEST_KNOWN = 4
 
@@ -63,10 +64,16 @@ def components(graph: Matrix) -> list[Array]:
     return grouped(connected_components(graph, directed=False)[1])
 
 
+def nearest_fitted(new: Space, fitted: Space, k: int) -> Neighbors:
+    """Each new row's `k` nearest fitted rows. Methods that place the same rows share one search."""
+    depth, which = max(k, _SHARED_DEPTH), fitted.shared("identity", object)
+    return new.shared(("nearest", which, depth), lambda: new.neighbors(depth, among=fitted)).first(k)
+
+
 @knowing_twins
 def place_among_neighbors(model: Model, fitted: Space, new: Space) -> Array:
     """The mean of the nearest fitted rows' `positions`, weighted by 1/d², so a fitted row keeps its own."""
-    found = new.neighbors(_PLACING_NEIGHBORS, among=fitted)
+    found = nearest_fitted(new, fitted, _PLACING_NEIGHBORS)
     around = model["positions"][found.indices]
     weights = np.square(found.distances[:, :1] / np.maximum(found.distances, np.finfo(float).tiny))
     weights[:, 0] = 1

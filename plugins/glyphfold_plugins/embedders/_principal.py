@@ -6,11 +6,25 @@ from collections.abc import Callable
 
 import numpy as np
 
-from glyphfold.api import Array, Matrix, Model, Space, blocks, dense, in_threads, is_sparse, shares
+from glyphfold.api import (
+    Array,
+    Matrix,
+    Model,
+    Space,
+    blocks,
+    dense,
+    in_threads,
+    is_sparse,
+    require_memory,
+    shares,
+)
 from glyphfold_plugins.embedders._eigen import Eigen, leading, leading_of, signs
 
 _BLOCK_CELLS = 1 << 20
 _EVEN = 24  # rows that fill BLAS's registers
+_FAINT = 1e-7  # of the largest variance: below this, an axis has too few digits
+_ROUNDING = 1e-14  # of the largest standard deviation
+_SINGLE = 3e-7  # the values may once have been float32
 _SQUARE_SIDE = 2000  # beyond this, forming a square matrix costs more than iterating on the rows
 
 
@@ -20,6 +34,59 @@ def principal_axes(values: Matrix, count: int, *, unitless: bool = False) -> tup
     `unitless` is for a caller that wants only uncorrelated axes which span the rows. It evens out the
     columns' scales first, where that is cheap, so that none is lost in another's rounding.
     """
+    rows, degrees = values.shape[0], max(1, values.shape[0] - 1)
+    mean, found, total = _leading_axes(values, count, unitless)
+    if unitless:
+        kept = found.values > (1e-13 if values.dtype == np.float32 else 1e-14) * max(found.values[0], 0)
+    else:
+        found = _with_faint_axes(values, mean, found)
+        kept = found.values > rows * np.square(_rounding(values, found))
+    return (
+        mean,
+        found._replace(values=found.values[kept] / degrees, vectors=found.vectors[kept]),
+        total / degrees,
+    )
+
+
+def _with_faint_axes(values: Matrix, mean: Array, found: Eigen) -> Eigen:
+    """Find again the axes that were lost in the rounding of a far greater one, as one huge cell makes.
+
+    Squaring halves the digits. So the greater axes are taken out of the rows before these are squared.
+    """
+    count, largest, known = len(found.values), found.values[0], 0
+    while largest > 0 and found.values[known] > _ROUNDING**2 * largest:
+        known += np.count_nonzero(found.values[known:] > _FAINT * found.values[known])
+        if known == count:
+            break
+        greater = found.vectors[:known]
+        if is_sparse(values):
+            rest = _of_sparse(values, count - known, greater)[1]
+        else:
+            require_memory(16.0 * values.size, "Finding axes of very unequal spread", "Rescale the columns.")
+            residuals = values - mean
+            residuals -= residuals @ greater.T @ greater
+            rest = _leading_axes(residuals, count - known, False)[1]
+        found = Eigen(
+            np.concatenate([found.values[:known], rest.values]),
+            np.vstack([greater, rest.vectors - rest.vectors @ greater.T @ greater]),
+            found.converged and rest.converged,
+            found.tied or rest.tied,
+        )
+    return found
+
+
+def _rounding(values: Matrix, found: Eigen) -> Array:
+    """For each axis, the standard deviation that rounding alone could give: the values', or the method's."""
+    some = dense(values[:: values.shape[0] // 16 + 1])
+    middle = np.median(some, axis=0)
+    of_offsets = 4 * np.finfo(np.result_type(values.dtype, np.float32)).eps * np.abs(middle)
+    of_columns = of_offsets + _SINGLE * np.median(np.abs(some - middle), axis=0)
+    of_method = _ROUNDING * np.sqrt(max(found.values[0], 0) / values.shape[0])
+    return np.asarray(np.maximum(np.abs(found.vectors) @ of_columns, of_method))
+
+
+def _leading_axes(values: Matrix, count: int, unitless: bool) -> tuple[Array, Eigen, float]:
+    """The mean, the leading eigenpairs of the centred sums of products, and the trace of those sums."""
     rows, width = values.shape
     if width <= (100 if is_sparse(values) else min(_SQUARE_SIDE, max(rows, 100))):
         for dtype in dict.fromkeys([np.float64 if unitless else _working_type(values), np.float64]):
@@ -30,16 +97,8 @@ def principal_axes(values: Matrix, count: int, *, unitless: bool = False) -> tup
             found = found._replace(vectors=found.vectors * scale)
             if found.values[-1] > 1e-4 * found.values[0]:  # or float32 has too few digits for the last axis
                 break
-    else:
-        mean, found, total = (_of_sparse if is_sparse(values) else _of_wide)(values, count)
-    # Below this share of the largest, a variance is rounding noise.
-    kept = found.values > (1e-13 if values.dtype == np.float32 else 1e-14) * max(found.values[0], 0)
-    degrees = max(1, rows - 1)
-    return (
-        mean,
-        found._replace(values=found.values[kept] / degrees, vectors=found.vectors[kept]),
-        total / degrees,
-    )
+        return mean, found, total
+    return _of_sparse(values, count, np.empty((0, width))) if is_sparse(values) else _of_wide(values, count)
 
 
 def project(values: Matrix, mean: Array, axes: Array) -> Array:
@@ -142,17 +201,21 @@ def _of_wide(values: Array, count: int) -> tuple[Array, Eigen, float]:
     return mean, found._replace(vectors=_units(axes)), np.trace(products)
 
 
-def _of_sparse(values: Matrix, count: int) -> tuple[Array, Eigen, float]:
-    """By iterating on the shorter side of the matrix, and centring each product rather than the rows."""
+def _of_sparse(values: Matrix, count: int, without: Array) -> tuple[Array, Eigen, float]:
+    """By iterating on the shorter side of the matrix, and centring each product rather than the rows.
+
+    The axes are at right angles to those in `without`.
+    """
     (rows, width), values = values.shape, values.astype(float, copy=False)
     mean, absent = values.sum(axis=0) / rows, rows - np.bincount(values.indices, minlength=width)
     total = np.sum((values.data - mean[values.indices]) ** 2) + absent @ mean**2
 
     def to_rows(axes: Array) -> Array:
-        return project(values, mean, axes).T
+        return project(values, mean, axes - axes @ without.T @ without).T
 
     def to_columns(scores: Array) -> Array:
-        return np.asarray(scores @ values - np.outer(scores.sum(axis=1), mean))
+        axes = scores @ values - np.outer(scores.sum(axis=1), mean)
+        return np.asarray(axes - axes @ without.T @ without)
 
     if width <= rows:
         return mean, leading(lambda axes: to_columns(to_rows(axes)), width, count), total

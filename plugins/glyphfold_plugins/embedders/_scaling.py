@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from glyphfold_plugins.embedders._products import multiplying
 
 _SPARE_AXES = 7
 _ROUNDING = 1e-12
+_FAR = 1e5  # times the usual distance
+_PROBES = 15
 
 
 def products_of(distances: Array) -> Array:
@@ -29,6 +32,30 @@ def classical_scaling(
 
     The landmarks are the first of `rows` rows; `to_landmarks` gives the products of a block with them.
     """
+    count, far = products.shape[0], _far_landmarks(products)
+    if not far.any():
+        return _scaled(products, dims, rows, to_landmarks)
+    near = np.flatnonzero(~far)
+    scaled = _scaled(products[np.ix_(near, near)], dims, rows, lambda part: to_landmarks(part)[:, near])
+    model = {name: np.zeros((*part.shape[:-1], count)) for name, part in scaled.model.items()}
+    for name, part in model.items():
+        part[..., near] = scaled.model[name]
+    note = f"Rows extremely far from all others, placed after the fit: {far.sum():,}."
+    return replace(scaled, model=model, notes=(*scaled.notes, note))
+
+
+def _far_landmarks(products: Matrix) -> Array:
+    """A few landmarks so far away that centring their products would round away all the others'."""
+    count = products.shape[0]
+    if is_sparse(products):
+        return np.zeros(count, bool)
+    own, some = products.diagonal(), slice(_PROBES)
+    squares = np.median(own[:, None] + own[some] - 2 * products[:, some], axis=1)
+    far = squares > _FAR**2 * np.median(squares)
+    return np.asarray(far & (np.median(squares) > 0) & (far.sum() <= min(max(3, count // 100), count // 4)))
+
+
+def _scaled(products: Matrix, dims: int, rows: int, to_landmarks: Callable[[slice], Matrix]) -> Embedding:
     count = products.shape[0]
     times_products = multiplying(products)
     means = times_products(np.full((1, count), 1 / count))[0]

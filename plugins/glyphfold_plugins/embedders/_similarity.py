@@ -6,25 +6,33 @@ from typing import Annotated, Literal, get_args
 
 import numpy as np
 
-from glyphfold.api import Array, InputError, Matrix, Model, NotApplicableError, Space, is_sparse
+from glyphfold.api import Array, InputError, Matrix, Model, NotApplicableError, Range, Space, is_sparse
 from glyphfold_plugins.embedders._landmarks import first_rows, row_by_row
 
 _Shape = Literal["exponential", "rbf"]
-Shape = Annotated[_Shape, "similarity at distance d: rbf is exp(−d²/2·width²), exponential exp(−d/width)"]
+Shape = Annotated[
+    _Shape,
+    "similarity at distance d: rbf is exp(−d²/2·width²), exponential exp(−d/width)",
+    Range.of(*get_args(_Shape)),
+]
 Width = Annotated[float | None, "the kernel's width; by default the median distance between rows"]
+WidthFactor = Annotated[float, "multiplies the width", Range(0.1, 4, log=True)]
 
 _MEDIAN_ROWS = 1000
 
 
-def fit_kernel(space: Space, shape: str, width: float | None) -> dict[str, Array]:
+def fit_kernel(space: Space, shape: str, width: float | None, factor: float) -> dict[str, Array]:
     """The kernel's part of a model. A kernel matrix needs none."""
     if space.kind == "kernel":
         return {}
     if width is None:
         width = _median_distance(first_rows(space, min(len(space), _MEDIAN_ROWS)))
-    if not 0 < width < np.inf:
-        raise InputError(f"The width must be a positive number, not {width}.")
-    return {"width": np.array([width], float), "power": np.array([get_args(_Shape).index(shape) + 1])}
+    if not (0 < width < np.inf and 0 < factor < np.inf):
+        raise InputError(f"The width and its factor must be positive numbers, not {width} and {factor}.")
+    return {
+        "width": np.array([factor * width], float),
+        "power": np.array([get_args(_Shape).index(shape) + 1]),
+    }
 
 
 def _median_distance(space: Space) -> float:

@@ -8,11 +8,21 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from glyphfold.api import Array, Embedder, Embedding, Matrix, Model, Space, blocks, in_threads, require_memory
-from glyphfold_plugins.embedders._graph import adjacency, components, find_neighbors
+from glyphfold.api import (
+    Array,
+    Embedder,
+    Embedding,
+    Matrix,
+    Model,
+    Range,
+    Space,
+    blocks,
+    in_threads,
+    require_memory,
+)
+from glyphfold_plugins.embedders._graph import adjacency, components, find_neighbors, nearest_fitted
 from glyphfold_plugins.embedders._landmarks import (
     Exact,
-    Landmarks,
     count_landmarks,
     landmark_notes,
     row_by_row,
@@ -20,8 +30,9 @@ from glyphfold_plugins.embedders._landmarks import (
 from glyphfold_plugins.embedders._scaling import classical_scaling, numbered, products_of, triangulate
 from glyphfold_plugins.embedders._twins import knowing_twins
 
-_SOURCES = 128
+_SOURCES = 64
 _BRIDGES = 12
+_MANY_ROWS, _FEW_LANDMARKS = 20_000, 128  # paths cost rows × landmarks, in time and in memory
 _SHORTEST = np.finfo(float).tiny  # a sparse matrix would drop an edge of length 0
 
 # The paths that place new rows, found once for all the blocks and kept while the fitted rows are.
@@ -34,11 +45,15 @@ def isomap(
     dims: int,
     seed: int,
     *,
-    neighbors: Annotated[int, "how many nearest rows each row is joined to"] = 10,
-    landmarks: Landmarks = None,
+    neighbors: Annotated[int, "how many nearest rows each row is joined to", Range(4, 60, log=True)] = 10,
+    landmarks: Annotated[
+        int | None, "rows that the paths are measured to; by default all up to 3,000"
+    ] = None,
     exact: Exact = False,
 ) -> Embedding:
     """Isomap: keeps distances measured along the data, from neighbour to neighbour."""
+    if landmarks is None and len(space) > _MANY_ROWS:
+        landmarks = _FEW_LANDMARKS
     count = count_landmarks(space, dims, landmarks, exact)
     found, notes = find_neighbors(space, neighbors, exact=exact)
     graph = adjacency(found.indices, np.maximum(found.distances, _SHORTEST))
@@ -69,7 +84,7 @@ def place(model: Model, fitted: Space, new: Space) -> Array:
         if _KEPT.get(fitted, (None,))[0] is not model:
             _KEPT[fitted] = model, _paths(model, len(model["mean"]))
         paths = _KEPT[fitted][1]
-    indices, distances, _ = new.neighbors(int(model["neighbors"][0]), among=fitted)
+    indices, distances, _ = nearest_fitted(new, fitted, int(model["neighbors"][0]))
     # Rows with the same nearest row read the same paths, which are then still in the cache.
     order = np.argsort(indices[:, 0], kind="stable")
 
@@ -131,4 +146,4 @@ def _bridges(space: Space, pieces: list[Array]) -> Matrix:
     return bridges.maximum(bridges.T)
 
 
-PLUGIN = Embedder("isomap", isomap, uses_metric=True, place=place, distinct_rows=True, fit_rows=20_000)
+PLUGIN = Embedder("isomap", isomap, uses_metric=True, place=place, distinct_rows=True, fit_rows=100_000)

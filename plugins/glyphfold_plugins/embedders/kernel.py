@@ -13,6 +13,7 @@ from glyphfold.api import (
     Matrix,
     Model,
     NotApplicableError,
+    Range,
     Space,
     blocks,
     dense,
@@ -31,6 +32,7 @@ from glyphfold_plugins.embedders._landmarks import (
 from glyphfold_plugins.embedders._similarity import (
     Shape,
     Width,
+    WidthFactor,
     fit_kernel,
     similarities,
     similarity_matrix,
@@ -48,15 +50,18 @@ def kernel_embedding(
     dims: int,
     seed: int,
     *,
-    laplacian: Annotated[Literal["normalised", "plain"], "I − D^−½·W·D^−½, or D − W"] = "normalised",
+    laplacian: Annotated[
+        Literal["normalised", "plain"], "I − D^−½·W·D^−½, or D − W", Range.of("normalised", "plain")
+    ] = "normalised",
     kernel: Shape = "rbf",
     width: Width = None,
+    width_factor: WidthFactor = 1.0,
     landmarks: Landmarks = None,
     exact: Exact = False,
 ) -> Embedding:
     """Kernel embedding: keeps similar rows close, by the eigenvectors of the kernel's Laplacian."""
     count = count_landmarks(space, dims, landmarks, exact or (space.kind == "kernel" and landmarks is None))
-    marks, model = first_rows(space, count), fit_kernel(space, kernel, width)
+    marks, model = first_rows(space, count), fit_kernel(space, kernel, width, width_factor)
     graph, own, negative = _graph(model, marks)
     drawn = eigenmap(graph, dims, normalised=laplacian == "normalised")
     if len(drawn.centres) == count:

@@ -17,6 +17,7 @@ from glyphfold_plugins.embedders._scaling import classical_scaling, numbered, tr
 from glyphfold_plugins.embedders._similarity import (
     Shape,
     Width,
+    WidthFactor,
     fit_kernel,
     similarities,
     similarity_matrix,
@@ -32,12 +33,13 @@ def kernel_pca(
     *,
     kernel: Shape = "rbf",
     width: Width = None,
+    width_factor: WidthFactor = 1.0,
     landmarks: Landmarks = None,
     exact: Exact = False,
 ) -> Embedding:
     """Kernel PCA: principal components in the space where similarities are inner products."""
     count = count_landmarks(space, dims, landmarks, exact or (space.kind == "kernel" and landmarks is None))
-    marks, model = first_rows(space, count), fit_kernel(space, kernel, width)
+    marks, model = first_rows(space, count), fit_kernel(space, kernel, width, width_factor)
     scaled = classical_scaling(
         similarity_matrix(model, marks),
         dims,

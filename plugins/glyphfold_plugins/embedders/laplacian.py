@@ -6,7 +6,7 @@ from typing import Annotated
 
 import numpy as np
 
-from glyphfold.api import Embedder, Embedding, Space
+from glyphfold.api import Embedder, Embedding, Range, Space
 from glyphfold_plugins.embedders._eigenmap import eigenmap
 from glyphfold_plugins.embedders._graph import adjacency, find_neighbors, place_among_neighbors
 
@@ -16,7 +16,9 @@ def laplacian(
     dims: int,
     seed: int,
     *,
-    neighbors: Annotated[int, "the size of a row's neighbourhood, counting the row itself"] = 15,
+    neighbors: Annotated[
+        int, "the size of a row's neighbourhood, counting the row itself", Range(4, 90, log=True)
+    ] = 15,
     exact: Annotated[bool, "measure every distance to find the neighbours"] = False,
 ) -> Embedding:
     """Laplacian eigenmaps: keeps neighbours close, and pays no heed to larger distances."""

@@ -15,6 +15,7 @@ from glyphfold.api import (
     Matrix,
     Model,
     NotApplicableError,
+    Range,
     Space,
     blocks,
     grouped,
@@ -38,7 +39,9 @@ def lda(
     seed: int,
     *,
     components: Annotated[
-        int | None, "principal components to work in; by default all, unless rows are few"
+        int | None,
+        "principal components to work in; by default all, unless rows are few",
+        Range(2, 100, log=True),
     ] = None,
 ) -> Embedding:
     """Linear discriminant analysis: the straight axes that best set the classes apart."""

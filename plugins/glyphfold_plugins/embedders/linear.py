@@ -13,6 +13,7 @@ from glyphfold.api import (
     Embedding,
     Explanation,
     Model,
+    Range,
     Space,
     blocks,
     dense,
@@ -41,6 +42,7 @@ def linear(
     signs: Annotated[
         Signs,
         "margin: the widest margin; means: those of the class means; auto: margin unless classes overlap",
+        Range.of("auto", "margin", "means"),
     ] = "auto",
 ) -> Embedding:
     """Saidov's linear mapping: weighted sums of the features, each fitted on its own part of the rows."""

@@ -15,13 +15,16 @@ from glyphfold.api import (
     InputError,
     Model,
     NotApplicableError,
+    Range,
     Space,
     blocks,
     dense,
     in_threads,
     require_memory,
+    stratified,
 )
-from glyphfold_plugins._formulas import Inputs, Steps, exact, number, plain, program, shifted, summed
+from glyphfold_plugins._formulas import Inputs, Steps, number, plain, program, shifted, summed
+from glyphfold_plugins._formulas import exact as in_full
 from glyphfold_plugins.saidov.classes import axes_of, axis_titles, first_classes, summarised, too_slow
 from glyphfold_plugins.saidov.explaining import explanation, feature_table
 from glyphfold_plugins.saidov.grouping import Grouping, Merge, group
@@ -29,6 +32,8 @@ from glyphfold_plugins.saidov.weights import Weights, weigh
 
 FEATURES = 64
 FIT_ROWS = 100_000
+_GROUPING_WORK = 1e8  # pairs times rows: about half a second of one core
+_FEWEST_ROWS = 3000
 
 
 def nonlinear(
@@ -36,23 +41,31 @@ def nonlinear(
     dims: int,
     seed: int,
     *,
-    features: Annotated[int, "how many of the strongest features enter the grouping"] = FEATURES,
+    features: Annotated[
+        int, "how many of the strongest features enter the grouping", Range(4, FEATURES, log=True)
+    ] = FEATURES,
     skip: Annotated[int, "pass over this many of the strongest latent features, to see the weaker"] = 0,
+    exact: Annotated[bool, "group the features on every row, however long that takes"] = False,
 ) -> Embedding:
     """Saidov's nonlinear mapping: features merged in pairs into formulas that tell the classes apart."""
     if features < 1 or skip < 0:
         raise InputError(f"features must be 1 or more and skip 0 or more, not {features} and {skip}.")
     data, labels = space.data, space.labels
     firsts, width = first_classes(labels, space.classes), len(data.columns)
-    weights = weigh(data.values, data.columns, labels, firsts)
-    kept = min(features, width)
+    kept, notes = min(features, width), []
+    sample, classes = data, labels
+    if sampled := not exact and (count := _affordable_rows(len(firsts), kept)) < len(space):
+        rows = stratified(labels, count, np.random.default_rng(seed))
+        sample, classes = data.take(rows), labels[rows]
+        notes.append(f"Features were grouped on {len(rows):,} of {len(space):,} rows; exact=true uses all.")
+    weights = weigh(sample.values, data.columns, classes, firsts)
     require_memory(
-        8.0 * len(space) * (4 * kept + len(firsts)) + 200.0 * kept**2,
+        8.0 * (4 * kept * len(classes) + len(space) * len(firsts)) + 200.0 * kept**2,
         f"Grouping {kept:,} features for {len(firsts):,} classes",
         "Lower the option features, or merge small classes.",
     )
     fits = in_threads(
-        lambda fit: _grouped(data, weights, fit, labels == firsts[fit], features),
+        lambda fit: _grouped(sample, weights, fit, classes == firsts[fit], features),
         range(len(firsts)),
         "Grouping features for each class" if len(firsts) > 1 else "",
     )
@@ -76,14 +89,20 @@ def nonlinear(
     }
     scores = np.vstack([_scores(model, data.take(rows)) for rows in blocks(len(space), 1 << 14)])
     model |= summarised(scores, labels, firsts[table[used, 0]], dims)
-    narrowed = (weights.weight > 0).sum(axis=1).max() > features
-    note = f"Only the {features:,} strongest of {width:,} features were grouped (option features)."
+    if (weights.weight > 0).sum(axis=1).max() > features:
+        notes.append(f"Only the {features:,} strongest of {width:,} features were grouped (option features).")
     return Embedding(
         axes_of(model, scores),
         model,
-        notes=(note,) if narrowed else (),
+        not sampled,
+        tuple(notes),
         axes=axis_titles(model, space.classes),
     )
+
+
+def _affordable_rows(fits: int, features: int) -> int:
+    """Grouping tries about features² pairs for each fit, and each try reads every row."""
+    return max(_FEWEST_ROWS, int(_GROUPING_WORK / (fits * features**2)))
 
 
 def _grouped(data: Dataset, weights: Weights, fit: int, first: Array, most: int) -> tuple[Array, Grouping]:
@@ -203,7 +222,7 @@ def _steps(model: Model, inputs: Inputs, fit: int, root: int) -> Steps:
             name = f"m{node + 1}" + (f"_{fit + 1}" if "loadings" in model else "")
             text = summed(inputs.terms(node, tables[node][fit]))
         elif node < width:
-            name, low = f"s{node + 1}", exact(weights.low[fit, node])
+            name, low = f"s{node + 1}", in_full(weights.low[fit, node])
             text = f"{shifted(inputs.value(node), low)} / {number(weights.span[fit, node])}"
         else:
             name, merge = f"b{node - width + 1}", Merge(*model["merges"][node - width])
@@ -219,8 +238,9 @@ def _steps(model: Model, inputs: Inputs, fit: int, root: int) -> Steps:
 
 
 def unsuited(space: Space) -> str | None:
-    rows = min(len(space), FIT_ROWS)
-    return too_slow(space, rows, 2 * (rows + 500) * min(space.width, FEATURES) ** 2)
+    features = min(space.width, FEATURES)
+    rows = min(len(space), FIT_ROWS, _affordable_rows(max(1, len(space.classes)), features))
+    return too_slow(space, rows, 2 * (rows + 500) * features**2)
 
 
 PLUGIN = Embedder(

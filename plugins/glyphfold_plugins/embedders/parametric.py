@@ -13,6 +13,7 @@ from glyphfold.api import (
     Embedding,
     InputError,
     Model,
+    Range,
     Space,
     blocks,
     grouped,
@@ -37,8 +38,12 @@ def parametric(
     dims: int,
     seed: int,
     *,
-    row_penalty: Annotated[float, "how hard each row is pulled to the origin"] = 1e-3,
-    centre_penalty: Annotated[float, "how hard each class centre is pulled to the origin, per row"] = 1e-4,
+    row_penalty: Annotated[
+        float, "how hard each row is pulled to the origin", Range(1e-5, 0.1, log=True)
+    ] = 1e-3,
+    centre_penalty: Annotated[
+        float, "how hard each class centre is pulled to the origin, per row", Range(1e-6, 0.01, log=True)
+    ] = 1e-4,
     exact: Annotated[bool, "fit the class centres on every row, not on a sample"] = False,
 ) -> Embedding:
     """Parametric Embedding: rows and class centres, placed to give a classifier's probabilities back."""

@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, jaccard
 
 import glyphfold as gf
-from glyphfold.pipeline.workspace import named_metric
+from glyphfold.pipeline.metrics import named_metric
 from glyphfold.space import Space
 
 PEERS = {
@@ -16,6 +16,8 @@ PEERS = {
     "correlation": "correlation",
     "hamming": lambda a, b: (a != b).sum(),
     "jensen-shannon": "jensenshannon",
+    "bray-curtis": "braycurtis",
+    "jaccard": lambda a, b: jaccard(a != 0, b != 0),
 }
 
 
@@ -97,6 +99,18 @@ def test_far_clusters_and_offsets_cost_no_digits():
 
 def test_a_row_of_zeros_has_cosine_distance_one():
     assert distances(np.array([[0.0, 0], [1, 2], [0, 0], [2, 4]]), "cosine")[0] == pytest.approx([0, 1, 0, 1])
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_bray_curtis_agrees_with_scipy_on_negative_values(form):
+    values = np.random.default_rng(0).standard_normal((20, 5))
+    assert distances(form(values), "bray-curtis") == pytest.approx(cdist(values, values, "braycurtis"))
+
+
+@pytest.mark.parametrize("metric", ["bray-curtis", "jaccard"])
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_an_empty_row_is_at_one_from_others_and_at_zero_from_its_like(metric, form):
+    assert list(distances(form(np.array([[0.0, 0], [1, 2], [0, 0], [0, 4]])), metric)[0]) == [0, 1, 0, 1]
 
 
 def test_jensen_shannon_refuses_negative_values():

@@ -104,7 +104,9 @@ def test_sparse_rows_score_as_dense_ones_do(way):
     ],
 )
 def test_known_files_give_their_values(inputs, file, label, value):
-    assert compactness(gf.load(inputs / file, label=label)).value == pytest.approx(value, abs=1e-6)
+    assert compactness(gf.load(inputs / file, label=label, metric="zhuravlev")).value == pytest.approx(
+        value, abs=1e-6
+    )
 
 
 def test_shuffling_rows_and_columns_changes_no_group(inputs):

@@ -21,7 +21,9 @@ def table(shared_data):
     ],
 )
 def test_compactness_gives_table_2(table, space, figures):
-    score = gf.score(gf.load(table, label="class", space=space), None, ["compactness"])["compactness"]
+    score = gf.score(gf.load(table, label="class", metric="zhuravlev", space=space), None, ["compactness"])[
+        "compactness"
+    ]
     found = score.per_class["K1"], score.per_class["K2"], score.value
     assert all(cut_off <= value < cut_off + 1e-6 for cut_off, value in zip(figures, found, strict=True))
 
@@ -30,7 +32,7 @@ def test_compactness_gives_table_2(table, space, figures):
 def test_the_leading_latent_weight_is_that_of_table_1_in_any_order(table, space, weight):
     for seed in range(3):
         shuffled = table.sample(frac=1, random_state=seed).sample(frac=1, axis=1, random_state=seed)
-        data = gf.load(shuffled, label="class", space=space)
+        data = gf.load(shuffled, label="class", metric="zhuravlev", space=space)
         score = gf.score(data, gf.embed(data, "nonlinear"), ["interval-weight"])["interval-weight"]
         assert weight <= score.value < weight + 1e-6
 
