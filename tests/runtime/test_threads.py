@@ -1,12 +1,11 @@
 import multiprocessing
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
 import pytest
-from threadpoolctl import threadpool_info
 
-from glyphfold.runtime.threads import as_tasks, in_threads, one_blas_thread, shares
+from glyphfold.runtime.threads import as_tasks, in_threads, shares
 
 
 def test_results_keep_their_order_through_nested_calls():
@@ -41,19 +40,20 @@ def test_a_forked_process_can_use_threads_too():
     assert child.exitcode == 0
 
 
-def test_blas_is_held_to_one_thread_for_a_caller_on_any_thread_and_then_let_go():
-    def threads(*_):
-        return {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
+def test_a_caller_that_holds_a_lock_does_not_wait_behind_items_that_need_it():
+    lock, started = threading.Lock(), threading.Event()
 
-    def limited():
-        with one_blas_thread():
-            return in_threads(threads, range(4))
+    def needs_the_lock(item):
+        started.set()
+        assert lock.acquire(timeout=20)
+        lock.release()
 
-    np.ones((9, 9)) @ np.ones(9)
-    before = threads()
     with ThreadPoolExecutor(1) as other:
-        assert limited() == other.submit(limited).result() == [{1}] * 4
-    assert threads() == before
+        with lock:
+            waiting = other.submit(in_threads, needs_the_lock, range(999))
+            started.wait()
+            assert in_threads(abs, [-1, -2]) == [1, 2]
+        waiting.result()
 
 
 @pytest.mark.parametrize(

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import os
-import sys
 import threading
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache, lru_cache, partial
+from functools import partial
 from typing import Any, Protocol, TypeVar
 
+from glyphfold.runtime.blas import limit_this_thread
+from glyphfold.runtime.blas import one_blas_thread as one_blas_thread
 from glyphfold.runtime.progress import stage
 
 Item = TypeVar("Item")
@@ -104,23 +104,21 @@ def using_cluster(cluster: Cluster | None) -> Iterator[None]:
         _cluster.reset(token)
 
 
-def one_blas_thread() -> AbstractContextManager[Any]:
-    """For small or thin products, which do not repay waking BLAS's threads."""
-    return nullcontext() if _is_nested() else _libraries(len(sys.modules)).limit(limits=1)
+def _pool(threads: int) -> ThreadPoolExecutor:
+    """Kept, as starting threads costs more than a small job. A forked process inherits none of them.
+
+    Each calling thread has its own: in a shared one, a caller that holds a lock could wait for ever behind
+    another's items that need that lock.
+    """
+    if getattr(_thread, "pool_for", None) != (key := (os.getpid(), threads)):
+        _thread.pool, _thread.pool_for = ThreadPoolExecutor(threads, "glyphfold", _become_worker), key
+    pool: ThreadPoolExecutor = _thread.pool
+    return pool
 
 
-@lru_cache(1)
-def _libraries(modules: int) -> Any:
-    """Finding the loaded BLAS libraries takes milliseconds, so it is done again only after an import."""
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController().select(user_api="blas")
-
-
-@cache
-def _pool(process: int) -> ThreadPoolExecutor:
-    """Kept, as starting threads costs more than a small job. A forked process inherits none of them."""
-    return ThreadPoolExecutor(os.cpu_count(), "glyphfold")
+def _become_worker() -> None:
+    _thread.working = True
+    limit_this_thread()
 
 
 def _is_nested() -> bool:
@@ -130,37 +128,21 @@ def _is_nested() -> bool:
 def _threaded(
     function: Callable[[Item], Result], items: Sequence[Item], advance: Callable[[], None]
 ) -> list[Result]:
-    """The caller takes items too, so it never waits for a thread that is busy elsewhere."""
-    helpers = 0 if _is_nested() else min(len(items), cores()) - 1
-    waiting, results, errors = deque(enumerate(items)), dict[int, Result](), dict[int, BaseException]()
+    """Of several failures the earliest item's is raised, whichever thread was quicker."""
 
-    def work() -> None:
-        nested = _is_nested()
-        _thread.working = nested or helpers > 0
+    def work(item: Item) -> Result:
+        result = function(item)
+        advance()
+        return result
+
+    if _is_nested() or min(len(items), threads := cores()) < 2:
+        return [work(item) for item in items]
+    with one_blas_thread():
+        pool, futures = _pool(threads), []
         try:
-            while not errors:
-                try:
-                    place, item = waiting.popleft()
-                except IndexError:
-                    return
-                try:
-                    results[place] = function(item)
-                except Exception as error:
-                    errors[place] = error
-                advance()
-        finally:
-            _thread.working = nested
-            waiting.clear()
-
-    if helpers > 0:
-        with one_blas_thread():
-            others = [_pool(os.getpid()).submit(work) for _ in range(helpers)]
-            work()
-            for other in others:
-                if not other.cancel():
-                    other.result()
-    else:
-        work()
-    if errors:
-        raise errors[min(errors)]  # the same one, whichever thread was quicker
-    return [results[place] for place in range(len(items))]
+            for item in items:
+                futures.append(pool.submit(work, item))
+            return [future.result() for future in futures]
+        except BaseException:
+            wait([future for future in futures if not future.cancel()])
+            raise
