@@ -86,3 +86,17 @@ def test_an_option_of_the_wrong_type_is_refused(given):
 def test_a_function_of_the_wrong_shape_is_shown_the_right_one(own_registry):
     with pytest.raises(gf.GlyphfoldError, match=r"must take \(data, \*, options\). It returns a function"):
         gf.metric(lambda a, b: 0, name="direct")
+
+
+def test_threads_that_ask_at_once_all_get_the_filled_registry(monkeypatch):
+    from concurrent.futures import ThreadPoolExecutor
+    from time import sleep
+
+    from glyphfold.plugin import registry as module
+
+    discover = module.Registry.discover
+    monkeypatch.setattr(module.Registry, "discover", lambda self: (sleep(0.1), discover(self)))
+    monkeypatch.setattr(module, "_registry", None)
+    with ThreadPoolExecutor(4) as threads:
+        found = threads.map(lambda _: module.registry().find(module.Embedder, "mds"), range(4))
+        assert [embedder.name for embedder in found] == ["mds"] * 4

@@ -6,6 +6,7 @@ import inspect
 import os
 import re
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -74,7 +75,7 @@ class Registry:
         self._loading = UNPACKAGED
 
     def all(self, kind: type[Plugin]) -> list[Plugin]:
-        return [descriptor for descriptor in self._descriptors.values() if isinstance(descriptor, kind)]
+        return [descriptor for descriptor in [*self._descriptors.values()] if isinstance(descriptor, kind)]
 
     def find(self, kind: type[Plugin], name: str) -> Plugin:
         """The plugin of that name, or an error that suggests one."""
@@ -180,22 +181,44 @@ class Registry:
 
 
 _registry: Registry | None = None
+_filling: Registry | None = None
+_discovery = threading.RLock()
+_DEADLOCK_SECONDS = 10
 
 
 def registry() -> Registry:
-    """This process's registry. Plugins are discovered at the first call, never at import."""
-    global _registry
+    """This process's registry. Plugins are discovered at the first call, which other threads wait for."""
+    global _registry, _filling
     if _registry is None:
-        _registry = Registry()  # before discovery, since a plugin's module may itself register a function
-        _registry.discover()
+        with _discovery:
+            if _filling is not None:  # called by a plugin's module, which discovery is importing
+                return _filling
+            if _registry is None:
+                _filling = Registry()
+                try:
+                    _filling.discover()
+                    _registry = _filling
+                finally:
+                    _filling = None
     return _registry
+
+
+def _register(descriptor: Descriptor) -> None:
+    """Discovery on another thread may be waiting to import the very module that calls this."""
+    if _discovery.acquire(timeout=_DEADLOCK_SECONDS):
+        try:
+            registry().register(descriptor)
+        finally:
+            _discovery.release()
+    else:
+        (_filling or registry()).register(descriptor)
 
 
 def _registrar(kind: type[Descriptor]) -> Callable[..., Any]:
     def decorate(function: Callable[..., Any] | None = None, /, *, name: str = "", **declared: Any) -> Any:
         if function is None:
             return lambda function: decorate(function, name=name, **declared)
-        registry().register(kind(name or function.__name__.lower().replace("_", "-"), function, **declared))
+        _register(kind(name or function.__name__.lower().replace("_", "-"), function, **declared))
         return function
 
     decorate.__doc__ = f"Register a function, with any fields of `{kind.__name__}`. Works as a decorator too."
