@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from glyphfold.errors import NotApplicableError
 
 _ALWAYS_FITS = 64 << 20
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_MEMBERSHIP, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+# For version 2 and version 1: the controller, its limit, and the counts of what the kernel cannot reclaim.
+_CGROUP_FILES = (
+    ("", "memory.max", ("anon", "shmem")),
+    ("memory", "memory.limit_in_bytes", ("total_rss", "total_shmem")),
+)
 
 
 def available_memory() -> int:
-    """Bytes that this process can still take: the least left by the machine, a container and ulimit."""
+    """Bytes that this process can still take: the least left by the machine, its cgroups and ulimit."""
     import psutil
 
     process = psutil.Process()
@@ -24,9 +30,7 @@ def available_memory() -> int:
             cap = process.rlimit(limit)[0]
             if cap != psutil.RLIM_INFINITY:
                 room.append(cap - taken)
-        for path in _CONTAINER_LIMITS:
-            with suppress(OSError, ValueError):
-                room.append(int(Path(path).read_text()) - used.rss)
+        room += _left_by_cgroups(used.rss)
     return max(0, int(min(room)))
 
 
@@ -36,3 +40,24 @@ def require_memory(size: float, what: str, remedy: str) -> None:
         raise NotApplicableError(
             f"{what} needs about {size / 1e9:,.1f} GB of memory and {room / 1e9:,.1f} GB is free. {remedy}"
         )
+
+
+def _left_by_cgroups(own: int) -> Iterator[int]:
+    """A container's limit is on the top cgroup. Slurm and systemd put theirs on one between it and ours."""
+    ours: dict[str, Path] = {}
+    with suppress(OSError, ValueError):
+        for _, controllers, path in (line.split(":", 2) for line in _MEMBERSHIP.read_text().splitlines()):
+            ours |= dict.fromkeys(controllers.split(","), Path(path.lstrip("/")))
+    for controller, limit, counts in _CGROUP_FILES:
+        group = ours.get(controller, Path())
+        for folder in (_CGROUPS / controller / level for level in (group, *group.parents)):
+            with suppress(OSError, ValueError):  # no such cgroup here, or the limit "max"
+                yield int((folder / limit).read_text()) - max(own, _in_use(folder, counts))
+
+
+def _in_use(cgroup: Path, counts: tuple[str, ...]) -> int:
+    """What all the cgroup's processes hold, such as a job's other tasks. Cached files do not count."""
+    with suppress(OSError, ValueError):
+        lines = (line.split() for line in (cgroup / "memory.stat").read_text().splitlines())
+        return sum(int(size) for name, size in lines if name in counts)
+    return 0
