@@ -69,3 +69,13 @@ def test_each_check_fails_on_its_fault(name, plugin):
 def test_every_check_has_a_faulty_plugin():
     shown = {(type(plugin), name) for name, plugin in FAULTY}
     assert shown == {(type(plugin), check.name) for plugin in BUILT_IN for check in checks_for(plugin)}
+
+
+def test_a_check_with_nothing_to_test_says_why_it_was_skipped():
+    from typer.testing import CliRunner
+
+    from glyphfold.cli import app
+
+    lines = CliRunner().invoke(app, ["plugins", "--check", "lda"]).stdout.splitlines()
+    assert "skipped lda uses no labels unless declared: it declares that it reads the labels" in lines
+    assert "passed  lda gives finite positions" in lines

@@ -92,8 +92,8 @@ def _failed_checks(descriptor: Descriptor, options: dict[str, str]) -> int:
     failed = 0
     for check in checks_for(descriptor, **options):
         try:
-            interruptible(check)
-            print(f"passed  {check}")
+            skipped = interruptible(check)
+            print(f"skipped {check}: {skipped}" if skipped else f"passed  {check}")
         except AssertionError as error:
             failed += 1
             print(plain(f"FAILED  {check}: {error}"))

@@ -17,6 +17,7 @@ from glyphfold.plugin.options import resolve
 from glyphfold.plugin.registry import kind_of, registry
 from glyphfold.results.names import parse_spec
 from glyphfold.testing import criteria, embedders, metrics
+from glyphfold.testing.specimens import NothingToCheck
 
 if TYPE_CHECKING:
     import pytest
@@ -43,13 +44,17 @@ class Check:
     def __str__(self) -> str:
         return f"{self.plugin.name} {self.name.replace('_', ' ')}"
 
-    def __call__(self) -> None:
+    def __call__(self) -> str:
+        """Returns why the check was skipped, or an empty string if it ran."""
         try:
             with blamed_on("It"):
                 self.function(self.plugin, self.options)
         except GlyphfoldError as error:
+            if isinstance(error.__cause__, NothingToCheck):
+                return str(error.__cause__)
             failed = error.__cause__ if isinstance(error.__cause__, AssertionError) else error
             raise AssertionError(str(failed)) from error.__cause__
+        return ""
 
 
 def checks_for(plugin: Descriptor | str, **options: Any) -> list[Check]:

@@ -12,7 +12,7 @@ from glyphfold.pipeline.workspace import named_metric
 from glyphfold.plugin.contract import Criterion
 from glyphfold.scoring.criteria import BoundCriterion
 from glyphfold.space import ScoringCache, Space
-from glyphfold.testing.specimens import ROWS, alike, expect, shuffled, specimen
+from glyphfold.testing.specimens import ROWS, alike, expect, shuffled, skip_unless, specimen
 
 
 def prefers_the_true_layout(criterion: Criterion, options: dict[str, Any]) -> None:
@@ -43,11 +43,11 @@ def ignores_class_names(criterion: Criterion, options: dict[str, Any]) -> None:
 
 
 def uses_no_labels_unless_declared(criterion: Criterion, options: dict[str, Any]) -> None:
-    if not criterion.reads_labels:
-        data, layout = _imperfect()
-        relabelled = _value(criterion, options, replace(data, labels=shuffled(data.labels)), layout)
-        same = alike(_value(criterion, options, data, layout), relabelled)
-        expect(same, "The score changes with the labels. Declare reads_labels=True.")
+    skip_unless(not criterion.reads_labels, "it declares that it reads the labels")
+    data, layout = _imperfect()
+    relabelled = _value(criterion, options, replace(data, labels=shuffled(data.labels)), layout)
+    same = alike(_value(criterion, options, data, layout), relabelled)
+    expect(same, "The score changes with the labels. Declare reads_labels=True.")
 
 
 def _order() -> Array:
@@ -60,10 +60,10 @@ def _imperfect() -> tuple[Dataset, Array]:
 
 
 def _value(criterion: Criterion, options: dict[str, Any], data: Dataset, positions: Array) -> float:
-    trial = ScoringCache(
+    cache = ScoringCache(
         Space.fitted(data), [Space.of_positions(positions, data.labels)], metrics=named_metric
     )
-    return BoundCriterion(criterion.name, criterion, options).measure(trial.pair(0)).value
+    return BoundCriterion(criterion.name, criterion, options).measure(cache.pair(0)).value
 
 
 CHECKS = (prefers_the_true_layout, ignores_row_order, ignores_class_names, uses_no_labels_unless_declared)

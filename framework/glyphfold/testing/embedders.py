@@ -13,7 +13,7 @@ from glyphfold.pipeline.recipes import Recipe
 from glyphfold.pipeline.workspace import DistanceSpec
 from glyphfold.plugin.contract import Embedder, Embedding
 from glyphfold.space import ScoringCache, Space
-from glyphfold.testing.specimens import ROWS, alike, expect, shuffled, specimen
+from glyphfold.testing.specimens import ROWS, alike, expect, shuffled, skip_unless, specimen
 
 _NEIGHBORS = 10
 
@@ -45,23 +45,21 @@ def is_better_than_a_random_layout(embedder: Embedder, options: dict[str, Any]) 
 
 
 def uses_no_labels_unless_declared(embedder: Embedder, options: dict[str, Any]) -> None:
-    if not embedder.reads_labels:
-        data = specimen()[0]
-        others = (replace(data, labels=shuffled(data.labels)), replace(data, labels=None))
-        usual = _positions(embedder, options)
-        same = all(alike(usual, _positions(embedder, options, other)) for other in others)
-        expect(same, "The layout changes with the labels. Declare reads_labels=True.")
+    skip_unless(not embedder.reads_labels, "it declares that it reads the labels")
+    data = specimen()[0]
+    others = (replace(data, labels=shuffled(data.labels)), replace(data, labels=None))
+    usual = _positions(embedder, options)
+    same = all(alike(usual, _positions(embedder, options, other)) for other in others)
+    expect(same, "The layout changes with the labels. Declare reads_labels=True.")
 
 
 def places_fitted_rows_near_their_positions(embedder: Embedder, options: dict[str, Any]) -> None:
-    if embedder.place is not None:
-        space = Space.fitted(specimen()[0])
-        fitted, result, _ = fit(
-            Recipe(embedder.name, embedder, options, DistanceSpec("", ""), 2, 0), space, None
-        )
-        gaps = fitted.place(space.admit(specimen()[0])) - result.positions
-        near = np.linalg.norm(gaps) < 0.25 * np.linalg.norm(result.positions - result.positions.mean(axis=0))
-        expect(near, "`place` puts the fitted rows far from where the layout has them.")
+    skip_unless(embedder.place is not None, "it does not place new rows")
+    space = Space.fitted(specimen()[0])
+    fitted, result, _ = fit(Recipe(embedder.name, embedder, options, DistanceSpec("", ""), 2, 0), space, None)
+    gaps = fitted.place(space.admit(specimen()[0])) - result.positions
+    near = np.linalg.norm(gaps) < 0.25 * np.linalg.norm(result.positions - result.positions.mean(axis=0))
+    expect(near, "`place` puts the fitted rows far from where the layout has them.")
 
 
 def _positions(

@@ -11,6 +11,10 @@ from glyphfold.dataset import Array, Categories, Column, Dataset
 ROWS = 120
 
 
+class NothingToCheck(Exception):
+    """A check does not apply to a plugin, for the reason given."""
+
+
 def specimen() -> tuple[Dataset, Array]:
     """Three classes on a plane, seen through five positive, noisy columns; and the positions on the plane."""
     rng = np.random.default_rng(0)
@@ -39,6 +43,12 @@ def expect(holds: Any, otherwise: str) -> None:
     """Like `assert`, but also under `python -O`."""
     if not holds:
         raise AssertionError(otherwise)
+
+
+def skip_unless(applies: Any, reason: str) -> None:
+    """End a check that has nothing to test in this plugin."""
+    if not applies:
+        raise NothingToCheck(reason)
 
 
 def alike(one: Any, other: Any) -> bool:
