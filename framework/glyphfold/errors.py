@@ -80,5 +80,5 @@ def unknown_name(what: str, name: str, known: Iterable[str]) -> InputError:
 def missing_extra(what: str, extra: str) -> NotApplicableError:
     """The error for a feature whose optional dependency is absent."""
     return NotApplicableError(
-        f"{what} needs the '{extra}' extra. In Glyphfold's folder, run: pip install '.[{extra}]'"
+        f"{what} needs the '{extra}' extra. In Glyphfold's folder, run: pip install \".[{extra}]\""
     )

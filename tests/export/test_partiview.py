@@ -9,8 +9,8 @@ from PIL import Image
 
 from glyphfold.errors import InputError
 from glyphfold.export import export
-from glyphfold.render.palette import class_colors
 from glyphfold.results import Layout
+from glyphfold.scene.palette import class_colors
 
 # From the manual's sections on view, group and particle display commands.
 CONTROLS = """alpha center clip cmap color fov jump labels labelsize laxes lum off on points polygons
@@ -67,7 +67,7 @@ def test_the_best_layout_is_written_with_classes_errors_and_links(results, tmp_p
     assert fields["class"] == [1, 1, 2, 2, 2, 0] and fields["error"] == [0, 1, 0, 0, 1, 0]
 
     count, *colours = np.genfromtxt(tmp_path / "out" / found["cmap"][0][0], delimiter="\n", dtype=str)
-    assert int(count) == len(colours) == 3
+    assert int(count) == len(colours) == 3 and found["color"] == [["class", "exact", "0", "2"]]
     np.testing.assert_allclose(np.loadtxt(colours)[1:, :3], class_colors(2)[:, :3], atol=1e-4)
 
 
@@ -110,3 +110,12 @@ def test_only_an_earlier_export_is_replaced(results, tmp_path):
     with pytest.raises(InputError, match="--overwrite"):
         export(results, tmp_path / "a.cf")
     assert (tmp_path / "a.cmap").read_text() == "mine" and (tmp_path / "a.speck").read_text() == before
+
+
+def test_a_picture_that_was_retouched_is_kept_and_so_is_the_rest(results, tmp_path):
+    export(results, tmp_path / "a.cf")
+    (tmp_path / "a-pictures" / "2.pgm").write_text("mine")
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+    with pytest.raises(InputError, match=r"a-pictures.*--overwrite"):
+        export(results, tmp_path / "a.cf", layout="flat")
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == before

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from glyphfold import store
+from glyphfold.dataset import Categories
 from glyphfold.errors import InputError
 from glyphfold.export import export
 
@@ -54,7 +55,8 @@ def test_a_damaged_parquet_file_is_kept_with_a_message(results, tmp_path):
 
 @pytest.mark.parametrize("to", ["csv", "parquet", "partiview"])
 def test_no_export_replaces_a_study(results, tmp_path, to):
-    store.save(results, path := tmp_path / "a.cf")
+    store.save(results, tmp_path / "a.h5")
+    path = (tmp_path / "a.h5").rename(tmp_path / "a.cf")
     with pytest.raises(InputError, match="a study"):
         export(results, path, to=to, overwrite=True)
     assert list(store.read(path).layouts) == list(results.layouts)
@@ -77,3 +79,18 @@ def test_the_command_exports_a_saved_study(results, tmp_path, cli):
     done = cli("export", tmp_path / "a.h5", "--to", "csv", "--layout", "flat", "-o", tmp_path / "a.csv")
     assert done.returncode == 0, done.stderr
     assert np.array_equal(READERS["csv"](tmp_path / "a.csv").iloc[:, 5:], results.layouts["flat"].positions)
+
+
+@each_format
+def test_groups_and_every_kind_of_metadata_are_exported(results, tmp_path, to):
+    batch = Categories("batch", np.array([1, 0, -1, 0, 1, 1]), ("late", "a\udcff"))
+    notes = np.array(["b\udcff", *"cdefg"], object)
+    patients = Categories("patient", np.arange(6) // 3, ("p1", "p2"))
+    results.data = replace(results.data, groups=patients, attributes={"batch": batch, "note": notes})
+    table = READERS[to](export(results, tmp_path / f"a.{to}"))
+    assert table.loc[0, ["patient", "batch", "note"]].tolist() == ["p1", "a\\udcff", "b\\udcff"]
+    assert table["batch"].isna().sum() == 1
+
+
+def test_a_name_that_says_tabs_gets_tabs(results, tmp_path):
+    assert "flat_x" in pd.read_csv(export(results, tmp_path / "a.tsv", to="csv"), sep="\t")

@@ -50,3 +50,10 @@ def test_scores_that_ignored_the_groups_are_kept_but_not_ranked():
         found = {score.criterion: (score.value, score.ranked) for score in both.scores}
         assert found == {"stress": (0.5, True), "knn": (0.5, True), "knn (group=none)": (0.99, False)}
         assert both.data.groups is PATIENTS and both.cautions == []
+
+
+def test_a_score_with_other_options_than_any_stored_one_is_not_ranked_with_them():
+    old, new = plain("pca"), plain("mds")
+    old.scores = [Score("pca", "lcmc:ties=1", 0.5, options={"k": 5, "ties": 1})]
+    new.scores = [Score("mds", "lcmc:ties=1", 0.5, options={"k": 100, "ties": 1})]
+    assert [score.criterion for score in merged(old, new).scores] == ["lcmc:ties=1", "lcmc:ties=1,k=100"]

@@ -67,6 +67,7 @@ def full(rows=40):
         model={"a/b": np.eye(2), "one": np.array(3.0), "none": np.empty((0, 3)), "mask": codes > 0},
         fitted_rows=np.arange(0, rows, 2),
         centres={".": np.ones(3)},
+        axes=("PC1, 9%", "", "é"),
         explanation=Explanation("text", {"km/h": 0.5}, ('x["km/h"]',)),
     )
     few = np.where(np.arange(rows) % 10 == 0, 0.5, np.nan).astype(np.float32)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import atexit
 import gc
 import os
-import sys
 from importlib import import_module
 from typing import Annotated, Any
 
@@ -13,9 +12,9 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from glyphfold.cli.arguments import PluginFiles
+from glyphfold.cli.failures import reporting_failures
 from glyphfold.cli.signatures import with_options
-from glyphfold.errors import GlyphfoldError
-from glyphfold.runtime.progress import clear_progress, log_progress
+from glyphfold.runtime.progress import log_progress
 
 _COMMANDS = (
     "demo",
@@ -80,11 +79,5 @@ def main() -> None:
     atexit.register(gc.freeze)
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     log_progress()
-    try:
+    with reporting_failures():
         app(prog_name="glyphfold")
-    except (GlyphfoldError, MemoryError) as error:
-        from glyphfold.cli.printing import say
-
-        clear_progress()
-        say(f"Error: {error if isinstance(error, GlyphfoldError) else 'Out of memory. Try --sample ROWS.'}")
-        sys.exit(2)

@@ -62,7 +62,7 @@ Metrics = Annotated[
     typer.Option(
         "--metric",
         metavar="NAME",
-        help="By default zhuravlev for named columns, else euclidean. May be repeated.",
+        help="By default robust for a table, cosine for a vector column, else euclidean. May be repeated.",
     ),
 ]
 Spaces = Annotated[
@@ -80,7 +80,8 @@ Exact = Annotated[bool, typer.Option("--exact", help="Measure every row, however
 Overwrite = Annotated[
     bool,
     typer.Option(
-        "--overwrite", help="Replace a file that is not a study of this data. Such a study is added to."
+        "--overwrite",
+        help="Replace files that would otherwise be kept. A study of this data is still added to.",
     ),
 ]
 OutputFormat = Annotated[Format, typer.Option("--format", help="How the scores are printed.")]

@@ -24,13 +24,15 @@ def demo(
     from sklearn.datasets import load_wine
 
     from glyphfold.inputs import load
+    from glyphfold.render.output import check_target
     from glyphfold.store import Target
 
+    check_target(picture, overwrite=overwrite)
     target = Target(output, overwrite=overwrite)
     wines = load_wine(as_frame=True)
     frame = wines.data.assign(cultivar=[f"cultivar {number + 1}" for number in wines.target])
     study = make_study(replace(load(frame, label="cultivar"), source="Wines"), {}, target, dims=2)
     save(study, target)
     print_scores(study, "table")
-    study.render(picture)
+    study.render(picture, overwrite=overwrite)
     say(f"Wrote {picture}. Next, try `glyphfold view {output}` or `glyphfold report {output} -o demo.html`.")

@@ -1,10 +1,11 @@
 """`glyphfold new-plugin`."""
 
-import shlex
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
+
+from glyphfold.runtime.shell import command_text
 
 
 def new_plugin(
@@ -16,6 +17,6 @@ def new_plugin(
 
     name = write_package(kind, folder)
     print(f"Wrote the {kind} {name}. To install, test and see it:")
-    print(
-        f"  cd {shlex.quote(str(folder))}\n  pip install -e '.[test]'\n  pytest\n  glyphfold plugins {name}"
-    )
+    install = ["pip", "install", "-e", ".[test]"]
+    for words in (["cd", folder], install, ["pytest"], ["glyphfold", "plugins", name]):
+        print(f"  {command_text(words)}")

@@ -11,7 +11,7 @@ from glyphfold.cli.printing import say
 from glyphfold.cli.reading import reads_data
 from glyphfold.cli.running import interruptible, report_faults
 from glyphfold.cli.studies import chosen_layout
-from glyphfold.runtime.files import check_replaceable
+from glyphfold.runtime.files import check_output
 
 
 @reads_data
@@ -22,19 +22,28 @@ def place(
     ],
     layout: a.LayoutName = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE.csv", help="By default, standard output.")
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="A .csv, .tsv or .parquet file. By default, CSV is printed.",
+        ),
     ] = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")] = False,
+    overwrite: Annotated[
+        bool,
+        typer.Option("--overwrite", help="Replace a file that Glyphfold did not write, or that was changed."),
+    ] = False,
     *,
     reading: dict[str, Any],
 ) -> None:
-    """Give new rows their positions in a stored layout, as CSV."""
+    """Give new rows their positions in a stored layout."""
     import glyphfold
     from glyphfold.inputs import conform
-    from glyphfold.results.tables import write_csv
+    from glyphfold.results.tables import TABLE_SUFFIXES, write_csv, write_table
 
     if output is not None:
-        check_replaceable(output, lambda _: False, overwrite=overwrite)  # x,y could as well be someone's data
+        check_output(output, overwrite=overwrite, suffixes=TABLE_SUFFIXES, inputs=[data, *reading.values()])
     report_faults()
     study = glyphfold.open(path)
     chosen = chosen_layout(study, layout)
@@ -42,4 +51,9 @@ def place(
     say(new.summary())
     positions = interruptible(lambda: chosen.transform(new))
     names = [] if new.row_names is None else [("name", new.row_names)]
-    write_csv([*names, *zip("xyz", positions.T, strict=False)], output or sys.stdout, overwrite=overwrite)
+    axes = "xyz" if chosen.dims <= 3 else map(str, range(1, chosen.dims + 1))
+    columns = [*names, *zip(axes, positions.T, strict=False)]
+    if output is None:
+        write_csv(columns, sys.stdout)
+    else:
+        write_table(columns, output, overwrite=overwrite, source=study.data.source)

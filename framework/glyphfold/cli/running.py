@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shlex
 import sys
 import threading
 from collections.abc import Callable
@@ -13,6 +12,7 @@ from typing import Any, TypeVar
 
 from glyphfold.cli.printing import say
 from glyphfold.runtime.progress import clear_progress
+from glyphfold.runtime.shell import command_text
 
 Result = TypeVar("Result")
 
@@ -56,4 +56,4 @@ def report_faults() -> None:
 
 def command_line() -> str:
     """The running command, to record in a study."""
-    return shlex.join(["glyphfold", *sys.argv[1:]])
+    return command_text(["glyphfold", *sys.argv[1:]])

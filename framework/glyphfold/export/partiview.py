@@ -14,22 +14,14 @@ import numpy as np
 from glyphfold.dataset import Array, Dataset, grouped
 from glyphfold.errors import InputError
 from glyphfold.export.tabular import per_row_scores
-from glyphfold.render.channels import Channels
-from glyphfold.render.palette import UNLABELLED, class_colors, named_colors
 from glyphfold.results import Layout, Results
 from glyphfold.results.merging import free_name
 from glyphfold.results.ranking import best_first
-from glyphfold.results.tables import spelt_in_blocks
-from glyphfold.runtime.files import (
-    OVERWRITE,
-    check_replaceable,
-    check_writable,
-    head,
-    replacing,
-    reporting_failure,
-)
+from glyphfold.results.tables import arrow_strings, encodable, formatted_in_blocks
+from glyphfold.runtime.files import check_suffix, check_writable, reporting_failure, writing, writing_folder
+from glyphfold.scene.channels import Channels
+from glyphfold.scene.palette import UNLABELLED, class_colors, named_colors
 
-_MARK = b"# Written by Glyphfold\n"
 _MOST_FIELDS = 29
 # A line break would start a command, and Partiview puts the environment's values in place of $NAME.
 _UNSAFE = r"[\x00-\x1f\x7f$]"
@@ -39,23 +31,20 @@ def to_partiview(results: Results, path: Path, layout: Layout | None, overwrite:
     """`path` is a folder for the files, or the .cf or .speck file that the others lie beside."""
     layout = layout or results.layout(best_first(results)[0])
     folder, stem = _destination(path, layout)
-    files = dict(_Scene(results, layout, stem).files())
-    for name in files:
-        check_replaceable(folder / name, _is_ours, overwrite=overwrite)
-    pictures, album = results.data.pictures, folder / f"{stem}-pictures"
-    if pictures is not None and album.exists() and not (overwrite or _is_ours(folder / f"{stem}.cf")):
-        raise InputError(f"{album} exists and is not from an earlier export. {OVERWRITE}")
-    with ExitStack() as together:  # no file is replaced until all are written
+    files, album = dict(_Groups(results, layout, stem).files()), folder / f"{stem}-pictures"
+    rule: dict[str, Any] = {"overwrite": overwrite, "source": results.data.source}
+    with ExitStack() as together:  # nothing is replaced until all is written
+        temporary = {name: together.enter_context(writing(folder / name, **rule)) for name in files}
+        if (pictures := results.data.pictures) is not None:
+            _write_pictures(pictures, together.enter_context(writing_folder(album, overwrite=overwrite)))
         for name, pieces in files.items():
-            with together.enter_context(replacing(folder / name)).open("wb") as stream:
-                for piece in chain([_MARK], pieces):
-                    stream.write(f"{piece}\n".encode(errors="replace") if isinstance(piece, str) else piece)
-    if pictures is not None:
-        _write_pictures(pictures, album)
+            with temporary[name].open("wb") as stream:
+                for piece in chain(["# Written by Glyphfold"], pieces):
+                    stream.write(f"{encodable(piece)}\n".encode() if isinstance(piece, str) else piece)
     return folder / f"{stem}.cf"
 
 
-class _Scene:
+class _Groups:
     """One layout as Partiview's groups: points, class names, row names and links."""
 
     def __init__(self, results: Results, layout: Layout, stem: str) -> None:
@@ -95,8 +84,8 @@ class _Scene:
             yield f"# The origin was moved to {' '.join(map(str, self.origin))}"
         yield from ("object g1=points", f"include {stem}.speck", f"eval cmap {stem}.cmap")
         scale = self._scale()
-        yield (
-            "eval color class exact"
+        yield (  # with no range, Partiview would add the lowest class's number to every class's
+            f"eval color class exact 0 {max(1, len(_palette(data)))}"
             if scale is None
             else f"eval color scale {np.nanmin(scale)} {np.nanmax(scale)}"
         )
@@ -140,7 +129,7 @@ class _Scene:
                 *self._axes(self.layout.positions[rows]), *(f[rows] for f in fields.values()), *title
             )
 
-        yield from spelt_in_blocks(lines, len(data), 3 + len(fields))
+        yield from formatted_in_blocks(lines, len(data), 3 + len(fields))
 
     def _fields(self) -> Iterator[tuple[str, Array]]:
         data = self.data
@@ -186,7 +175,7 @@ class _Scene:
             words = pc.replace_substring_regex(_text(names[rows]), r"""([\\"'#])""", r"\\\1")
             return _lines(*self._axes(positions[rows]), "text -size 1", words)
 
-        return spelt_in_blocks(lines, len(names), 4)
+        return formatted_in_blocks(lines, len(names), 4)
 
     def _links(self, links: Array) -> Iterator[Any]:
         def lines(rows: slice) -> Any:
@@ -195,7 +184,7 @@ class _Scene:
                 "mesh -s wire -c", self.codes[links[rows, 0]] + 1, "{\n1 2\n", *start, "\n", *end, "\n}"
             )
 
-        return spelt_in_blocks(lines, len(links), 7)
+        return formatted_in_blocks(lines, len(links), 7)
 
     def _axes(self, positions: Array) -> list[Array]:
         """x, y and z, with zeros for an axis that the layout lacks."""
@@ -207,7 +196,11 @@ def _palette(data: Dataset) -> Array:
     if data.color_scale is not None:
         return named_colors(["viridis"], 255, continuous=True)
     classes = data.predictions or data.labels
-    return class_colors(len(classes.names)) if classes else np.empty((0, 3))
+    if classes is None:
+        return np.empty((0, 3))
+    if data.labels and len(data.labels.colors) == len(classes.names):
+        return np.array([[int(code[i : i + 2], 16) / 255 for i in (1, 3, 5)] for code in data.labels.colors])
+    return class_colors(len(classes.names))
 
 
 def _destination(path: Path, layout: Layout) -> tuple[Path, str]:
@@ -222,13 +215,10 @@ def _destination(path: Path, layout: Layout) -> tuple[Path, str]:
             f"{path} is a file, and Partiview needs several. Give a folder, or a name ending in .cf."
         )
     if not path.exists():
+        check_suffix(path, (".cf", ".speck"))
         with reporting_failure(path):
             check_writable(path).mkdir()
     return path, _word(layout.name)[:80]
-
-
-def _is_ours(path: Path) -> bool:
-    return head(path, len(_MARK)) == _MARK
 
 
 def _write_pictures(pictures: Array, folder: Path) -> None:
@@ -238,12 +228,9 @@ def _write_pictures(pictures: Array, folder: Path) -> None:
     top, left = (side - height) // 2, (side - width) // 2
     header = f"{'P5' if pictures.ndim == 3 else 'P6'}\n{side} {side}\n255\n".encode()
     square = np.zeros((side, side, *pictures.shape[3:]), np.uint8)
-    with reporting_failure(folder):
-        folder.mkdir(exist_ok=True)
-        for row, picture in enumerate(pictures, 1):
-            square[top : top + height, left : left + width] = picture
-            file = folder / _picture_name(pictures, row)
-            (check_writable(file) if file.exists() else file).write_bytes(header + square.tobytes())
+    for row, picture in enumerate(pictures, 1):
+        square[top : top + height, left : left + width] = picture
+        (folder / _picture_name(pictures, row)).write_bytes(header + square.tobytes())
 
 
 def _picture_name(pictures: Array, row: int) -> str:
@@ -264,7 +251,7 @@ def _text(names: Array) -> Any:
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    words = pa.array(names.astype(object), pa.string(), from_pandas=True).fill_null("")
+    words = arrow_strings(names.astype(object)).cast(pa.string()).fill_null("")
     return pc.replace_substring_regex(pc.utf8_slice_codeunits(words, 0, 200), _UNSAFE, "_")
 
 

@@ -11,45 +11,27 @@ import numpy as np
 from glyphfold.dataset import Array
 from glyphfold.results import Layout, Results
 from glyphfold.results.merging import free_name
-from glyphfold.results.tables import arrow_table, row_details, write_csv
-from glyphfold.runtime.files import writing
-
-_ROW_GROUP = 1 << 19
+from glyphfold.results.tables import row_details, write_csv, write_parquet
 
 
 def to_csv(results: Results, path: Path, layout: Layout | None, overwrite: bool) -> Path:
-    columns = _columns(results, layout)
-    write_csv(columns.items(), path, overwrite=overwrite, source=results.data.source)
+    write_csv(_columns(results, layout).items(), path, overwrite=overwrite, source=results.data.source)
     return path
 
 
 def to_parquet(results: Results, path: Path, layout: Layout | None, overwrite: bool) -> Path:
-    import pyarrow as pa
-    from pyarrow import parquet
-
-    columns = _columns(results, layout)
-    table = arrow_table(columns.items())
-    # Row numbers and measurements neither repeat nor compress, and trying takes most of the time.
-    repeating = [field.name for field in table.schema if not pa.types.is_floating(field.type)][1:]
-    compression = {name: "snappy" if name in repeating else "none" for name in columns}
-    with (
-        writing(
-            path, overwrite=overwrite, source=results.data.source, suffixes=(".parquet", ".parq", ".pq")
-        ) as temporary,
-        temporary.open("wb") as stream,
-    ):
-        parquet.write_table(table, stream, _ROW_GROUP, use_dictionary=repeating, compression=compression)
+    write_parquet(_columns(results, layout).items(), path, overwrite=overwrite, source=results.data.source)
     return path
 
 
 def per_row_scores(results: Results, layout: Layout) -> Iterator[tuple[str, Array]]:
-    """Each criterion's values for the rows of a layout, with compactness's groups and shell."""
+    """Each criterion's values for the rows of a layout, and its details that have a value for each row."""
     for criterion, score in results.scores_of(layout.name).items():
         if (values := score.per_point) is not None:
             yield criterion, values
-        for detail in ("group", "shell"):
-            if detail in score.details:
-                yield f"{criterion}_{detail}", score.details[detail]
+        for name, detail in score.details.items():
+            if detail.shape == (len(results.data),):
+                yield f"{criterion}_{name}", detail
 
 
 def _columns(results: Results, only: Layout | None) -> dict[str, Any]:

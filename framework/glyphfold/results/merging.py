@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from dataclasses import replace
 from itertools import count
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from glyphfold.dataset import Categories, Dataset, Matrix, dense, is_sparse
 from glyphfold.results import ORIGINAL, Layout, Results, Score
-from glyphfold.results.names import write_spec
+from glyphfold.results.names import parse_spec, write_spec
 from glyphfold.runtime.threads import blocks
 
 
@@ -29,11 +29,8 @@ def merged(stored: Results, new: Results) -> Results:
     for score in new.scores:
         score = replace(score, layout=names.get(score.layout, score.layout))
         score = _by_groups(_by_metric(score, new.data, data), new.data, data)
+        score = _by_options(score, kept)
         old = scores.get((score.layout, score.criterion))
-        if old is not None and old.options != score.options and not old.error:
-            changed = {name: value for name, value in score.options.items() if old.options.get(name) != value}
-            score = replace(score, criterion=write_spec(score.criterion, changed))
-            old = scores.get((score.layout, score.criterion))
         if old is None or _worth(score) >= _worth(old):
             scores[score.layout, score.criterion] = score
     done = {*layouts, *(score.criterion for score in scores.values())}
@@ -56,6 +53,7 @@ def sharing_values(stored: Results, data: Dataset) -> Results:
     """A study of the same data as `data`, without a second copy of the values in memory."""
     ours, theirs = stored.data.values, data.values
     alike = is_sparse(ours) == is_sparse(theirs) and ours.dtype == theirs.dtype
+    alike = alike and stored.data.columns == data.columns
     return replace(stored, data=replace(stored.data, values=theirs)) if alike else stored
 
 
@@ -70,6 +68,20 @@ def difference(old: Dataset, new: Dataset) -> str:
     if not _same_values(old.values, new.values) or not np.array_equal(old.sample, new.sample):  # type: ignore[arg-type]
         return "the values or their order differ"
     return "" if _same_categories(old.labels, new.labels) else "the labels differ"
+
+
+def with_gradations(data: Dataset, orders: Mapping[str, tuple[str, ...]]) -> Dataset:
+    """The same data, with the categories of the named columns listed in the given orders."""
+    if not orders:
+        return data
+    values, columns = dense(data.values).copy(), list(data.columns)
+    for index, column in enumerate(data.columns):
+        if column.gradations is not None and (order := orders.get(column.name)):
+            place = {name: code for code, name in enumerate(order)}
+            codes = np.array([*(place[name] for name in column.gradations), np.nan])
+            values[:, index] = codes[np.nan_to_num(values[:, index], nan=-1).astype(np.intp)]
+            columns[index] = replace(column, gradations=order)
+    return replace(data, values=values, columns=tuple(columns))
 
 
 def stored_names(stored: Results, new: Results) -> dict[str, str]:
@@ -97,6 +109,12 @@ def _merged_data(old: Dataset, new: Dataset) -> Dataset:
     if new.predictions is not None:
         changes["predictions"] = _recoded(new.predictions, old.labels.names if old.labels else ())
     return replace(old, attributes={**old.attributes, **new.attributes}, **changes)
+
+
+def _other_orders(one: Dataset, other: Dataset) -> dict[str, tuple[str, ...]]:
+    """The gradations of each column of `other` that has the same categories as in `one`, in another order."""
+    pairs = ((a.gradations, b.gradations, b.name) for a, b in zip(one.columns, other.columns, strict=False))
+    return {name: b for a, b, name in pairs if a and b and a != b and sorted(a) == sorted(b)}
 
 
 def _recoded(categories: Categories, first: tuple[str, ...]) -> Categories:
@@ -148,6 +166,17 @@ def _by_metric(score: Score, measured_on: Dataset, data: Dataset) -> Score:
     if changed and not score.reads_labels:
         return replace(score, criterion=f"{score.criterion} ({', '.join(changed)})", aspect="other")
     return score
+
+
+def _by_options(score: Score, stored: list[Score]) -> Score:
+    """Scores of one name are ranked together, so options that differ from the stored ones' are named."""
+    usual = next((old.options for old in stored if old.criterion == score.criterion and not old.error), {})
+    changed = {name: value for name, value in score.options.items() if usual.get(name, value) != value}
+    if not changed:
+        return score
+    spec, bracket, rest = score.criterion.partition(" (")
+    name, given = parse_spec(spec)
+    return replace(score, criterion=write_spec(name, given | changed) + bracket + rest)
 
 
 def _by_groups(score: Score, measured_on: Dataset, data: Dataset) -> Score:

@@ -5,14 +5,17 @@ from __future__ import annotations
 import errno
 import os
 import shutil
+import time
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path, PureWindowsPath
 from typing import TypeAlias
 
 from glyphfold.errors import GlyphfoldError, InputError, StudyError
 from glyphfold.runtime import receipts
+from glyphfold.runtime.termination import unwinding_on_termination
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -20,6 +23,7 @@ HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
 OVERWRITE = "Choose another name, or replace it with --overwrite (in Python, overwrite=True)."
 _NO_ROOM = "Free some space, or write elsewhere."
 _REMEDIES = {errno.ENOSPC: _NO_ROOM, errno.EDQUOT: _NO_ROOM}
+_ATTEMPTS, _PAUSE = 50, 0.1  # seconds
 _FORMAT_SUFFIXES = frozenset(
     """.arrow .avif .bmp .bz2 .cf .csv .doc .docx .eps .feather .gif .gz .h5 .h5ad .hdf .hdf5 .htm .html
     .ipynb .jpeg .jpg .js .json .jsonl .loom .mat .md .mp4 .mtx .nc .ndjson .npy .npz .ods .orc .parq .parquet
@@ -47,6 +51,30 @@ def writing(
             receipts.record(temporary)
 
 
+@contextmanager
+def writing_folder(path: Path, *, overwrite: bool = False) -> Iterator[Path]:
+    """A temporary folder, whose files go into `path` if the block ends well. The rule is that of `writing`.
+
+    With `overwrite`, files there of other names stay.
+    """
+    target = Path(os.path.realpath(path))
+    with reporting_failure(path), unwinding_on_termination():
+        ours = target.is_dir() and receipts.is_recorded(target)
+        if target.exists() and not (ours or (target.is_dir() and (overwrite or not any(target.iterdir())))):
+            raise _not_ours(path)
+        (temporary := beside(target, f"{os.urandom(6).hex()}.tmp")).mkdir()
+        try:
+            yield temporary
+            receipts.record(temporary)
+            target.mkdir(exist_ok=True)
+            for stale in list(target.iterdir()) if ours else ():
+                stale.unlink()
+            for file in list(temporary.iterdir()):
+                file.replace(target / file.name)
+        finally:
+            shutil.rmtree(temporary, ignore_errors=True)
+
+
 def check_output(
     path: PathLike,
     *,
@@ -71,10 +99,7 @@ def check_output(
     if _same_file(source, target) or PureWindowsPath(source).name in (target.name, Path(path).name):
         raise InputError(f"{path} exists and is named as the study's data, which would be lost. {OVERWRITE}")
     if not receipts.is_recorded(target):
-        raise InputError(
-            f"{path} exists and would be lost: it was not written by Glyphfold here, or has been changed "
-            f"since. {OVERWRITE}"
-        )
+        raise _not_ours(path)
     return target
 
 
@@ -105,7 +130,8 @@ def status(file: Path) -> tuple[int, ...] | None:
 def replacing(path: PathLike, *, study: bool = False) -> Iterator[Path]:
     """A temporary path with the same suffix, which takes the place of `path` if the block ends well.
 
-    Only with `study` may that replace a study. A pipe or a device is written to directly.
+    So the path holds the old contents or the new, whole, whatever happens. Only with `study` may a study be
+    replaced. A pipe or a device is written to directly.
     """
     target = check_writable(path, study=study)
     with reporting_failure(path, study=study):
@@ -113,15 +139,18 @@ def replacing(path: PathLike, *, study: bool = False) -> Iterator[Path]:
             yield target
             return
         temporary = beside(target, f"{os.urandom(6).hex()}.tmp{Path(path).suffix[:16]}")
-        try:
-            temporary.touch(0o600 if target.exists() else 0o666, exist_ok=False)
-            yield temporary
-            _flush(temporary, os.O_RDWR)
-            if target.exists():
-                _inherit_permissions(target, temporary)
-            temporary.replace(target)
-        finally:
-            temporary.unlink(missing_ok=True)
+        with unwinding_on_termination():
+            try:
+                temporary.touch(0o600 if target.exists() else 0o666, exist_ok=False)
+                yield temporary
+                _flush(temporary, os.O_RDWR)
+                if target.exists():
+                    _inherit_permissions(target, temporary)
+                if (instead := _move(temporary, target)) != target:
+                    problem = f"another program is using it. The new file is kept as {instead}."
+                    raise _failure(path, f"{problem} Close that program, then rename the file.", study)
+            finally:
+                temporary.unlink(missing_ok=True)
         with suppress(OSError):  # not every system can flush a folder
             _flush(target.parent, os.O_RDONLY)
 
@@ -183,6 +212,23 @@ def reporting_failure(path: PathLike, *, study: bool = False) -> Iterator[None]:
         cause = os.strerror(error.errno) if error.errno else str(error)
         remedy = _REMEDIES.get(error.errno or 0, "Write elsewhere.")
         raise _failure(path, f"{cause}. Nothing there was changed. {remedy}", study) from error
+
+
+def _move(temporary: Path, target: Path) -> Path:
+    """Windows cannot replace a file that is being read. If waiting does not help, a free name is taken."""
+    for _ in range(_ATTEMPTS):
+        with suppress(PermissionError):
+            return temporary.replace(target)
+        time.sleep(_PAUSE)
+    names = (target.with_stem(f"{target.stem[:200]}-new{number or ''}") for number in count())
+    return temporary.rename(next(name for name in names if not os.path.lexists(name)))
+
+
+def _not_ours(path: PathLike) -> InputError:
+    return InputError(
+        f"{path} exists and would be lost: it was not written by Glyphfold here, or has been changed since. "
+        + OVERWRITE
+    )
 
 
 def _same_file(one: object, other: PathLike) -> bool:

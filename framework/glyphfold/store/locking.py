@@ -9,13 +9,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from glyphfold.runtime.files import PathLike, beside, check_writable, reporting_failure
+from glyphfold.runtime.termination import unwinding_on_termination
 
 
 @contextmanager
 def locked(path: PathLike) -> Iterator[Path]:
     """The file that `path` leads to, which no other writer touches until the block ends."""
     target = check_writable(path, study=True)
-    with reporting_failure(path, study=True), _holding(beside(target, "lock")):
+    with unwinding_on_termination(), reporting_failure(path, study=True), _holding(beside(target, "lock")):
         yield target
 
 

@@ -17,7 +17,7 @@ from glyphfold.store.array_reader import ArrayReader, DamageError
 from glyphfold.store.array_writer import ArrayWriter, compacted
 from glyphfold.store.deferred import STORED, Deferred, Scattered, StoredMapping, loaded
 
-_NOT_SAVED = {(Dataset, "parts"), (Layout, "placer")}
+_NOT_SAVED = {(Dataset, "parts"), (Dataset, "layouts"), (Layout, "placer")}
 
 
 class Codec(NamedTuple):

@@ -5,9 +5,10 @@ from __future__ import annotations
 import json
 import platform
 import zlib
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from importlib import metadata
 from pathlib import Path
 from threading import Event
@@ -83,13 +84,8 @@ class Target:
                     leftover.unlink()
             if (stored := self._stored(file, results.data)) is not None:
                 results, self._read = merged(stored, results), None  # its memory is wanted for drawing
-            # On a thread of its own, since Ctrl-C inside one of HDF5's calls leaves the library in disarray.
-            with replacing(self.path, study=True) as temporary, ThreadPoolExecutor(1) as thread:
-                stop = Event()
-                try:
-                    thread.submit(_write, results, temporary, stop).result()
-                finally:
-                    stop.set()
+            with replacing(self.path, study=True) as temporary:
+                write_hdf5(temporary, partial(_write, results))
         return results
 
     def _stored(self, file: Path, data: Dataset) -> Results | None:
@@ -115,16 +111,33 @@ class Target:
         raise StudyError(f"{self.path} holds a study of other data{source}: {unlike}. {OVERWRITE}")
 
 
-def _write(results: Results, path: Path, stop: Event) -> None:
-    # The 1.8 format has checksums on its own structures, and every HDF5 tool in use can read it.
-    # HDF5's own file driver crashes the process when the disk fills; a buffered stream raises an error.
-    with path.open("r+b") as stream, h5py.File(stream, "w", libver=("v108", "v108")) as file:
-        contents = {"versions": _versions(), **manifest.encode(results, ArrayWriter(file, stop))}
-        text = json.dumps(contents, separators=(",", ":"), default=_plain).encode()
-        file["manifest"] = np.bytes_(text)
-        file.attrs.update(
-            format=np.bytes_(FORMAT), format_version=FORMAT_VERSION, manifest_crc32=zlib.crc32(text)
-        )
+def write_hdf5(path: Path, fill: Callable[[h5py.File, Event], None]) -> None:
+    """Call `fill` with a new HDF5 file, and an event that is set if it should give up.
+
+    It runs on a thread of its own, since Ctrl-C inside one of HDF5's calls leaves the library in disarray.
+    """
+
+    def write() -> None:
+        # HDF5's own file driver crashes the process when the disk fills; a buffered stream raises an error.
+        # The 1.8 format has checksums on its own structures, and every HDF5 tool in use can read it.
+        with path.open("r+b") as stream, h5py.File(stream, "w", libver=("v108", "v108")) as file:
+            fill(file, stop)
+
+    stop = Event()
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            thread.submit(write).result()
+        finally:
+            stop.set()
+
+
+def _write(results: Results, file: h5py.File, stop: Event) -> None:
+    contents = {"versions": _versions(), **manifest.encode(results, ArrayWriter(file, stop))}
+    text = json.dumps(contents, separators=(",", ":"), default=_plain).encode()
+    file["manifest"] = np.bytes_(text)
+    file.attrs.update(
+        format=np.bytes_(FORMAT), format_version=FORMAT_VERSION, manifest_crc32=zlib.crc32(text)
+    )
 
 
 def _plain(option: Any) -> Any:
