@@ -126,9 +126,8 @@ def test_a_precomputed_transformer_gets_the_matrix_that_it_expects(inputs):
         gf.embed(data, KernelPCA(kernel="precomputed"))
 
 
-@pytest.mark.parametrize("rows", [50, 1_400_000])
-def test_a_rows_neighbours_are_looked_up_in_small_and_large_data(rows):
-    values = np.random.default_rng(0).random((rows, 3), np.float32)
+def test_a_rows_neighbours_are_looked_up():
+    values = np.random.default_rng(0).random((50, 3), np.float32)
     expected = np.argsort(np.square(values - values[7], dtype=float).sum(axis=1))[1:6]
     assert list(Lookup(gf.load(values))(7, 5)) == list(expected)
 

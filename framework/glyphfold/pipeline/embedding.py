@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from glyphfold.dataset import Array, Dataset, is_sparse
+from glyphfold.dataset import Array, Dataset
 from glyphfold.errors import InputError, NotApplicableError, PluginError, blamed_on
 from glyphfold.pipeline import collapse
 from glyphfold.pipeline.needs import check_needs
@@ -27,7 +27,6 @@ from glyphfold.space.fit import LARGE_CELLS
 from glyphfold.space.wild import under_fit_of
 
 _BLOCK_ROWS = 20_000
-_FEW_CELLS = 100_000
 _NEGLIGIBLE = 1e-14
 
 
@@ -64,7 +63,7 @@ def _place_block(job: tuple[Fitted, Space, bool], rows: slice) -> Array:
     return positions
 
 
-def fit(recipe: Recipe, space: Space, first_copy: Array | None) -> tuple[Fitted, Embedding, Selection]:
+def fit(recipe: Recipe, space: Space, first_copy: Array) -> tuple[Fitted, Embedding, Selection]:
     """Fit to as many of the rows as the method takes. Also returns which rows those were."""
     embedder, chosen = recipe.embedder, select(recipe, space, first_copy)
     with blamed_on(f"The embedder {embedder.name}"):
@@ -94,33 +93,22 @@ def lay_out(workspace: Workspace, recipe: Recipe) -> Layout:
     check_needs(embedder, data)
     if workspace.whole.sample is not None and embedder.place is None:
         raise NotApplicableError("It cannot place new rows, which data larger than memory needs.")
-    # An iteration over sparse rows stops well short of rounding, so its result follows their order further.
-    in_input_order = embedder.any_order and data.values.size > (
-        LARGE_CELLS if is_sparse(data.values) else _FEW_CELLS
-    )
     with stage(f"Embedding by {recipe.name}"):
-        if in_input_order:
-            space, first_copy = workspace.fitted_on(recipe.spec, None), None
-            fitted, result, chosen = fit(recipe, space, first_copy)
-            in_input_order = fitted.used.any() and not result.tied and not len(chosen.wild)
-        if not in_input_order:
-            space, first_copy = workspace.space(recipe.spec), workspace.first_copy
-            if not first_copy.any():
-                raise InputError(
-                    "All rows are equal, so there is nothing to draw. Check which columns were read."
-                )
-            fitted, result, chosen = fit(recipe, space, first_copy)
+        space, first_copy = workspace.space(recipe.spec), workspace.first_copy
+        if not first_copy.any():
+            raise InputError(
+                "All rows are equal, so there is nothing to draw. Check which columns were read."
+            )
+        fitted, result, chosen = fit(recipe, space, first_copy)
         positions = _completed(fitted, space, chosen.rows, result.positions, first_copy)
         judged = (fitted.space, result.positions) if len(chosen.wild) else (space, positions)
         collapsed = collapse.has_collapsed(*judged)
-        if not in_input_order:
-            positions = workspace.order.restored(positions)
+        positions = workspace.order.restored(positions)
         if workspace.whole.sample is not None:
             positions = _streamed(fitted, workspace.whole)
             result = replace(result, exact=False, notes=(*result.notes, "Fitted on the rows held in memory."))
         with blamed_on(f"Explaining {recipe.name}"):
             explanation = embedder.explain(result.model, fitted.space) if embedder.explain else None
-    placed_by_rows = embedder.place is not None and not in_input_order
     return Layout(
         recipe.name,
         positions,
@@ -135,7 +123,7 @@ def lay_out(workspace: Workspace, recipe: Recipe) -> Layout:
         notes=(*result.notes, *_remarks(recipe, data, fitted.used, collapsed)),
         seconds=time.perf_counter() - started,
         model=result.model,
-        fitted_rows=workspace.order.rows[chosen.rows].astype(np.int32) if placed_by_rows else None,
+        fitted_rows=workspace.order.rows[chosen.rows].astype(np.int32) if embedder.place else None,
         set_aside=np.sort(workspace.order.rows[chosen.wild]) if len(chosen.wild) else None,
         centres={name: _padded(np.atleast_2d(at), recipe.dims)[0] for name, at in result.centres.items()},
         explanation=explanation,
@@ -154,10 +142,10 @@ def recorded(options: Any) -> dict[str, Any]:
     return dict(json.loads(json.dumps(dict(options), default=repr)))
 
 
-def _completed(fitted: Fitted, space: Space, chosen: Array, found: Array, first_copy: Array | None) -> Array:
+def _completed(fitted: Fitted, space: Space, chosen: Array, found: Array, first_copy: Array) -> Array:
     """Positions for every row of the space: as fitted, as those of an equal row, or placed."""
     embedder, every = fitted.recipe.embedder, np.arange(len(space))
-    twin = first_copy if first_copy is not None and (embedder.place or embedder.distinct_rows) else every
+    twin = first_copy if embedder.place or embedder.distinct_rows else every
     if len(chosen) == len(space) and np.array_equal(twin, every):
         return found
     positions = np.full((len(space), fitted.recipe.dims), np.nan)

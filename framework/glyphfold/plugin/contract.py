@@ -95,7 +95,7 @@ class Embedder(Descriptor):
     fit_rows: int | None = None
     """Beyond this many rows, fit on a sample and `place` the rest; the layout is marked approximate."""
     any_order: bool = False
-    """Row order changes only its rounding, so all but small data is handed over as it lies."""
+    """Accepted, and has no effect: every method gets the rows in the same order."""
     unsuited: Callable[[Space], str | None] | None = None
     """Why a comparison with no methods named should leave it out, or None to take it."""
 
@@ -142,7 +142,7 @@ class Embedding:
     notes: tuple[str, ...] = ()
     centres: Mapping[str, Array] = field(default_factory=dict)
     tied: bool = False
-    """Rounding chose between equally good axes. A method of `any_order` is then run again, in order."""
+    """Accepted, and has no effect."""
 
     axes: tuple[str, ...] | None = field(default=None, kw_only=True)
     """A title for each axis, such as "PC1, 12%"; or `()` where the axes mean nothing, and get no ticks."""

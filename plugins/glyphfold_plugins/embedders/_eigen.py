@@ -14,7 +14,6 @@ _SMALL_SIZE = 3000  # up to here, all the digits cost next to nothing
 _SPARE = 3  # further vectors in a block, so that a close eigenvalue does not hold up the last wanted one
 _BLOCKS = 8
 _STEPS = 400
-_TIE, _NOISE = 1e-6, 1e-14  # of the largest eigenvalue
 
 
 class Eigen(NamedTuple):
@@ -23,8 +22,6 @@ class Eigen(NamedTuple):
     values: Array
     vectors: Array
     converged: bool = True
-    tied: bool = False
-    """Two of them, or the last and the next, are so close that rounding chose their vectors."""
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -50,12 +47,7 @@ def _directly(matrix: Array, count: int) -> Eigen:
     with one_blas_thread():
         values, columns = np.linalg.eigh(matrix)
     vectors = columns.T[::-1][:count]
-    return Eigen(values[::-1][:count], vectors * signs(vectors)[:, None], True, _tied(values[::-1], count))
-
-
-def _tied(values: Array, count: int) -> bool:
-    ahead, behind = values[:-1][:count], values[1:][:count]
-    return bool(((ahead - behind <= _TIE * values[0]) & (ahead > _NOISE * values[0])).any())
+    return Eigen(values[::-1][:count], vectors * signs(vectors)[:, None])
 
 
 def leading(
@@ -106,7 +98,7 @@ def leading(
             previous = best
             advance()
     vectors = vectors[:count] * signs(vectors[:count])[:, None]
-    return Eigen(values[:count], vectors, converged, _tied(values, count))
+    return Eigen(values[:count], vectors, converged)
 
 
 def _orthonormal(block: Array, basis: Array) -> Array:

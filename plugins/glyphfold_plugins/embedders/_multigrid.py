@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from glyphfold.api import Array, Matrix
-from glyphfold_plugins.embedders._products import Operator, times_columns
+from glyphfold_plugins.embedders._products import Operator
 
 _COARSEST = 200
 _DAMPING = 0.8
@@ -39,12 +39,11 @@ def _cycle(weights: Matrix, rng: np.random.Generator) -> Operator:
     gathered = gather @ laplacian
     joined = gathered @ gather.T.tocsr()  # off its diagonal, minus the weights between aggregates
     coarse = _cycle(csr_array(diags_array(joined.diagonal()) - joined), rng)
-    times_laplacian, times_gathered, summed = map(times_columns, (laplacian, gathered, gather))
 
     def cycle(wanted: Array) -> Array:
         guess = step * wanted
-        guess += coarse(summed(wanted) - times_gathered(guess)).take(groups, axis=0)
-        return np.asarray(guess + step * (wanted - times_laplacian(guess)))
+        guess += coarse(gather @ wanted - gathered @ guess).take(groups, axis=0)
+        return np.asarray(guess + step * (wanted - laplacian @ guess))
 
     return cycle
 

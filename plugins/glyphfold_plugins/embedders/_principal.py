@@ -70,7 +70,6 @@ def _with_faint_axes(values: Matrix, mean: Array, found: Eigen) -> Eigen:
             np.concatenate([found.values[:known], rest.values]),
             np.vstack([greater, rest.vectors - rest.vectors @ greater.T @ greater]),
             found.converged and rest.converged,
-            found.tied or rest.tied,
         )
     return found
 

@@ -7,22 +7,20 @@ from itertools import pairwise
 
 import numpy as np
 
-from glyphfold.api import Array, Matrix, in_threads, is_sparse, shares
+from glyphfold.api import Array, Matrix, in_threads, is_sparse
 
 Operator = Callable[[Array], Array]
 """From vectors, one in each row, to the matrix's product with each."""
 
 _CACHED_SIZE = 3000
 _BANDS = 16
-_THREAD_ENTRIES = 100_000
 
 
 def multiplying(matrix: Matrix) -> Operator:
     """Products with a symmetric matrix, dense or sparse."""
     size = matrix.shape[0]
     if is_sparse(matrix):
-        times = times_columns(matrix)
-        return lambda vectors: times(vectors.T).T
+        return lambda vectors: (matrix @ vectors.T).T
     if size <= _CACHED_SIZE:
         return lambda vectors: vectors @ matrix
     from glyphfold_plugins.embedders._product_kernels import lower_share
@@ -34,24 +32,5 @@ def multiplying(matrix: Matrix) -> Operator:
         for share in in_threads(lambda band: lower_share(matrix, band[0], band[1], vectors), bands):
             total[:, : share.shape[1]] += share
         return total
-
-    return product
-
-
-def times_columns(matrix: Matrix) -> Callable[[Array], Array]:
-    """`matrix @ vectors` for any sparse matrix, with a vector in each column."""
-    from glyphfold_plugins.embedders._product_kernels import sparse_rows
-
-    matrix = matrix.tocsr()
-    starts, columns = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False)
-    size, entries = matrix.shape[0], matrix.data.astype(float, copy=False)
-    parts = shares(size, _THREAD_ENTRIES * size // max(1, matrix.nnz) + 1, 1 << 15)
-
-    def product(vectors: Array) -> Array:
-        vectors, out = np.ascontiguousarray(vectors), np.empty((size, vectors.shape[1]))
-        in_threads(
-            lambda rows: sparse_rows(starts[rows.start :], columns, entries, vectors, out[rows]), parts
-        )
-        return out
 
     return product

@@ -73,10 +73,9 @@ def lda(
     notes = [f"It worked in the {count:,} leading principal components of {width:,} columns."] * (
         count < width
     )
-    tied = between.tied or between.values[-1] < _NO_SPREAD or (found.tied and count < width)
     titles = tuple(f"LD{axis + 1}" for axis in range(len(axes)))
     positions = place_linearly(model, space, space)
-    return Embedding(positions, model, not notes, tuple(notes), tied=bool(tied), axes=titles)
+    return Embedding(positions, model, not notes, tuple(notes), axes=titles)
 
 
 def _centres(values: Matrix, members: list[Array], mean: Array) -> Array:
@@ -104,5 +103,4 @@ PLUGIN = Embedder(
     reads_labels=True,
     place=place_linearly,
     explain=explain,
-    any_order=True,
 )

@@ -13,7 +13,7 @@ def pca(space: Space, dims: int, seed: int) -> Embedding:
     model = {"mean": mean, "axes": found.vectors, "explained": found.values / total}
     positions = project(space.coordinates, mean, found.vectors)
     titles = tuple(f"PC{axis}, {share:.0%}" for axis, share in enumerate(model["explained"], 1))
-    return Embedding(positions, model, found.converged, found.notes, tied=found.tied, axes=titles)
+    return Embedding(positions, model, found.converged, found.notes, axes=titles)
 
 
 def explain(model: Model, space: Space) -> Explanation:
@@ -22,4 +22,4 @@ def explain(model: Model, space: Space) -> Explanation:
     return explain_linearly(model, space, [heading])
 
 
-PLUGIN = Embedder("pca", pca, needs=("features",), place=place_linearly, explain=explain, any_order=True)
+PLUGIN = Embedder("pca", pca, needs=("features",), place=place_linearly, explain=explain)
