@@ -145,3 +145,17 @@ with writing("a.csv") as one, writing("b.csv"):
 """
     assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == -ending
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("lost", ["cache folder", "extended attribute"])
+def test_either_receipt_proves_that_a_file_is_ours(tmp_path, monkeypatch, lost):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    output(path := tmp_path / "a.png", "first")
+    if not os.listxattr(path):
+        pytest.skip("this file system has no extended attributes")
+    if lost == "cache folder":
+        monkeypatch.setenv("XDG_CACHE_HOME", "/dev/null/unwritable")
+    else:
+        os.removexattr(path, "user.glyphfold.receipt")
+    output(path, "again")
+    assert path.read_text() == "again"

@@ -65,12 +65,14 @@ def writing_folder(path: Path, *, overwrite: bool = False) -> Iterator[Path]:
         (temporary := beside(target, f"{os.urandom(6).hex()}.tmp")).mkdir()
         try:
             yield temporary
-            receipts.record(temporary)
             target.mkdir(exist_ok=True)
             for stale in list(target.iterdir()) if ours else ():
                 stale.unlink()
+            alone = not any(target.iterdir())
             for file in list(temporary.iterdir()):
                 file.replace(target / file.name)
+            if alone:
+                receipts.record(target)
         finally:
             shutil.rmtree(temporary, ignore_errors=True)
 

@@ -106,7 +106,8 @@ def _fits(results: Results) -> Iterator[tuple[str, bool]]:
     for layout in results.layouts.values():
         shape = vars(layout)["positions"].shape
         yield "the positions", len(shape) == 2 and shape[0] == rows and shape[1] > 0
-        yield "the fitted rows", _indexes(vars(layout)["fitted_rows"], 0, rows)
+        for name in ("fitted_rows", "set_aside"):
+            yield "the fitted rows", _indexes(vars(layout)[name], 0, rows)
     for score in results.scores:
         per_row = vars(score)["per_point"]
         yield "the scores", per_row is None or per_row.shape[:1] == (rows,)

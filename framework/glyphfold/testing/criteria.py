@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from glyphfold.dataset import Array, Categories, Dataset
-from glyphfold.pipeline.workspace import named_metric
+from glyphfold.pipeline.metrics import named_metric
 from glyphfold.plugin.contract import Criterion
 from glyphfold.scoring.criteria import BoundCriterion
 from glyphfold.space import ScoringCache, Space

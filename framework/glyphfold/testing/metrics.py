@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from glyphfold.dataset import Array
-from glyphfold.pipeline.workspace import fit_metric
+from glyphfold.pipeline.metrics import fit_metric
 from glyphfold.plugin.contract import Metric
 from glyphfold.runtime.threads import blocks
 from glyphfold.space.geometry import Points
