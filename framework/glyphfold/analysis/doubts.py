@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from glyphfold.analysis.neighborhoods import intrinsic_dimension, lengths_of
 from glyphfold.dataset import Array, Dataset
 from glyphfold.runtime.threads import blocks
 from glyphfold.space import Neighbors, Space
@@ -31,7 +32,7 @@ def label_doubts(space: Space, probabilities: Array | None) -> tuple[Array, Arra
         votes = csr_array(probabilities[rows])
     else:
         near = (space if len(rows) == len(space) else space.take(rows)).neighbors(NEIGHBORS)
-        weights, voted = _vote_weights(_lengths(space, near.distances)), labels[near.indices]
+        weights, voted = _vote_weights(lengths_of(space, near).distances), labels[near.indices]
         # A neighbour whose own label is outvoted counts for less.
         weights *= (0.25 + (weights * (voted == labels[:, None])).sum(axis=1))[near.indices]
         weights /= weights.sum(axis=1, keepdims=True)
@@ -66,19 +67,13 @@ def _vote_weights(distances: Array) -> Array:
     return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
 
-def _lengths(space: Space, distances: Array) -> Array:
-    """Distances that grow in proportion to differences, which cosine distances do not."""
-    squared = space.distance is not None and space.distance.squared
-    return np.sqrt(np.maximum(distances, 0)) if squared else distances
-
-
 def _among_distinct(space: Space, first_copy: Array) -> tuple[Array, Neighbors]:
     """The first of each set of equal rows, and their neighbours among each other."""
     distinct = np.flatnonzero(first_copy == np.arange(len(space)))
     if len(distinct) < 2:
         return distinct, Neighbors(np.zeros((1, 1), np.int64), np.zeros((1, 1)))
     near = (space if len(distinct) == len(space) else space.take(distinct)).neighbors(NEIGHBORS)
-    return distinct, near._replace(distances=_lengths(space, near.distances))
+    return distinct, lengths_of(space, near)
 
 
 def twin_sets(space: Space, first_copy: Array) -> Array:
@@ -90,13 +85,12 @@ def twin_sets(space: Space, first_copy: Array) -> Array:
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import connected_components
 
-    distinct, (indices, distances, _) = _among_distinct(space, first_copy)
+    distinct, near = _among_distinct(space, first_copy)
+    indices, distances = near.indices, near.distances
     close = distances <= space.tie(0.0)
-    if distances.shape[1] >= 4 and (apart := distances[distances[:, distances.shape[1] // 2] > 0]).size:
-        half = distances.shape[1] // 2
-        growth = np.median(np.log(apart[:, -1] / apart[:, half])) / np.log(distances.shape[1] / (half + 1))
-        ratio = min(_TWIN_RATIO, (0.01 / len(distinct)) ** growth) if growth > 0 else _TWIN_RATIO
-        usual = np.median(apart[:, -1])
+    if distances.shape[1] >= 4:
+        ratio = min(_TWIN_RATIO, (0.01 / len(distinct)) ** (1 / intrinsic_dimension(near)))
+        usual = np.median(distances[:, -1])
         before_gap = distances[:, :-1] < np.minimum(ratio * distances[:, 1:], _TWIN_RATIO * usual)
         close[:, :-1] |= np.logical_or.accumulate(before_gap[:, ::-1], axis=1)[:, ::-1]
         # A set with more members than there are neighbours shows no gap.
@@ -119,8 +113,8 @@ def outliers(space: Space, first_copy: Array) -> tuple[Array, Array]:
     What is usual is the geometric mean of the median over a row's neighbours and that over all rows.
     A row is listed beyond Tukey's fence, on the logarithm of that ratio.
     """
-    distinct, (indices, distances, _) = _among_distinct(space, first_copy)
-    reach = distances.mean(axis=1)
+    distinct, near = _among_distinct(space, first_copy)
+    indices, reach = near.indices, near.distances.mean(axis=1)
     if not reach.any():
         return np.zeros(0, np.int64), np.zeros(0)
     overall = np.median(reach[reach > 0])

@@ -1,8 +1,8 @@
 """Which clumps of a picture have no gap between them in the data.
 
-Clumps are joined in order of how many neighbours they share. Before two sets of clumps are joined, their
-rows are projected on the line between their means, and a valley in that projection keeps them apart.
-Sets are tested as they grow, since a valley too shallow to show in two clumps shows in two topics.
+Clumps are joined in order of how many neighbours they share, unless the data has a valley between them:
+either its density falls where they meet, or their rows thin out along the line between their means.
+Sets are tested as they grow, since a valley too shallow to show between two clumps shows between two topics.
 """
 
 from __future__ import annotations
@@ -11,37 +11,43 @@ from collections.abc import Callable
 
 import numpy as np
 
+from glyphfold.analysis.neighborhoods import intrinsic_dimension, is_squared, lengths_of
 from glyphfold.analysis.sampling import Sample
 from glyphfold.dataset import Array, grouped
-from glyphfold.space import Space
+from glyphfold.space import Neighbors, Space
 
-NEIGHBORS = 10
-
+_NEIGHBORS = 14
 _LANDMARKS = 60  # rows of each clump that stand for its mean
 _LEAST_KEPT = 0.5  # a set that keeps less of its rows' neighbours is part of something larger
+_DENSER = 0.62  # at least this share of a set's own edges are denser than a saddle
+_NARROW = 0.5  # a neck has under this share of the edges that hold a set's best-linked clump to it
 _CONTACTS = 3
-_DEPTH, _DEVIATIONS = 0.6, 3.3  # a valley is this much lower than both peaks, and by this many errors
+_DEPTH, _DEVIATIONS = 0.5, 4.0  # a valley is this much lower than both peaks, and by this many errors
 
 
 class ClumpGraph:
-    """How the clumps of a sample of rows relate in the data. Every clump has a row in the sample."""
+    """How the clumps of a sample of rows relate in the data. Each row is in a clump, and each clump has a row."""
 
     def __init__(self, space: Space, sample: Sample, count: int) -> None:
         from scipy.sparse import csr_array
 
         self._sample = sample
         clumps = sample.sets
-        k = min(NEIGHBORS, max(2, len(space) // 6))
-        ends = clumps[space.neighbors(k, exact=True).indices]
-        both = (ends >= 0) & (clumps >= 0)[:, None]
-        pairs = (clumps[:, None] * count + ends)[both]
+        k = min(_NEIGHBORS, max(2, len(space) // 6))
+        near = lengths_of(space, space.neighbors(3 * k // 2, exact=True))
+        self._ends = ends = clumps[near.indices[:, :k]]
+        self._dimension = intrinsic_dimension(near)
+        density = _log_density(near, sample.weights, self._dimension)
+        self._heights = np.minimum(density[:, None], density[near.indices[:, :k]])
+        """The log density along each edge: that of its sparser end."""
+        pairs = (clumps[:, None] * count + ends).ravel()
         self.edges: Array = np.bincount(pairs, minlength=count**2).reshape(count, count).astype(float)
         """How many rows' neighbours lead from each clump to each."""
-        self.sizes: Array = np.bincount(clumps + 1, sample.weights, count + 1)[1:]
+        self.sizes: Array = np.bincount(clumps, sample.weights, count)
 
-        marks = np.concatenate([members[:_LANDMARKS] for members in grouped(clumps + 1)[1:]])
+        marks = np.concatenate([members[:_LANDMARKS] for members in grouped(clumps)])
         of_marks = csr_array((np.ones(len(marks)), (clumps[marks], np.arange(len(marks)))))
-        power = 1 if space.distance is not None and space.distance.squared else 2
+        power = 1 if is_squared(space) else 2
         sums = space.map_distances(
             lambda _, distances: (of_marks @ (distances**power).T).T, np.arange(len(space)), space.take(marks)
         )
@@ -63,12 +69,40 @@ class ClumpGraph:
         return join(self.edges, np.arange(len(self.sizes)), accept=lambda a, b: not self._has_gap(a, b))
 
     def _has_gap(self, first: Array, second: Array) -> bool:
-        """Whether there is a valley wherever two sets of clumps meet.
+        for chosen in (first, second):
+            rows = len(self.rows_of(chosen))
+            most = rows * min(self._ends.shape[1], rows - 1)
+            if self.edges[np.ix_(chosen, chosen)].sum() <= _LEAST_KEPT * most:
+                return False
+        return self._has_saddle(first, second) or self._thins_out(first, second)
 
-        Only clumps around a point of contact count, since the means of curved sets say little.
+    def _has_saddle(self, first: Array, second: Array) -> bool:
+        """Whether the data is clearly sparser along the edges between two sets than along those in each."""
+        sides = np.zeros(len(self.sizes), np.int8)
+        sides[first], sides[second] = 1, 2
+        rows = np.flatnonzero(sides[self._sample.sets])
+        own, heights = sides[self._sample.sets[rows]], self._heights[rows]
+        kinds = own[:, None] * sides[self._ends[rows]]
+        across, sizes = heights[kinds == 2], np.bincount(own)[1:]
+        saddle = np.median(across)
+        for side, chosen in enumerate((first, second)):
+            # Of the larger set, only as many rows count as the smaller has: its densest.
+            within = np.sort(heights[kinds == (side + 1) ** 2])
+            within = within[int(len(within) * (1 - sizes.min() / sizes[side])) :]
+            # A picture is cut where chance has left the fewest rows, which matters most in few dimensions.
+            margin = 0.15 + 1.6 / self._dimension + 2 / np.sqrt(sizes.min())
+            inner = self.edges[np.ix_(chosen, chosen)] * ~np.eye(len(chosen), dtype=bool)
+            if len(across) < _NARROW * (inner + inner.T).sum(axis=1).max():
+                margin /= 2
+            if np.median(within) < saddle + margin or np.mean(within > saddle) < _DENSER:
+                return False
+        return True
+
+    def _thins_out(self, first: Array, second: Array) -> bool:
+        """Whether the projection has a valley at each of the places where two sets meet most.
+
+        Only the clumps around such a place count, since the means of curved sets say little.
         """
-        if any(self.edges[np.ix_(c, c)].sum() < _LEAST_KEPT * self.edges[c].sum() for c in (first, second)):
-            return False
         across = self.edges[np.ix_(first, second)] + self.edges[np.ix_(second, first)].T
         for contact in np.argsort(-across, axis=None, kind="stable")[: min(_CONTACTS, (across > 0).sum())]:
             i, j = np.unravel_index(contact, across.shape)
@@ -83,6 +117,13 @@ class ClumpGraph:
         along = self.remoteness(first, rows) - self.remoteness(second, rows)
         start, end = np.median(along[: len(near)]), np.median(along[len(near) :])
         return end > start and has_valley((along - start) / (end - start), self._sample.weights[rows])
+
+
+def _log_density(near: Neighbors, weights: Array, dimension: float) -> Array:
+    """Up to a constant: the rows in each row's neighbourhood, over its volume in the intrinsic dimension."""
+    radii = near.distances[:, -1]
+    radii = np.maximum(radii, np.min(radii[radii > 0], initial=np.inf) if radii.any() else 1)
+    return np.asarray(np.log(weights[near.indices].sum(axis=1)) - dimension * np.log(radii))
 
 
 def has_valley(along: Array, weights: Array) -> bool:

@@ -8,9 +8,9 @@ from dataclasses import replace
 import numpy as np
 
 from glyphfold.analysis.clumps import find_clumps, touching
-from glyphfold.analysis.islands import NEIGHBORS, ClumpGraph, join
+from glyphfold.analysis.islands import ClumpGraph, join
 from glyphfold.analysis.names import Namer
-from glyphfold.analysis.sampling import stratified
+from glyphfold.analysis.sampling import Sample, stratified
 from glyphfold.dataset import Array, Categories, grouped
 from glyphfold.pipeline.workspace import Workspace
 from glyphfold.results.records import Layout
@@ -20,7 +20,9 @@ from glyphfold.space import Space
 GRAPH_ROWS = 6000
 """Islands are found on a sample of about this many rows."""
 
+_KEPT_NEIGHBORS = 10
 _KEPT_ROWS = 1000  # of larger data, rows whose neighbours are searched for among all the rows
+_FEWEST_DISTINCT = 100
 _COARSE_REGIONS, _COARSE_LINK = 16, 1.0
 
 
@@ -36,14 +38,15 @@ def find_regions(
     of_rows = np.append(np.where(present, np.cumsum(present) - 1, -1), -1)[of_rows]
     clumps, count, exact = of_rows[in_whole], int(present.sum()), len(space) <= GRAPH_ROWS
 
-    sample = stratified(clumps, GRAPH_ROWS, 25)
-    graph = ClumpGraph(space if exact else space.take(sample.places), sample, count)
+    sample = _graph_sample(clumps, workspace.first_copy)
+    graph = ClumpGraph(
+        space if len(sample.places) == len(space) else space.take(sample.places), sample, count
+    )
     sampled = in_whole[sample.places]
     sizes = np.bincount(of_rows + 1)[1:]
     islands = _by_size(graph.islands(), sizes)
-    inside = sample.sets >= 0
-    touch = touching(layout.positions[sampled[inside]], sample.sets[inside], count)
-    edges = graph.edges if exact else _sampled_edges(space, clumps, count)
+    touch = touching(layout.positions[sampled], sample.sets, count)
+    edges = _edges(space, clumps, count, exact)
     leaving = edges / np.maximum(1, edges.sum(axis=1, keepdims=True)) * sizes[:, None]
     namer = Namer(workspace.data, rows, clumps, columns)
 
@@ -94,10 +97,19 @@ def _cuts(graph: ClumpGraph, islands: Array, touch: Array) -> list[Array]:
     return cuts
 
 
-def _sampled_edges(space: Space, clumps: Array, count: int) -> Array:
-    """How many neighbours, among all rows, lead from a sample of each clump to each clump."""
-    asked = stratified(clumps, _KEPT_ROWS, 8)
-    ends = clumps[space.neighbors(NEIGHBORS, rows=asked.places, exact=True).indices]
+def _graph_sample(clumps: Array, first_copy: Array) -> Sample:
+    """Copies of a row would be its nearest neighbours, so they are left out if enough rows remain."""
+    distinct = (first_copy == np.arange(len(clumps))) | (clumps != clumps[first_copy])
+    places = np.flatnonzero((clumps >= 0) & (distinct | (np.count_nonzero(distinct) < _FEWEST_DISTINCT)))
+    sample = stratified(clumps[places], GRAPH_ROWS, 25)
+    return sample._replace(places=places[sample.places])
+
+
+def _edges(space: Space, clumps: Array, count: int, exact: bool) -> Array:
+    """How many neighbours, among all rows, lead from each clump, or from a sample of it, to each clump."""
+    asked = stratified(clumps, len(space) if exact else _KEPT_ROWS, 8)
+    k = min(_KEPT_NEIGHBORS, max(2, len(space) // 6))
+    ends = clumps[space.neighbors(k, rows=None if exact else asked.places, exact=True).indices]
     pairs = (asked.sets[:, None] * count + ends)[(ends >= 0) & (asked.sets >= 0)[:, None]]
     return np.bincount(pairs, minlength=count**2).reshape(count, count)
 

@@ -10,7 +10,7 @@ from math import ceil, floor, isfinite, log10
 import numpy as np
 
 from glyphfold.dataset import Array
-from glyphfold.render.palette import class_colors
+from glyphfold.scene.palette import class_colors
 from glyphfold.results import Layout, Results, Score
 from glyphfold.results.ranking_text import Table, ranking_tables
 
