@@ -36,6 +36,10 @@ class Region:
     named: bool = True
     """False where nothing sets it apart, and `name` only gives its number."""
 
+    def shares_in_words(self, most: int | None = None) -> str:
+        """Its commonest labels, as in "mail 94%, net 4%"."""
+        return ", ".join(f"{name} {share:.0%}" for name, share in list(self.shares.items())[:most])
+
 
 @dataclass(frozen=True, eq=False)
 class Regions:
@@ -55,6 +59,22 @@ class Regions:
 
     def __len__(self) -> int:
         return len(self.regions)
+
+    def summary(self) -> str:
+        """How many regions and islands there are, and so which gaps in the picture are real."""
+        islands, strays = len({region.island for region in self.regions}), int((self.of_rows < 0).sum())
+        counted = f"{self.layout} has {len(self):,} regions"
+        if len(self) == 1:
+            text = f"{self.layout} is one region."
+        elif islands == 1:
+            text = f"{counted}, all on one island: no gap between them was found in the data."
+        elif islands == len(self):
+            text = f"{counted}, each an island: the gaps between them are in the data too."
+        else:
+            text = f"{counted} on {islands:,} islands. Only a gap between islands was found in the data too."
+        if strays:
+            text += f" Rows that lie far from every region: {strays:,}."
+        return text if self.exact else f"{text} Islands, names and kept are estimated from a sample."
 
     def records(self) -> list[dict[str, Any]]:
         """The rows of `table`."""
