@@ -20,7 +20,7 @@ _NEIGHBORS = 14
 _LANDMARKS = 60  # rows of each clump that stand for its mean
 _LEAST_KEPT = 0.5  # a set that keeps less of its rows' neighbours is part of something larger
 _DENSER = 0.62  # at least this share of a set's own edges are denser than a saddle
-_NARROW = 0.5  # a neck has under this share of the edges that hold a set's best-linked clump to it
+_NARROW = 0.5  # a neck has under this share of the edges that tie one clump to the rest of its set
 _CONTACTS = 3
 _DEPTH, _DEVIATIONS = 0.5, 4.0  # a valley is this much lower than both peaks, and by this many errors
 

@@ -21,6 +21,8 @@ _COMMANDS = (
     "compare",
     "embed",
     "score",
+    "describe",
+    "doubts",
     "view",
     "render",
     "report",

@@ -10,9 +10,9 @@ from math import ceil, floor, isfinite, log10
 import numpy as np
 
 from glyphfold.dataset import Array
-from glyphfold.scene.palette import class_colors
 from glyphfold.results import Layout, Results, Score
 from glyphfold.results.ranking_text import Table, ranking_tables
+from glyphfold.scene.palette import class_colors
 
 SHEPARD_BINS = 60
 _SHEPARD_SHADES = 7
