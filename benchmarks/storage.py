@@ -1,7 +1,6 @@
 """Saving, opening and exporting a study: python -m benchmarks.storage [ROWS]
 
 h5py alone is a floor, not a rival: it takes no lock, computes no checksum and checks nothing.
-The same goes for `to_parquet`, which calls the same writer as the export.
 """
 
 from __future__ import annotations
@@ -60,6 +59,11 @@ def read_with_h5py(path: Path) -> None:
         _ = [dataset[()] for dataset in file.values()]
 
 
+def read_all(path: Path) -> None:
+    results = store.read(path)
+    _ = results.data.values, results.data.labels.codes, [each.positions for each in results.layouts.values()]
+
+
 def save_anew(results: Results, path: Path) -> None:
     path.unlink(missing_ok=True)
     store.save(results, path)
@@ -72,13 +76,9 @@ def saving_and_opening(folder: Path, rows: int, layouts: int) -> None:
     floor = timed(partial(save_with_h5py, results, theirs))
     show(f"save {what}", saved, "h5py", floor, FLOOR, f"{ours.stat().st_size / 1e6:,.1f} MB")
     del results
-    show(
-        f"open {what}",
-        timed(partial(store.read, ours)),
-        "h5py",
-        timed(partial(read_with_h5py, theirs)),
-        FLOOR,
-    )
+    show(f"open {what}", timed(partial(store.read, ours)))
+    floor = timed(partial(read_with_h5py, theirs))
+    show("  and read and check every array", timed(partial(read_all, ours)), "h5py", floor, FLOOR)
     show("  as a whole process", timed_process("-c", f"import glyphfold.store as s; s.read({str(ours)!r})"))
 
 
@@ -89,7 +89,6 @@ def exporting(folder: Path, rows: int) -> None:
     frame = frame.assign(row=np.arange(rows), label=pd.Categorical.from_codes(labels.codes, labels.names))
     peers = {
         "csv": ("to_csv", partial(frame.to_csv, folder / "peer.csv", index=False)),
-        "parquet": ("to_parquet", partial(frame.to_parquet, folder / "peer.parquet", index=False)),
         "partiview": (
             "savetxt",
             partial(np.savetxt, folder / "peer.speck", np.c_[positions, labels.codes], "%.7g"),
@@ -97,12 +96,13 @@ def exporting(folder: Path, rows: int) -> None:
     }
     for to, (name, peer) in peers.items():
         ours = timed(partial(export, results, folder / to, to=to))
-        show(f"export {rows:,} rows to {to}", ours, name, timed(peer), 1 if to == "parquet" else 2)
+        show(f"export {rows:,} rows to {to}", ours, name, timed(peer))
+    for to in ("parquet", "h5ad"):
+        show(f"export {rows:,} rows to {to}", timed(partial(export, results, folder / f"a.{to}")))
 
 
 def main(rows: int = 10_000_000) -> None:
     with tempfile.TemporaryDirectory() as name:
-        saving_and_opening(Path(name), 1_000, 10)
         exporting(Path(name), rows // 10)
         saving_and_opening(Path(name), rows, 3)
 

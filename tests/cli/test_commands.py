@@ -161,17 +161,18 @@ def test_a_users_layout_file_is_ranked_beside_the_methods(cli, inputs, tmp_path)
         ("--criterion stres", "Did you mean 'stress'"),
         ("--plugin absent.py", "no plugin file"),
         ("--method parametric", "needs class probabilities"),
-        ("-o notes.txt", "--overwrite"),
+        ("-o notes", "--overwrite"),
+        ("-o r.csv", "End the name in .h5"),
         ("--picture nowhere/p.png", "no folder"),
     ],
 )
 def test_a_mistake_is_one_message_and_status_2(cli, inputs, tmp_path, arguments, message):
-    (tmp_path / "notes.txt").write_text("precious")
+    (tmp_path / "notes").write_text("precious")
     run = cli("compare", inputs / "trees.csv", *arguments.split(), cwd=tmp_path)
     assert (run.returncode, run.stdout) == (2, "")
     assert message in run.stderr
     assert "Traceback" not in run.stderr
-    assert (tmp_path / "notes.txt").read_text() == "precious"
+    assert (tmp_path / "notes").read_text() == "precious"
 
 
 def test_long_work_shows_a_bar_and_ctrl_c_leaves_no_file(inputs, tmp_path):
