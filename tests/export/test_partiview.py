@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from glyphfold.dataset import Categories
 from glyphfold.errors import InputError
 from glyphfold.export import export
 from glyphfold.results import Layout
@@ -119,3 +120,10 @@ def test_a_picture_that_was_retouched_is_kept_and_so_is_the_rest(results, tmp_pa
     with pytest.raises(InputError, match=r"a-pictures.*--overwrite"):
         export(results, tmp_path / "a.cf", layout="flat")
     assert {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == before
+
+
+def test_metadata_becomes_fields(results, tmp_path):
+    batch = Categories("batch", np.array([1, 0, -1, 0, 1, 1]), ("late", "$early"))
+    results.data = replace(results.data, attributes={"batch": batch, "age in years": np.arange(6.0)})
+    fields = points(parse(export(results, tmp_path / "a.cf")))[1]
+    assert fields["batch"] == [2, 1, 0, 1, 2, 2] and fields["age_in_years"] == [0, 1, 2, 3, 4, 5]

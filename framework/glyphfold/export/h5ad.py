@@ -46,8 +46,12 @@ def _contents(results: Results, layouts: list[Layout]) -> dict[str, Any]:
     data = results.data
     keys: dict[str, str] = {}
     for layout in layouts:
-        keys[layout.name] = free_name(_key(layout.name), keys.values())
-    columns = [(name, values) for name, values in row_details(data) if values is not data.row_names]
+        keys[layout.name] = free_name(_key(layout.name.removeprefix("X_")), keys.values())
+    columns = [
+        (name, values)
+        for name, values in row_details(data)
+        if values is not data.row_names or data.attributes.get(name) is values
+    ]
     for layout in layouts:
         columns += [
             (f"{keys[layout.name]}_{name}", values) for name, values in per_row_scores(results, layout)

@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from glyphfold.dataset import Array, Dataset, grouped
+from glyphfold.dataset import Array, Categories, Dataset, grouped
 from glyphfold.errors import InputError
 from glyphfold.export.tabular import per_row_scores
 from glyphfold.results import Layout, Results
 from glyphfold.results.merging import free_name
 from glyphfold.results.ranking import best_first
-from glyphfold.results.tables import arrow_strings, encodable, formatted_in_blocks
+from glyphfold.results.tables import arrow_strings, encodable, formatted_in_blocks, row_details
 from glyphfold.runtime.files import check_suffix, check_writable, reporting_failure, writing, writing_folder
 from glyphfold.scene.channels import Channels
 from glyphfold.scene.palette import UNLABELLED, class_colors, named_colors
@@ -117,6 +117,9 @@ class _Groups:
         yield from (f"datavar {index} {name}" for index, name in enumerate(fields))
         if classes := data.predictions or data.labels:
             yield from (f"# class {code} is {_plain(name)}" for code, name in enumerate(classes.names, 1))
+        for title, column in self._metadata():
+            if isinstance(column, Categories):
+                yield from (f"# {_plain(title)} {i} is {_plain(n)}" for i, n in enumerate(column.names, 1))
         if data.pictures is not None:
             yield f"texturevar {list(fields).index('picture')}"
             blend = "-M" if data.pictures.ndim == 3 else "-D"  # grey pictures take their class's colour
@@ -150,6 +153,17 @@ class _Groups:
         for name, values in per_row_scores(self.results, self.layout):
             if np.isfinite(values).all():  # the format has no word for a gap
                 yield name, values
+        for name, column in self._metadata():
+            if isinstance(column, Categories):
+                yield name, column.codes + 1
+            elif column.dtype.kind == "f" and np.isfinite(column).all():
+                yield name, column
+
+    def _metadata(self) -> Iterator[tuple[str, Array | Categories]]:
+        shown = (self.data.labels, self.data.predictions)
+        for name, column in row_details(self.data):
+            if name != self.data.color_scale and not any(column is classes for classes in shown):
+                yield name, column
 
     def _scale(self) -> Array | None:
         return (
