@@ -31,13 +31,6 @@ def as_float(values: Matrix) -> Matrix:
     )
 
 
-def by_axis(points: Array) -> Array:
-    """A row for each of three axes, with zeros for those that the points lack."""
-    axes = np.zeros((3, len(points)))
-    axes[: points.shape[1]] = points.T
-    return axes
-
-
 @dataclass(frozen=True)
 class Distance:
     """Give one of `between`, `against`, or the `norm` that the distance is between prepared rows.
@@ -145,9 +138,10 @@ class Distance:
             return _through_shared_columns(targets, 0.0 if self.nominal else norm, self.squared or norm == 1)
         if is_sparse(targets) or norm != 2 or self.nominal:
             return _in_dense_tiles(directly, targets)
-        if width <= 3 and not self.squared:
-            axes = by_axis(targets)
-            return lambda points, out: kernels.spatial(as_float(dense(points)), axes, out)
+        if width <= 3:
+            axes = np.zeros((3, len(targets)))
+            axes[:width] = targets.T
+            return lambda points, out: kernels.spatial(as_float(dense(points)), axes, self.squared, out)
         parts = blocks(len(targets), _TILE_CELLS // 4 // width) or [slice(0)]
         lengths = np.concatenate(
             in_threads(lambda rows: np.einsum("ij,ij->i", targets[rows], targets[rows]), parts)

@@ -32,7 +32,7 @@ def column_summary(values: Array) -> Array:
 
 
 @compiled(fastmath=_FAST)
-def spatial(points: Array, axes: Array, out: Array) -> None:
+def spatial(points: Array, axes: Array, squared: bool, out: Array) -> None:
     """Euclidean distances in at most three dimensions, to targets given axis by axis."""
     xs, ys, zs = axes[0], axes[1], axes[2]
     for i in range(len(points)):
@@ -41,7 +41,8 @@ def spatial(points: Array, axes: Array, out: Array) -> None:
         z = points[i, 2] if points.shape[1] > 2 else 0.0
         row = out[i]
         for j in range(len(row)):
-            row[j] = np.sqrt((xs[j] - x) ** 2 + (ys[j] - y) ** 2 + (zs[j] - z) ** 2)
+            square = (xs[j] - x) ** 2 + (ys[j] - y) ** 2 + (zs[j] - z) ** 2
+            row[j] = square if squared else np.sqrt(square)
 
 
 @compiled(fastmath=_FAST)
@@ -59,16 +60,16 @@ def from_products(
             doubtful = 0
             for j in range(len(row)):
                 both = own + theirs[j]
-                row[j] = both - 2 * row[j]
-                doubtful += row[j] < _CANCELLED * both
+                square = both - 2 * row[j]
+                cancelled = square < _CANCELLED * both
+                doubtful += cancelled
+                row[j] = -1.0 if cancelled else square if squared else np.sqrt(abs(square))
             for j in range(len(row) if doubtful else 0):
-                if row[j] < _CANCELLED * (own + theirs[j]):
+                if row[j] < 0:
                     target, total = targets[start + j], 0.0
                     for f in range(len(point)):
                         total += (point[f] - target[f]) ** 2
-                    row[j] = total
-            for j in range(0 if squared else len(row)):
-                row[j] = np.sqrt(row[j])
+                    row[j] = total if squared else np.sqrt(total)
 
 
 @compiled(fastmath=_FAST - {"ninf"}, inline="always")

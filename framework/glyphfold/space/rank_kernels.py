@@ -5,18 +5,20 @@ Two distances tie if they are within `relative` of their size plus `absolute`; t
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from glyphfold.dataset import Array
 from glyphfold.runtime.compiled import compiled
 
 _FAST = {"reassoc", "contract", "nsz", "nnan"}
-_lowest_bit: Any = trailing_zeros
 _LANES = 64
 _BOUNDING = 1 << 14  # columns that give a first bound; a longer row is then read only once
+
+
+@compiled(inline="always")
+def _lowest_bit(mask: int) -> int:
+    """The position of the lowest set bit: the exponent of that bit as a float."""
+    return int((np.float64(mask & -mask).view(np.int64) >> 52) & 0x7FF) - 1023
 
 
 @compiled(inline="always")
@@ -64,10 +66,10 @@ def select(
             nearest[j], found[j] = -1, np.inf
         for start in range(0, size, _LANES):
             run = row[start : start + _LANES]
-            hits: Any = 0
+            hits = 0
             if len(run) == _LANES:  # a loop of known length becomes a few comparisons into a mask
                 for j in range(_LANES):
-                    hits |= np.int64(run[j] < bound) << j
+                    hits |= int(run[j] < bound) << j
             else:
                 hits = (1 << len(run)) - 1
             while hits:
@@ -75,20 +77,6 @@ def select(
                 if run[j] < bound and start + j != own[i]:
                     _insert(nearest, found, start + j, run[j], run[j] * (1 + relative) + absolute)
                     bound = min(bound, found[k - 1] * (1 - relative) - absolute)
-
-
-@compiled(fastmath=_FAST)
-def merge(block: Array, queries: Array, members: Array, own: Array, indices: Array, distances: Array) -> None:
-    """Improve the queries' neighbour lists with a block of their distances to `members`."""
-    for i in range(len(block)):
-        row, nearest, found = block[i], indices[queries[i]], distances[queries[i]]
-        bound, hits = found[-1], 0
-        for j in range(len(row)):
-            hits += row[j] < bound
-        for j in range(len(row) if hits else 0):
-            if row[j] < bound and members[j] != own[queries[i]]:
-                _insert(nearest, found, members[j], row[j], row[j])
-                bound = found[-1]
 
 
 @compiled(fastmath=_FAST)
@@ -111,13 +99,13 @@ def rank(
     counting, limits = np.empty(k, np.bool_), np.empty((k, 2), keys.dtype)
     for i in range(len(block)):
         row = block[i]
-        for slot in range(k):
-            column, place = asked[i, slot], 0
+        for nth in range(k):
+            column, place = asked[i, nth], 0
             for other in range(k):
                 place += (other + 1) * (known[i, other] == column)
             slack = row[column] * relative + absolute
-            limits[slot, 0], limits[slot, 1] = row[column] + slack, row[column] - slack
-            counting[slot], out[i, slot] = place == 0, max(place, 1)
+            limits[nth, 0], limits[nth, 1] = row[column] + slack, row[column] - slack
+            counting[nth], out[i, nth] = place == 0, max(place, 1)
         for start in range(0, len(row), len(keys)):
             run = row[start : start + len(keys)]
             for j in range(len(run)):
@@ -127,17 +115,17 @@ def rank(
                 keys[j] = np.inf
             if start <= own[i] < start + len(run):
                 keys[own[i] - start] = np.inf
-            for slot in range(k):
-                if counting[slot]:
+            for nth in range(k):
+                if counting[nth]:
                     # Ties count before the asked column, and not after it.
-                    split = min(max(asked[i, slot] - start, 0), filled)
+                    split = min(max(asked[i, nth] - start, 0), filled)
                     first = min(split // _LANES * _LANES, filled - _LANES)
                     before, around, after = (
                         keys[:first],
                         keys[first : first + _LANES],
                         keys[first + _LANES : filled],
                     )
-                    high, low, count = limits[slot, 0], limits[slot, 1], np.int32(0)
+                    high, low, count = limits[nth, 0], limits[nth, 1], np.int32(0)
                     for j in range(len(before)):
                         count = np.int32(count + (before[j] <= high))
                     for j in range(_LANES):
@@ -146,9 +134,9 @@ def rank(
                         )
                     for j in range(len(after)):
                         count = np.int32(count + (after[j] < low))
-                    out[i, slot] += count
-        for slot in range(k):
-            out[i, slot] = max(out[i, slot], k + 1) if counting[slot] else out[i, slot]
+                    out[i, nth] += count
+        for nth in range(k):
+            out[i, nth] = max(out[i, nth], k + 1) if counting[nth] else out[i, nth]
 
 
 @compiled(fastmath=_FAST)

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from glyphfold.dataset import Array
+from glyphfold.dataset import Array, is_sparse
 from glyphfold.runtime.threads import as_tasks, blocks
 from glyphfold.space.blockwise import Scratch, block_rows, task_rows
-from glyphfold.space.distance import RELATIVE_TIE
+from glyphfold.space.distance import RELATIVE_TIE, Distance
 from glyphfold.space.neighbors import Neighbors
 from glyphfold.space.space import Space
 
+_MOST_SQUARED_ROWS = 20_000  # measuring squares takes a copy of the points
+_KEY_BYTES = 40_960  # most of the first cache
+_NARROW = 100
 _DOUBLE_PRECISION_ROWS = 4000
 """Beyond this, ranks past the k nearest are counted in single precision, which is twice as quick.
 Distances within 1e-7 of each other then tie, and that moves a score by about 1e-9."""
@@ -48,6 +51,41 @@ class Curve(NamedTuple):
     """Rows by the `k` shown, which are spaced evenly on a logarithmic scale."""
     area: Array
     """Each row's mean over every k from 1 to N − 2, weighted by 1/k."""
+
+
+class _Measure:
+    """Gives blocks of a space's distances or, where only their order counts, perhaps of their squares.
+
+    Without AVX-512, square roots would take a fifth of the time of ranking Euclidean distances.
+    """
+
+    def __init__(self, space: Space, only_order: bool) -> None:
+        self._space, self._fill, distance = space, None, space.distance
+        self.ties = RELATIVE_TIE, space.tie(0.0)
+        euclidean = distance and distance.norm == 2 and not distance.squared and not distance.nominal
+        if (
+            only_order
+            and euclidean
+            and not self.ties[1]
+            and space.width <= _NARROW
+            and not is_sparse(space.points)
+        ):
+            # A power of two changes no digit, and keeps the squares within single precision's range.
+            self._scale = 2.0 ** (40 - np.frexp(np.abs(space.points).max())[1])
+            self._points = space.points * self._scale
+            self._fill, self.ties = (
+                Distance(norm=2, squared=True).toward(self._points),
+                (2 * RELATIVE_TIE, 0.0),
+            )
+
+    def __call__(self, rows: Array, out: Array) -> Array:
+        if self._fill is None:
+            return self._space.distances(rows, out=out)
+        self._fill(self._points[rows], out)
+        return out
+
+    def as_distances(self, measured: Array) -> Array:
+        return measured if self._fill is None else np.sqrt(measured) / self._scale
 
 
 @dataclass(frozen=True)
@@ -105,33 +143,50 @@ class Sweep:
             | {"curve": np.empty((curved, len(self._curve[0]) + 1 if self.curve_rows else 0))}
             for _ in self.layouts
         ]
+        data, *layouts = (
+            space.shared(("sweep", self._only_ranks), partial(_Measure, space, self._only_ranks))
+            for space in (self.data, *self.layouts)
+        )
         step = block_rows(size, self.data.cost)
         short = min(step, max(1, (1 << 17) // size))
         for rows in blocks(count, step):
             own = self.queries[part][rows]
-            block = self.data.distances(own, out=self.scratch.block(len(own), size, "data"))
+            block = data(own, self.scratch.block(len(own), size, "data"))
             for run in blocks(len(own), short):
                 at = slice(rows.start + run.start, rows.start + run.stop)
-                self._compare(block[run], own[run], [{key: a[at] for key, a in f.items()} for f in found])
+                outs = [{key: array[at] for key, array in f.items()} for f in found]
+                self._compare(block[run], data.ties, own[run], layouts, outs)
+        for layout, out in zip(layouts, found if self.k else (), strict=False):
+            out["distances"] = layout.as_distances(out["distances"])
         return found
 
-    def _compare(self, block: Array, own: Array, found: list[dict[str, Array]]) -> None:
-        """Hold a few rows of the data's distances, while they are in cache, against every layout's."""
+    @property
+    def _only_ranks(self) -> bool:
+        return not self.sums and not self.curve_rows and len(self.data) <= _MOST_SQUARED_ROWS
+
+    def _compare(
+        self,
+        block: Array,
+        ties: tuple[float, float],
+        own: Array,
+        layouts: list[_Measure],
+        found: list[dict[str, Array]],
+    ) -> None:
+        """Compare a few rows of the data's distances, while they are in cache, with every layout's."""
         from glyphfold.space import rank_kernels as kernels
 
-        ties = RELATIVE_TIE, self.data.tie(0.0)
         nearest = np.empty((len(own), self.k), np.int64)
-        keys = _aligned(np.float32 if len(self.data) > _DOUBLE_PRECISION_ROWS else np.float64)
+        dtype = np.dtype(np.float32 if len(self.data) > _DOUBLE_PRECISION_ROWS else np.float64)
+        keys = np.empty(_KEY_BYTES // dtype.itemsize, dtype)
         if self.k:
             kernels.select(block, own, *ties, nearest, np.empty(nearest.shape))
         curved = len(found[0]["curve"])
         orders = self._sorted(block[:curved], own)
-        for layout, out in zip(self.layouts, found, strict=True):
-            mapped = layout.distances(own, out=self.scratch.block(len(own), len(layout), "layout"))
+        for layout, out in zip(layouts, found, strict=True):
+            mapped = layout(own, self.scratch.block(*block.shape, "layout"))
             if self.k:
-                layout_ties = RELATIVE_TIE, layout.tie(0.0)
-                kernels.select(mapped, own, *layout_ties, out["indices"], out["distances"])
-                kernels.rank(mapped, own, nearest, out["indices"], *layout_ties, keys, out["in_layout"])
+                kernels.select(mapped, own, *layout.ties, out["indices"], out["distances"])
+                kernels.rank(mapped, own, nearest, out["indices"], *layout.ties, keys, out["in_layout"])
                 kernels.rank(block, own, out["indices"], nearest, *ties, keys, out["in_data"])
             if self.sums:
                 kernels.sums(block, mapped, out["sums"])
@@ -153,10 +208,3 @@ class Sweep:
             sort_keys(block, own, self._shift, keys)
             keys.sort(axis=1)
         return keys
-
-
-def _aligned(dtype: Any) -> Array:
-    """A buffer that fills most of the first cache, and starts on a cache line."""
-    raw = np.empty(40_960 + 64, np.uint8)
-    start = -raw.ctypes.data % 64
-    return np.asarray(raw[start : start + 40_960].view(dtype))

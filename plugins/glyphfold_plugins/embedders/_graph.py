@@ -30,7 +30,9 @@ def find_neighbors(
     if notes:
         notes[0] += f" It took {found.indices.shape[1] + with_self}."
     if not found.exact:
-        notes.append("The neighbour search was approximate.")
+        notes.append(
+            f"The neighbour search was approximate: it found {found.recall:.0%} of a sample's neighbours."
+        )
     return found, tuple(notes)
 
 
