@@ -9,7 +9,7 @@ import h5py
 import numpy as np
 import pytest
 import scipy.sparse
-from tests.store.studies import assert_same, plain
+from tests.store.studies import assert_same, full, plain
 from tests.store.writers import add_layouts, save_within
 
 from glyphfold import store
@@ -35,6 +35,11 @@ def test_saving_the_same_data_adds_to_the_study(study):
     assert list(written.layouts) == ["pca", "isomap"]
     assert_same(written, store.read(study))
     assert list(study.parent.iterdir()) == [study]
+
+
+def test_a_study_with_every_field_can_be_saved_over_itself(tmp_path):
+    for _ in range(2):
+        assert_same(full(), store.save(full(), tmp_path / "a.h5"))
 
 
 def test_sparse_and_dense_forms_of_one_table_are_the_same_data(study):
@@ -162,3 +167,21 @@ def test_results_that_could_not_be_opened_again_are_not_saved(study):
     with pytest.raises(StudyError, match="positions do not fit"):
         store.save(results, study)
     assert list(store.read(study).layouts) == ["pca"]
+
+
+@pytest.mark.parametrize(
+    "add",
+    [
+        lambda file: file.create_dataset("layouts/0/mine", data=[1]),
+        lambda file: file.attrs.create("mine", 1),
+        lambda file: file["data/values"].attrs.create("units", "cm"),
+    ],
+)
+def test_what_another_program_added_to_a_study_is_kept_unless_overwritten(study, add):
+    with h5py.File(study, "r+") as file:
+        add(file)
+    before = study.read_bytes()
+    with pytest.raises(StudyError, match=r"another program added \((.*mine|data/values)\).*--overwrite"):
+        store.save(plain("mds"), study)
+    assert study.read_bytes() == before
+    assert list(store.save(plain("mds"), study, overwrite=True).layouts) == ["pca", "mds"]

@@ -149,8 +149,10 @@ def replacing(path: PathLike, *, study: bool = False) -> Iterator[Path]:
                 if target.exists():
                     _inherit_permissions(target, temporary)
                 if (instead := _move(temporary, target)) != target:
-                    problem = f"another program is using it. The new file is kept as {instead}."
-                    raise _failure(path, f"{problem} Close that program, then rename the file.", study)
+                    problem = (
+                        f"another program is using it, or it is protected. The new file is kept as {instead}."
+                    )
+                    raise _failure(path, f"{problem} Rename it when the old one is free.", study)
             finally:
                 temporary.unlink(missing_ok=True)
         with suppress(OSError):  # not every system can flush a folder

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, BinaryIO
 
 import h5py
@@ -60,6 +61,25 @@ def manifest_checksum(file: Path) -> int | None:
     with suppress(*SYMPTOMS), file.open("rb") as stream, h5py.File(stream, "r") as opened:
         return int(opened.attrs["manifest_crc32"])
     return None
+
+
+def additions(file: Path) -> list[str]:
+    """The datasets, groups and attributes that another program has put in a study, which a save would lose."""
+    with file.open("rb") as stream, h5py.File(stream, "r") as opened:
+        arrays = re.findall(r'"path":"/([^"]*)"', opened["manifest"][()].decode())
+        ours = {
+            "manifest",
+            *arrays,
+            *(str(group) for path in arrays for group in PurePosixPath(path).parents),
+        }
+        found = [name for name in opened.attrs if name not in ("format", "format_version", "manifest_crc32")]
+
+        def note(name: bytes, info: Any) -> None:
+            if (path := name.decode(errors="replace")) not in ours or info.num_attrs:
+                found.append(path)
+
+        h5py.h5o.visit(opened.id, note, info=True)
+    return found
 
 
 def _read(stream: BinaryIO, path: PathLike, verify: bool) -> Results:

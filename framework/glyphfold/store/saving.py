@@ -18,7 +18,7 @@ import h5py
 import numpy as np
 
 from glyphfold.dataset import Dataset
-from glyphfold.errors import StudyError
+from glyphfold.errors import StudyError, listed
 from glyphfold.results import Results
 from glyphfold.results.merging import difference, merged, sharing_values
 from glyphfold.runtime.files import (
@@ -35,7 +35,15 @@ from glyphfold.runtime.files import (
 from glyphfold.store import manifest
 from glyphfold.store.array_writer import ArrayWriter
 from glyphfold.store.locking import locked
-from glyphfold.store.reading import FORMAT, FORMAT_VERSION, UnreadableError, manifest_checksum, misfit, read
+from glyphfold.store.reading import (
+    FORMAT,
+    FORMAT_VERSION,
+    UnreadableError,
+    additions,
+    manifest_checksum,
+    misfit,
+    read,
+)
 
 _LIBRARIES = (
     "glyphfold",
@@ -102,6 +110,11 @@ class Target:
                 return None
             raise StudyError(f"{error.args[0]} It was left as it is. {OVERWRITE}") from error
         if not (unlike := difference(stored.data, data)):
+            if not self._overwrite and (added := additions(file)):
+                raise StudyError(
+                    f"{self.path} holds what another program added ({listed(added)}), which would be lost. "
+                    + OVERWRITE
+                )
             stored = sharing_values(stored, data)
             self._read = stamp, stored
             return stored
