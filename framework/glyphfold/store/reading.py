@@ -64,7 +64,7 @@ def manifest_checksum(file: Path) -> int | None:
 
 
 def additions(file: Path) -> list[str]:
-    """The datasets, groups and attributes that another program has put in a study, which a save would lose."""
+    """The datasets, groups and attributes that another program put in a study, which a save would lose."""
     with file.open("rb") as stream, h5py.File(stream, "r") as opened:
         arrays = re.findall(r'"path":"/([^"]*)"', opened["manifest"][()].decode())
         ours = {
