@@ -61,10 +61,7 @@ class Points:
 
     @property
     def cost(self) -> float:
-        if is_sparse(self.points) and self.distance.norm in (1, 2):
-            return 4 * float(self.points.nnz) / max(1, len(self))
-        quick = self.distance.norm == 2 and not self.distance.nominal
-        return float(self.points.shape[1]) * (1 if quick else 4 if self.distance.norm else 16)
+        return self.distance.cost(self.points)
 
     @property
     def rounding(self) -> float:

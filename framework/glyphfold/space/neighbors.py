@@ -126,7 +126,7 @@ def _by_tree(queries: Points, targets: Points, k: int, own: Array) -> Neighbors:
 
 
 def _by_cells(queries: Points, targets: Points, k: int, own: Array) -> Neighbors:
-    """As many cells are searched as it takes to find nearly all true neighbours of a sample of the targets."""
+    """It searches as many cells as it takes to find nearly all true neighbours of a sample of rows."""
     cells, depth = targets.indexes.once("cells", lambda: Cells(targets)), max(k, USUAL_DEPTH)
 
     def sampled_turns() -> Array:

@@ -263,7 +263,7 @@ class Space:
         root = self._root
         if root._remembers and root._shared is other._root._shared and not few:
             distance = self._fit.distance
-            if distance.between is not None or root.cost > _REMEMBERED_COST:
+            if distance.norm is None or root.cost > _REMEMBERED_COST:
                 return self._remembered, other._remembered, "remembered"
         return self._direct, other._direct, "direct"
 

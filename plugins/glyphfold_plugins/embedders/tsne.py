@@ -1,4 +1,4 @@
-"""t-SNE (van der Maaten and Hinton, 2008), by openTSNE."""
+"""t-SNE (van der Maaten and Hinton, 2008)."""
 
 from __future__ import annotations
 
@@ -6,60 +6,64 @@ from typing import Annotated
 
 import numpy as np
 
-from glyphfold.api import Embedder, Embedding, InputError, Space, missing_extra, stage
-from glyphfold_plugins.embedders._graph import find_neighbors, place_among_neighbors
-from glyphfold_plugins.embedders._refining import first_layout, too_slow
+from glyphfold.api import Array, Embedder, Embedding, InputError, Range, Space
+from glyphfold_plugins.descent import (
+    MOST_ROWS,
+    Attraction,
+    NeighborGraph,
+    Repulsion,
+    classical_start,
+    descend,
+    gaussian_affinities,
+    place_among_neighbors,
+)
 
-_EARLY_STEPS = 250
-_ONE_CORE_ROWS = 500
+Perplexity = Annotated[float, "about how many neighbours each row tries to keep", Range(5, 100, log=True)]
+Steps = Annotated[int, "steps of gradient descent after the early, exaggerated ones"]
+
+RATE = 2.0
+_EARLY = (8, 60, 0.95), (3, 60, 0.95)  # exaggeration, steps and momentum
 
 
-def tsne(
-    space: Space,
-    dims: int,
-    seed: int,
-    *,
-    perplexity: Annotated[float, "about how many neighbours each row tries to keep"] = 30.0,
-    steps: Annotated[int, "steps of gradient descent after the early, exaggerated ones"] = 500,
-) -> Embedding:
+def tsne(space: Space, dims: int, seed: int, *, perplexity: Perplexity = 30.0, steps: Steps = 300) -> Embedding:
     """t-SNE: draws clusters clearly; their sizes and the gaps between them mean little."""
-    try:
-        from openTSNE import TSNE
-        from openTSNE.affinity import PerplexityBasedNN
-        from openTSNE.nearest_neighbors import PrecomputedNeighbors
-    except ImportError:
-        raise missing_extra("The method tsne", "tsne") from None
+    check(perplexity, steps)
+    graph, attraction = neighbourhoods(space, perplexity, classical_start(space, dims, seed))
+    repulsion, positions = Repulsion(), graph.start
+    for exaggeration, count, momentum in (*_EARLY, (1, steps, momentum_for(len(space)))):
+        positions = descend(
+            positions,
+            lambda y, times=exaggeration: times * attraction(y) - repulsion(y),  # type: ignore[misc]
+            count,
+            rate=RATE / exaggeration,
+            momentum=momentum,
+        )
+    return graph.embedding(positions)
+
+
+def check(perplexity: float, steps: int) -> None:
     if not 1 <= perplexity < np.inf or steps < 1:
         raise InputError("The options perplexity and steps must each be at least 1.")
-    start = 1e-4 * first_layout(space, dims, seed)
-    found, notes = find_neighbors(space, int(3 * perplexity))
-    # Its search for each row's bandwidth starts at 1, whatever the unit of distance.
-    distances = found.distances / (found.distances.mean() or 1)
-    affinities = PerplexityBasedNN(
-        knn_index=PrecomputedNeighbors(np.ascontiguousarray(found.indices), distances),
-        perplexity=min(perplexity, found.indices.shape[1] / 3),
-    )
-    with stage("Running t-SNE", _EARLY_STEPS + steps) as advance:
-        method = TSNE(
-            dims,
-            early_exaggeration_iter=_EARLY_STEPS,
-            n_iter=steps,
-            negative_gradient_method="auto" if dims <= 2 else "bh",
-            callbacks=lambda *_: advance(),
-            callbacks_every_iters=1,
-            n_jobs=-1 if len(space) > _ONE_CORE_ROWS else 1,
-            random_state=seed,
-        )
-        positions = np.array(method.fit(affinities=affinities, initialization=start))
-    return Embedding(positions, {"positions": positions}, found.exact, notes)
+
+
+def neighbourhoods(space: Space, perplexity: float, start: Array) -> tuple[NeighborGraph, Attraction]:
+    """The graph of 3·perplexity neighbours, and the attraction along its edges."""
+    graph = NeighborGraph.of(space, int(3 * perplexity), start)
+    perplexity = min(perplexity, max(1, graph.neighbors.indices.shape[1] / 3))
+    return graph, Attraction(gaussian_affinities(graph, perplexity))
+
+
+def momentum_for(rows: int) -> float:
+    """A layout of more rows has further to expand, which takes more momentum; a small one would overshoot."""
+    return 1 - float(np.clip(0.1 * (5000 / rows) ** 0.5, 0.02, 0.1))
 
 
 PLUGIN = Embedder(
     "tsne",
     tsne,
     uses_metric=True,
+    stochastic=True,
     place=place_among_neighbors,
     distinct_rows=True,
-    fit_rows=20_000,
-    unsuited=too_slow,
+    fit_rows=MOST_ROWS,
 )

@@ -1,16 +1,26 @@
-"""UMAP (McInnes, Healy and Melville, 2018), by umap-learn."""
+"""UMAP (McInnes, Healy and Melville, 2018)."""
 
 from __future__ import annotations
 
-import warnings
-from importlib import import_module
 from typing import Annotated
 
 import numpy as np
 
-from glyphfold.api import Embedder, Embedding, InputError, Space, missing_extra, stage
-from glyphfold_plugins.embedders._graph import find_neighbors, place_among_neighbors
-from glyphfold_plugins.embedders._refining import first_layout, too_slow
+from glyphfold.api import Embedder, Embedding, InputError, Range, Space
+from glyphfold_plugins.descent import (
+    MOST_ROWS,
+    Attraction,
+    NeighborGraph,
+    SampledRepulsion,
+    adam,
+    classical_start,
+    fuzzy_affinities,
+    place_among_neighbors,
+)
+
+_START_SPREAD = 4
+_RATE = 0.4
+_SAMPLES_AN_EDGE = 6
 
 
 def umap(
@@ -18,41 +28,41 @@ def umap(
     dims: int,
     seed: int,
     *,
-    neighbors: Annotated[int, "the size of a row's neighbourhood, counting the row itself"] = 15,
-    min_dist: Annotated[float, "how closely rows may pack, from 0 to 1"] = 0.1,
+    neighbors: Annotated[int, "the size of a row's neighbourhood, counting the row itself", Range(5, 90, log=True)] = 15,
+    min_dist: Annotated[float, "how closely rows may pack, from 0 to 1", Range(0, 1)] = 0.1,
 ) -> Embedding:
     """UMAP: draws clusters and how they touch; their sizes and the gaps between them mean little."""
     if not 0 <= min_dist <= 1:
         raise InputError(f"The option min_dist must be between 0 and 1, not {min_dist}.")
-    # It warns of its own optional parts, and that a seed makes it use one core.
-    with warnings.catch_warnings(action="ignore"), stage("Running UMAP"):
-        try:
-            library = import_module("umap")
-        except ImportError:
-            raise missing_extra("The method umap", "umap") from None
-        start = first_layout(space, dims, seed)
-        found, notes = find_neighbors(space, neighbors, with_self=True)
-        indices = np.column_stack([np.arange(len(space)), found.indices]).astype(np.int32)
-        distances = np.pad(found.distances / (found.distances.mean() or 1), ((0, 0), (1, 0)))
-        method = library.UMAP(
-            n_neighbors=indices.shape[1],
-            n_components=dims,
-            min_dist=min_dist,
-            init=start,
-            precomputed_knn=(indices, distances.astype(np.float32)),
-            force_approximation_algorithm=True,  # or it would measure small data afresh, by its own metric
-            random_state=seed,
-        )
-        positions = np.asarray(method.fit_transform(start), float)
-    return Embedding(positions, {"positions": positions}, found.exact, notes)
+    if neighbors < 2:
+        raise InputError(f"The option neighbors must be at least 2, not {neighbors}.")
+    graph = NeighborGraph.of(space, neighbors - 1, classical_start(space, dims, seed))
+    affinities, (a, b) = fuzzy_affinities(graph), similarity_curve(min_dist)
+    attraction = Attraction(affinities, a, b)
+    repulsion = SampledRepulsion(affinities, a, b, seed, _SAMPLES_AN_EDGE)
+    steps = int(np.clip(400 * (10_000 / len(space)) ** 0.5, 150, 400))
+    # An edge is met from both its ends, and pulls on both each time.
+    positions = adam(_START_SPREAD * graph.start, lambda y: 2 * attraction(y) - repulsion(y), steps, rate=_RATE)
+    return graph.embedding(positions)
+
+
+def similarity_curve(min_dist: float) -> tuple[float, float]:
+    """The a and b that bring 1/(1 + a·d^2b) nearest to `exp(min_dist − d)`, capped at 1, by Gauss-Newton."""
+    distances = np.linspace(0, 3, 300)[1:]
+    wanted, logs = np.minimum(np.exp(min_dist - distances), 1), np.log(distances)
+    terms, fitted = np.column_stack([np.ones_like(logs), 2 * logs]), np.array([0.0, 1.0])
+    for _ in range(30):
+        curve = 1 / (1 + np.exp(terms @ fitted))
+        fitted += np.linalg.lstsq(terms * (curve * (1 - curve))[:, None], curve - wanted)[0]
+    return float(np.exp(fitted[0])), float(fitted[1])
 
 
 PLUGIN = Embedder(
     "umap",
     umap,
     uses_metric=True,
+    stochastic=True,
     place=place_among_neighbors,
     distinct_rows=True,
-    fit_rows=100_000,
-    unsuited=too_slow,
+    fit_rows=MOST_ROWS,
 )
