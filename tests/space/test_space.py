@@ -9,7 +9,7 @@ from sklearn.neighbors import NearestNeighbors, kneighbors_graph
 
 import glyphfold as gf
 from glyphfold.inputs import conform
-from glyphfold.pipeline.workspace import named_metric
+from glyphfold.pipeline.metrics import named_metric
 from glyphfold.space import Space
 from glyphfold.space.order import canonical_order
 

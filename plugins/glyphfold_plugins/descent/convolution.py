@@ -30,7 +30,9 @@ class Convolution:
         self._spectrum = np.pad(spectrum, [(0, n - 1) for n in self.shape[:-1]] + [(0, 0)], mode="reflect")
 
     def fits(self, cells: Sequence[int], spacing: float) -> bool:
-        return spacing == self._spacing and all(n <= m <= 1.5 * n for n, m in zip(cells, self.shape, strict=True))
+        return spacing == self._spacing and all(
+            n <= m <= 1.5 * n for n, m in zip(cells, self.shape, strict=True)
+        )
 
     def __call__(self, charges: Array) -> Array:
         """Axis by axis, so that no line is transformed that is all padding, or that would be cut off."""

@@ -32,7 +32,9 @@ def power(base: np.float32, exponent: np.float32) -> np.float32:
 
 
 @compiled()
-def pack(starts: Array, ends: Array, weights: Array, rows: Array, unit: float, shift: int, edges: Array) -> None:
+def pack(
+    starts: Array, ends: Array, weights: Array, rows: Array, unit: float, shift: int, edges: Array
+) -> None:
     """The edges of some rows side by side, each as its other end, under the root of its weight in `unit`s."""
     for lane in range(len(rows)):
         first = starts[rows[lane]]
@@ -43,7 +45,14 @@ def pack(starts: Array, ends: Array, weights: Array, rows: Array, unit: float, s
 
 @compiled(fastmath=_FAST)
 def attract(
-    edges: Array, bounds: Array, rows: Array, shift: int, plane: Array, height: Array, curve: Array, out: Array
+    edges: Array,
+    bounds: Array,
+    rows: Array,
+    shift: int,
+    plane: Array,
+    height: Array,
+    curve: Array,
+    out: Array,
 ) -> None:
     """Σ weight·(yᵢ − yⱼ)·a·b·d^(2b − 2)/(1 + a·d^2b), for each group of `rows` with its run of `edges`."""
     a, b, scale = curve[0], curve[1], curve[2]
@@ -85,7 +94,9 @@ def _limited(push: np.float32) -> np.float32:
 
 
 @compiled(fastmath=_FAST)
-def repel(positions: Array, shuffled: Array, offsets: Array, weights: Array, curve: Array, out: Array) -> None:
+def repel(
+    positions: Array, shuffled: Array, offsets: Array, weights: Array, curve: Array, out: Array
+) -> None:
     """weight·Σ (yᵢ − yⱼ)·b/(d²·(1 + a·d^2b)), over the rows j of `shuffled` that lie `offsets` further on."""
     a, b, dims = curve[0], curve[1], positions.shape[1]
     work = np.zeros((6, 2 * LANES), np.float32)
@@ -96,7 +107,11 @@ def repel(positions: Array, shuffled: Array, offsets: Array, weights: Array, cur
             for i in range(count):
                 work[axis, i], work[3 + axis, i] = positions[start + i, axis], 0
         for offset in offsets:
-            xs, ys, zs = shuffled[0, start + offset :], shuffled[1, start + offset :], shuffled[2, start + offset :]
+            xs, ys, zs = (
+                shuffled[0, start + offset :],
+                shuffled[1, start + offset :],
+                shuffled[2, start + offset :],
+            )
             for i in range(count):
                 dx, dy, dz = x[i] - xs[i], y[i] - ys[i], z[i] - zs[i]
                 square = dx * dx + dy * dy + dz * dz + _TOUCHING

@@ -26,7 +26,12 @@ def _spline(place: np.float32) -> tuple[np.uint64, Four, Four]:
     s = _ONE - t
     first, last = _SIXTH * s * s * s, _SIXTH * t * t * t
     second = _THREE * last - t * t + np.float32(2 / 3)
-    slopes = -_HALF * s * s, t * (_THREE * _HALF * t - _ONE - _ONE), s * (_ONE + _ONE - _THREE * _HALF * s), _HALF * t * t
+    slopes = (
+        -_HALF * s * s,
+        t * (_THREE * _HALF * t - _ONE - _ONE),
+        s * (_ONE + _ONE - _THREE * _HALF * s),
+        _HALF * t * t,
+    )
     return np.uint64(node), (first, second, _ONE - first - second - last, last), slopes
 
 
@@ -65,7 +70,11 @@ def read_slopes(xs: Array, ys: Array, zs: Array, scale: np.float32, grid: Array,
                 for c in range(4):
                     line += along[c] * cells[at + np.uint64(c)]
                     slope += along_slopes[c] * cells[at + np.uint64(c)]
-                value, by_y, by_z = value + down[b] * line, by_y + down_slopes[b] * line, by_z + down[b] * slope
+                value, by_y, by_z = (
+                    value + down[b] * line,
+                    by_y + down_slopes[b] * line,
+                    by_z + down[b] * slope,
+                )
                 at += width
             share = _ONE if flat else across[a]
             fx, fy, fz = fx + across_slopes[a] * value, fy + share * by_y, fz + share * by_z
@@ -112,7 +121,10 @@ def add_near_pairs(
         for a in range(max(i - 1, 0), min(i + 2, shape[0])):
             for b in range(max(j - 1, 0), min(j + 2, shape[1])):
                 line = (a * shape[1] + b) * shape[2]
-                runs[found, 0], runs[found, 1] = starts[line + max(k - 1, 0)], starts[line + min(k + 2, shape[2])]
+                runs[found, 0], runs[found, 1] = (
+                    starts[line + max(k - 1, 0)],
+                    starts[line + min(k + 2, shape[2])],
+                )
                 met, found = met + runs[found, 1] - runs[found, 0], found + 1
         stride, count = 1 + met // _MOST_NEAR, 0
         for run in range(found):

@@ -40,7 +40,7 @@ class NeighborGraph:
         return cls(neighbors, order, start[order], notes)
 
     def embedding(self, positions: Array, notes: tuple[str, ...] = ()) -> Embedding:
-        """The result of a descent, in the space's order, with the model that `place_among_neighbors` takes."""
+        """A descent's result in the space's order, with the model that `place_among_neighbors` takes."""
         restored = np.empty_like(positions)
         restored[self.order] = positions
         model = {"positions": restored}

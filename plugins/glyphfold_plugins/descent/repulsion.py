@@ -42,7 +42,9 @@ class Repulsion:
             self._kept, self._previous = None, positions.copy()
             return push
         # A push that lagged behind the rows would feed their oscillations.
-        self._kept = self._push(positions if self._previous is None else 1.5 * positions - 0.5 * self._previous)
+        self._kept = self._push(
+            positions if self._previous is None else 1.5 * positions - 0.5 * self._previous
+        )
         return self._kept
 
     def _push(self, positions: Array) -> Array:
@@ -66,7 +68,9 @@ class Repulsion:
         scale, size = np.float32(1 / spacing), len(out)
         cells = [int(span * scale) + 4 for span in spans[(out.shape[1] < 3) :]]
         if self._convolution is None or not self._convolution.fits(cells, spacing):
-            self._convolution = Convolution(cells, spacing, lambda squares: _smooth_similarity(squares, reach))
+            self._convolution = Convolution(
+                cells, spacing, lambda squares: _smooth_similarity(squares, reach)
+            )
         shape = (1, *self._convolution.shape)[-3:]
 
         def charges_of(part: slice) -> Array:
@@ -131,7 +135,9 @@ class SampledRepulsion:
         offsets = self._random.integers(size, size=_SAMPLES)
 
         def push(part: slice) -> None:
-            repel(positions[part], shuffled, offsets + part.start, self._weights[part], self._curve, out[part])
+            repel(
+                positions[part], shuffled, offsets + part.start, self._weights[part], self._curve, out[part]
+            )
 
         in_threads(push, shares(size, 10_000, 100_000))
         return out

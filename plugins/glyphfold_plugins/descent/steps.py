@@ -12,7 +12,9 @@ Gradient = Callable[[Array], Array]
 """From positions to the gradient at them, which has the same shape."""
 
 
-def descend(start: Array, gradient: Gradient, steps: int, *, rate: float = 1.0, momentum: float = 0.8) -> Array:
+def descend(
+    start: Array, gradient: Gradient, steps: int, *, rate: float = 1.0, momentum: float = 0.8
+) -> Array:
     """Gradient descent with momentum, and t-SNE's gain for each coordinate that keeps its direction."""
     from glyphfold_plugins.descent.step_kernels import step_with_gains
 

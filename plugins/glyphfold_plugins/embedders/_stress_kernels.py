@@ -1,4 +1,4 @@
-"""The Guttman transform, which lowers the stress Σ (d − e)² of distances d in the data and e in the layout."""
+"""The Guttman transform, which lowers the stress Σ (d − e)²: d in the data, and e in the layout."""
 
 from __future__ import annotations
 

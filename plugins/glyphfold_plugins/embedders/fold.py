@@ -1,4 +1,4 @@
-"""t-SNE held in the arrangement of `metric-mds` by a spring. The idea is that of DREAMS (Kury, Kobak and Damrich, 2025)."""
+"""t-SNE on springs to `metric-mds`. The idea is that of DREAMS (Kury, Kobak and Damrich, 2025)."""
 
 from __future__ import annotations
 
@@ -22,7 +22,9 @@ def fold(
     dims: int,
     seed: int,
     *,
-    balance: Annotated[float, "from 0, which keeps neighbours as tsne does, to 1, which is metric-mds", Range(0, 1)] = 0.5,
+    balance: Annotated[
+        float, "from 0, which keeps neighbours as tsne does, to 1, which is metric-mds", Range(0, 1)
+    ] = 0.5,
     perplexity: Perplexity = 20.0,
     steps: Steps = 250,
 ) -> Embedding:
@@ -73,4 +75,6 @@ def place(model: Model, fitted: Space, new: Space) -> Array:
     return (place_among_neighbors if "positions" in model else metric_mds.place)(model, fitted, new)
 
 
-PLUGIN = Embedder("fold", fold, uses_metric=True, stochastic=True, place=place, distinct_rows=True, fit_rows=MOST_ROWS)
+PLUGIN = Embedder(
+    "fold", fold, uses_metric=True, stochastic=True, place=place, distinct_rows=True, fit_rows=MOST_ROWS
+)

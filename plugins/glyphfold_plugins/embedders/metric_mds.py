@@ -23,7 +23,9 @@ _PLACING_STEPS, _PLACING_MOMENTUM = 12, 0.6
 _SINGLE_RANGE = 1e3  # single precision serves while no distance is this many times the typical one
 
 
-def metric_mds(space: Space, dims: int, seed: int, *, landmarks: Landmarks = None, exact: Exact = False) -> Embedding:
+def metric_mds(
+    space: Space, dims: int, seed: int, *, landmarks: Landmarks = None, exact: Exact = False
+) -> Embedding:
     """Metric scaling: the positions whose distances are nearest to the data's, by least squares."""
     count = count_landmarks(space, dims, landmarks, exact)
     return space.shared(("metric-mds", dims, count), lambda: _fit(space, dims, count))
@@ -34,7 +36,9 @@ def _fit(space: Space, dims: int, count: int) -> Embedding:
     start, some = classical_layout(marks, dims), marks.distances(slice(20))
     unit = float(np.median(some[some > 0])) if some.any() else 1.0
     precision = np.float32 if some.max() < _SINGLE_RANGE * unit else np.float64
-    distances = row_by_row(lambda rows: (marks.distances(rows) / unit).astype(precision), count, count, "Relating rows")
+    distances = row_by_row(
+        lambda rows: (marks.distances(rows) / unit).astype(precision), count, count, "Relating rows"
+    )
     positions = np.zeros((count, 3), precision)
     # Without a shake, an axis that classical scaling left flat, or rows that it joined, would stay so.
     shake = 1e-4 * np.random.default_rng(0).standard_normal(start.shape)

@@ -25,7 +25,9 @@ RATE = 2.0
 _EARLY = (8, 60, 0.95), (3, 60, 0.95)  # exaggeration, steps and momentum
 
 
-def tsne(space: Space, dims: int, seed: int, *, perplexity: Perplexity = 30.0, steps: Steps = 300) -> Embedding:
+def tsne(
+    space: Space, dims: int, seed: int, *, perplexity: Perplexity = 30.0, steps: Steps = 300
+) -> Embedding:
     """t-SNE: draws clusters clearly; their sizes and the gaps between them mean little."""
     check(perplexity, steps)
     graph, attraction = neighbourhoods(space, perplexity, classical_start(space, dims, seed))

@@ -28,7 +28,9 @@ def umap(
     dims: int,
     seed: int,
     *,
-    neighbors: Annotated[int, "the size of a row's neighbourhood, counting the row itself", Range(5, 90, log=True)] = 15,
+    neighbors: Annotated[
+        int, "the size of a row's neighbourhood, counting the row itself", Range(5, 90, log=True)
+    ] = 15,
     min_dist: Annotated[float, "how closely rows may pack, from 0 to 1", Range(0, 1)] = 0.1,
 ) -> Embedding:
     """UMAP: draws clusters and how they touch; their sizes and the gaps between them mean little."""
@@ -42,7 +44,9 @@ def umap(
     repulsion = SampledRepulsion(affinities, a, b, seed, _SAMPLES_AN_EDGE)
     steps = int(np.clip(400 * (10_000 / len(space)) ** 0.5, 150, 400))
     # An edge is met from both its ends, and pulls on both each time.
-    positions = adam(_START_SPREAD * graph.start, lambda y: 2 * attraction(y) - repulsion(y), steps, rate=_RATE)
+    positions = adam(
+        _START_SPREAD * graph.start, lambda y: 2 * attraction(y) - repulsion(y), steps, rate=_RATE
+    )
     return graph.embedding(positions)
 
 
