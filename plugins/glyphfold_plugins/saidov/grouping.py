@@ -48,17 +48,19 @@ def group(features: Array, facts: Array, first: int) -> Grouping:
     from glyphfold_plugins.saidov import kernels
 
     count, size = features.shape
-    found, room = np.zeros((count, count, len(Merge._fields))), kernels.workspace(size)
+    found, scratch = np.zeros((count, count, len(Merge._fields))), kernels.new_scratch(size)
     weight, margin = found[:, :, 0], found[:, :, 1]
 
-    def tried(pairs: Array, room: kernels.Workspace) -> Array:
+    def tried(pairs: Array, scratch: kernels.Scratch) -> Array:
         out = np.empty((len(pairs), len(Merge._fields)))
-        kernels.merge(features, facts, first, pairs, room, out)
+        kernels.merge(features, facts, first, pairs, scratch, out)
         return out
 
     def try_all(pairs: Array) -> None:
         def task(part: slice) -> None:
-            found[*pairs[part].T] = tried(pairs[part], room if len(parts) == 1 else kernels.workspace(size))
+            found[*pairs[part].T] = tried(
+                pairs[part], scratch if len(parts) == 1 else kernels.new_scratch(size)
+            )
 
         parts = blocks(len(pairs), _TASK_CELLS // size)
         in_threads(task, parts, "Pairing features" if len(pairs) > count and len(parts) > 8 else "")
@@ -72,10 +74,10 @@ def group(features: Array, facts: Array, first: int) -> Grouping:
             tied = np.where(weight == level, margin, -np.inf)
             left, right = divmod(int((tied >= tied.max() - kernels.TIE).argmax()), count)
         if level and (last is None or (level, margin[left, right] - kernels.TIE) > merges[-1][:2]):
-            merges.append(Merge(*tried(np.array([[left, right]]), room)[0]))
+            merges.append(Merge(*tried(np.array([[left, right]]), scratch)[0]))
             members.append((numbers[left], numbers[right]))
             features[left], facts[left] = (
-                room[0][3, :size],
+                scratch[0][3, :size],
                 (level, merges[-1].cut, level / merges[-1].span, 0),
             )
             numbers[left], last = count + len(merges) - 1, left

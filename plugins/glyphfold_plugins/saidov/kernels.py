@@ -11,7 +11,7 @@ from numba.extending import intrinsic
 
 from glyphfold.api import Array, compiled
 
-Workspace = tuple[Array, Array, Array, Array, Array]
+Scratch = tuple[Array, Array, Array, Array, Array]
 
 _FINITE = {"nnan", "ninf", "nsz"}  # lets minima vectorise, and leaves every rounding as written
 _BINS, _FEW = 1024, 12
@@ -20,7 +20,8 @@ TIE = 1e-12
 
 
 def _instruction(name: str) -> Any:
-    """An LLVM function of two numbers. Loops that use the built-in `min` or `max` are not vectorised."""
+    """An LLVM function of two numbers. Loops that use the built-in `min` or `max` are not vectorised,
+    and make `nonlinear` three times slower."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         double = arguments[0].type
@@ -33,8 +34,8 @@ def _instruction(name: str) -> Any:
 _min, _max = _instruction("llvm.minnum"), _instruction("llvm.maxnum")
 
 
-def workspace(rows: int) -> Workspace:
-    """Room for `_best_cut`: values, their bins, the bins' counts and bounds, and the open ranges."""
+def new_scratch(rows: int) -> Scratch:
+    """Memory for `_best_cut`: values, their bins, the bins' counts and bounds, and the open ranges."""
     rows += 1
     return (
         np.empty((4, rows)),
@@ -54,7 +55,7 @@ def _merit(a: float, b: float, n1: float, n2: float) -> float:
 
 @compiled(fastmath=_FINITE)
 def _best_cut(
-    values: Array, first: int, zeros1: float, zeros2: float, floor: float, room: Workspace
+    values: Array, first: int, zeros1: float, zeros2: float, floor: float, scratch: Scratch
 ) -> tuple[float, float, float, float]:
     """The weight (0 if it is under `floor`), cut, least and greatest of some values, without sorting them.
 
@@ -63,7 +64,7 @@ def _best_cut(
     bin's counts plus the most that bilinear interpolation can miss, so the result is exact.
     `zeros1` and `zeros2` rows of the two classes are left out of `values` and equal a 0 that is in it.
     """
-    buffers, keys, counts, edges, ranges = room
+    buffers, keys, counts, edges, ranges = scratch
     work, kept = buffers[0], buffers[1]
     n1, n2 = first + zeros1, len(values) - first + zeros2
     perfect = _merit(n1, 0.0, n1, n2)
@@ -134,12 +135,12 @@ def _best_cut(
 
 
 @compiled()
-def weigh(entries: Array, bounds: Array, sizes: Array, firsts: Array, room: Workspace, out: Array) -> None:
+def weigh(entries: Array, bounds: Array, sizes: Array, firsts: Array, scratch: Scratch, out: Array) -> None:
     """Weight, cut, least value, range, and both sides' means above the least, by first class and column.
 
     Column j's entries of class k lie from `bounds[j, k]` to `bounds[j, k + 1]`; the rest of it is zeros.
     """
-    values, total = room[0][2], 0
+    values, total = scratch[0][2], 0
     for k in range(len(sizes)):
         total += sizes[k]
     for j in range(len(bounds)):
@@ -163,7 +164,7 @@ def weigh(entries: Array, bounds: Array, sizes: Array, firsts: Array, room: Work
                 float(zeros1 - spelt1),
                 float(zeros2 - spelt2),
                 0.0,
-                room,
+                scratch,
             )
             out[0, fit, j], out[1, fit, j], out[2, fit, j], out[3, fit, j] = weight, cut, low, high - low
             out[4, fit, j] = (_sum_above(rolled[:first], low) - zeros1 * low) / sizes[k]
@@ -194,14 +195,14 @@ def _extremes(x: Array, y: Array, product: Array, a: float, b: float, c: float, 
 
 
 @compiled(fastmath=_FINITE)
-def merge(features: Array, facts: Array, first: int, pairs: Array, room: Workspace, out: Array) -> None:
-    """Each pair's best candidate, as the fields of a `Merge`. The last one's values stay in `room[0][3]`.
+def merge(features: Array, facts: Array, first: int, pairs: Array, scratch: Scratch, out: Array) -> None:
+    """Each pair's best candidate, as the fields of a `Merge`. The last one's values stay in `scratch[0][3]`.
 
     `facts` holds each feature's weight, cut, weight over range, and 1 if it is nominal. A candidate that
     is weaker than either member can never be chosen, so its weight is given as 0.
     """
     size = features.shape[1]
-    product, merged = room[0][2, :size], room[0][3, :size]
+    product, merged = scratch[0][2, :size], scratch[0][3, :size]
     ends, margins = np.empty((2, 8)), np.empty(8 * (_STEPS + 1))
     for pair in range(len(pairs)):
         left, right = pairs[pair, 0], pairs[pair, 1]
@@ -213,7 +214,7 @@ def merge(features: Array, facts: Array, first: int, pairs: Array, room: Workspa
             exact = x[i] * y[i]
             product[i] = exact * 4097 - (exact * 4097 - exact)
         if not fixed:
-            weight, cut, low, high = _best_cut(product, first, 0.0, 0.0, 0.0, room)
+            weight, cut, low, high = _best_cut(product, first, 0.0, 0.0, 0.0, scratch)
             slope = weight / (high - low) if weight else 0.0
         widest = -2.0
         for step in range(_STEPS + 1):
@@ -241,7 +242,7 @@ def merge(features: Array, facts: Array, first: int, pairs: Array, room: Workspa
             exact = a * (x[i] - x_cut) + b * (y[i] - y_cut) + c * (product[i] - cut)
             merged[i] = np.rint(exact * 2.0**44) * 2.0**-44  # likewise for sums
         floor = max(facts[left, 0], facts[right, 0])
-        weight, own_cut, low, high = _best_cut(merged, first, 0.0, 0.0, floor, room)
+        weight, own_cut, low, high = _best_cut(merged, first, 0.0, 0.0, floor, scratch)
         found = (weight, margins[choice], own_cut, high - low, eta, a, x_cut, b, y_cut, c, cut)
         for field in range(len(found)):
             out[pair, field] = found[field]

@@ -96,7 +96,7 @@ def weigh(
             entries = part.data.astype(float)
             bounds = np.searchsorted(np.repeat(origins, np.diff(part.indptr)) + part.indices, bounds)
         out = np.empty((6, len(firsts), len(origins)))
-        kernels.weigh(entries, bounds, sizes, firsts.astype(np.int64), kernels.workspace(len(order)), out)
+        kernels.weigh(entries, bounds, sizes, firsts.astype(np.int64), kernels.new_scratch(len(order)), out)
         return out
 
     per_column = (values.size // len(columns) + 16) * max(1, len(firsts) // 4)
