@@ -10,7 +10,7 @@ from sklearn.preprocessing import StandardScaler
 import glyphfold as gf
 from glyphfold.pipeline.workspace import Workspace
 from glyphfold.results.ranking import beats_chance, best_first, sections, standings
-from glyphfold.scoring.splits import held_out_splits
+from glyphfold.scoring.held_out import held_out_splits
 
 FIGURES = ["value", "fitted", "chance", "low", "high"]
 
@@ -23,7 +23,7 @@ def figures(study):
 def test_no_supervised_method_beats_chance_on_noise(noise, seed):
     study = gf.compare(noise(seed), ["pca", "linear", "nonlinear", "lda"], dims=2)
     judged = [s for s in study.scores if s.reads_labels and s.layout in ("linear", "nonlinear", "lda")]
-    assert len(judged) == 18
+    assert len(judged) == 21
     assert all(score.held_out and not beats_chance(score) for score in judged)
     assert max(score.fitted for score in judged if score.criterion == "knn-accuracy") > 0.8
     assert study.verdict.endswith("no layout separates the classes better than chance.")
@@ -40,12 +40,12 @@ def test_the_reduced_space_cannot_leak_labels():
 
 def test_real_classes_beat_chance_on_held_out_rows(trees):
     study = gf.compare(trees, ["lda", "laplacian"], dims=2)
-    assert study.verdict.endswith("lda best separates the classes.")
+    assert study.leaders["classes"][0] == "lda"
     assert study.table["chance"].notna().all()
 
 
-def test_without_supervised_layouts_nothing_is_held_out(trees):
-    table = gf.compare(trees, ["pca"]).table
+def test_without_supervised_layouts_nothing_is_held_out(frame):
+    table = gf.compare(gf.load(frame, label="species", metric="zhuravlev"), ["pca"]).table
     assert table["value"].equals(table["fitted"])
     assert table.query("layout == 'original' and criterion == 'compactness'")[
         "value"
@@ -77,7 +77,7 @@ def test_splits_are_stratified_and_keep_equal_rows_together(inputs):
 
 
 def test_an_unlabelled_row_is_placed_but_takes_no_part_in_label_criteria(inputs):
-    data = gf.load(inputs / "trees-gaps.csv", label="species")
+    data = gf.load(inputs / "trees-gaps.csv", label="species", metric="zhuravlev")
     study, blank = gf.compare(data, ["lda"], dims=2), data.labels.codes < 0
     scores = study.scores_of("lda")
     assert np.isfinite(study.layouts["lda"].positions).all()
@@ -156,8 +156,8 @@ def test_an_anndatas_own_layouts_stand_beside_the_built_in_ones():
 @pytest.mark.parametrize(
     ("name", "spec", "chosen", "left_out"),
     [
-        ("trees.csv", {"label": "species"}, {"pca", "nonlinear", "isomap"}, {"parametric", "tsne"}),
-        ("forest-votes.csv", {"label": "truth", "kind": "probabilities"}, {"parametric"}, {"umap"}),
+        ("trees.csv", {"label": "species"}, {"pca", "nonlinear", "isomap"}, {"parametric"}),
+        ("forest-votes.csv", {"label": "truth", "kind": "probabilities"}, {"parametric", "umap"}, {"kernel"}),
         ("kernel-negative.csv", {"kind": "kernel"}, {"kernel", "kernel-pca"}, {"pca", "compactness"}),
         ("distances.csv", {"kind": "distances"}, {"mds", "isomap"}, {"pca", "linear"}),
     ],

@@ -138,8 +138,8 @@ def _cell(score: Score | None) -> Cell:
     if score is None:
         return Cell("–")
     asides = [f"fitted {number(score.fitted)}"] if score.held_out else []
-    if "group" in score.details and score.per_class:  # one large class can hide all the others
-        asides.append(f"least θ {number(min(score.per_class.values()))}")
+    if score.featured and score.per_class:  # one large class can hide all the others
+        asides.append(f"worst class {number(min(score.per_class.values()))}")
     return Cell(figure(score), tuple(asides))
 
 

@@ -13,6 +13,8 @@ from glyphfold.errors import InputError, unknown_name
 if TYPE_CHECKING:
     import pandas as pd
 
+    from glyphfold.results.ranking import Standing
+
 Aspect = Literal["neighbourhoods", "distances", "classes", "other"]
 
 ORIGINAL = "original"
@@ -38,7 +40,7 @@ class Layout:
     positions: Array = field(repr=False)
     """Rows by dimensions, in the input's row order."""
     method: str = ""
-    """The embedder's name; empty for positions that the user brought."""
+    """The embedder's name; empty for positions made elsewhere."""
     options: Mapping[str, Any] = field(default_factory=dict)
     """Every option's value, defaults included; all are JSON values."""
     seed: int = 0
@@ -65,6 +67,8 @@ class Layout:
     """Rows with a wild cell. They were placed after the fit, and had no part in the columns' scales."""
     stochastic: bool = field(default=False, repr=False)
     """Another seed would give another layout."""
+    gradations: Mapping[str, tuple[str, ...]] = field(default_factory=dict, repr=False)
+    """For each column whose categories the study lists in another order, the order that `model` expects."""
     placer: Callable[[Any], Array] | None = field(default=None, repr=False)
     """What `transform` calls. Not saved: it is made again from `model` when a study is opened."""
 
@@ -83,7 +87,7 @@ class Layout:
 
 @dataclass(frozen=True, eq=False)
 class Score:
-    """One criterion's judgement of one layout. A figure that does not exist is NaN."""
+    """One layout's figures under one criterion. A figure that does not exist is NaN."""
 
     layout: str
     criterion: str
@@ -97,7 +101,13 @@ class Score:
     high: float = nan
     """`low` and `high` bound a 95% interval, where splits or samples were used."""
     chance_margin: float = field(default=0.0, repr=False)
-    """How far luck alone may carry a figure from `chance`, 95 times in 100; 0 where that is not known."""
+    """Half of the range about `chance` that holds 95% of shuffled figures; 0 where that is not known."""
+    chance_shuffles: int = field(default=0, repr=False)
+    """How many shuffles gave that range; 0 if a formula did."""
+    row_error: float = field(default=0.0, repr=False)
+    """The standard error of the mean of `per_point`, as if the rows were independent."""
+    seed: int = field(default=0, repr=False)
+    """Of its splits and samples."""
     exact: bool = True
     """No sample stood in for the rows or pairs."""
     held_out: bool = False
@@ -106,8 +116,14 @@ class Score:
     error: str = ""
     """Why there is no figure."""
     note: str = ""
+    in_words: str = field(default="", repr=False)
+    """`value` in plain words, to follow the layout's name: "keeps 9 of each row's 20 nearest rows"."""
+    apart: tuple[str, ...] = field(default=(), repr=False)
+    """The classes that it tells from every other class, where the criterion can say."""
     summary: str = field(default="", repr=False)
     higher_is_better: bool = field(default=True, repr=False)
+    perfect: float = field(default=nan, repr=False)
+    """The best that the criterion can be; infinite if it has no bound."""
     aspect: Aspect = field(default="other", repr=False)
     priority: int = field(default=100, repr=False)
     """Lower is shown first, and the lowest of an aspect decides its ranking."""
@@ -127,7 +143,7 @@ class Score:
     `curve` (columns k and R_NX(k)); `shepard` (columns of distances in the data and in the layout).
     """
     replicates: Array | None = field(default=None, repr=False)
-    """`value` on each split, or batch of sampled rows. They are the same for every layout, so they pair."""
+    """`value` on each split, or batch of sampled rows. Those of one seed pair across layouts."""
 
     @property
     def margin(self) -> float:
@@ -212,19 +228,25 @@ class Results:
     def records(self) -> list[dict[str, Any]]:
         """The rows of `table`: one for each score, and one for each layout that failed."""
         failed = [Score(name, "", error=reason) for name, reason in self.failures.items()]
-        return [self._record(score) for score in (*self.scores, *failed)]
+        from glyphfold.results.ranking import all_standings
+
+        standings = all_standings(self)
+        return [self._record(s, standings.get((s.layout, s.criterion))) for s in (*self.scores, *failed)]
 
     @property
     def table(self) -> pd.DataFrame:
         """A row for each layout and criterion."""
         import pandas as pd
 
-        return pd.DataFrame(self.records(), columns=list(self._record(Score("", ""))))
+        table = pd.DataFrame(self.records(), columns=list(self._record(Score("", ""), None)))
+        return table.astype({"rank": float, "beats_chance": bool})
 
-    def _record(self, score: Score) -> dict[str, Any]:
+    def _record(self, score: Score, standing: Standing | None) -> dict[str, Any]:
         shown = ("layout", "criterion", "value", "fitted", "chance", "low", "high", "exact", "held_out")
         layout = self.layouts.get(score.layout)
         return {name: getattr(score, name) for name in shown} | {
             "collapsed": layout is not None and layout.collapsed,
             "note": score.error or score.note,
+            "rank": standing.rank if standing else None,
+            "beats_chance": standing is not None and standing.beats_chance,
         }

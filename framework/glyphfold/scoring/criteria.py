@@ -16,14 +16,22 @@ from glyphfold.plugin.options import options_of, resolve
 from glyphfold.plugin.registry import registry
 from glyphfold.results import Score
 from glyphfold.results.names import parse_spec, write_spec
+from glyphfold.runtime.arguments import as_list
 from glyphfold.space import Pair
 
 
 @dataclass(frozen=True)
 class BoundCriterion:
+    """A criterion with a value for each of its options, and the name that its scores carry."""
+
     name: str
     criterion: Criterion
     options: Mapping[str, Any]
+
+    @property
+    def perfect(self) -> float:
+        """The best figure that there can be."""
+        return float(self.criterion.bounds[self.criterion.higher_is_better])
 
     def measure(self, pair: Pair) -> Measurement:
         """Call the criterion. A fault of its own is raised as a `PluginError` that names it."""
@@ -62,7 +70,9 @@ class BoundCriterion:
             self.name,
             summary=criterion.summary,
             higher_is_better=criterion.higher_is_better,
+            perfect=self.perfect,
             aspect=criterion.aspect,
+            featured=criterion.featured,
             priority=criterion.priority,
             reads_labels=criterion.reads_labels,
             options=recorded(self.options),
@@ -76,9 +86,9 @@ def bind_criteria(
     """The named criteria, or all. Each of `options` goes to those that have it."""
     if criteria is None:
         criteria = sorted(registry().all(Criterion), key=lambda criterion: criterion.priority)
-    judges: dict[str, BoundCriterion] = {}
+    bound: dict[str, BoundCriterion] = {}
     known: set[str] = set()
-    for wanted in [criteria] if isinstance(criteria, str | Criterion) else criteria:
+    for wanted in as_list(criteria):
         if not isinstance(wanted, str | Criterion):
             raise InputError(f"{wanted!r} is not a criterion. Give a name, such as 'trustworthiness'.")
         name, given = parse_spec(wanted) if isinstance(wanted, str) else ("", {})
@@ -87,7 +97,7 @@ def bind_criteria(
         known |= accepted
         values = resolve(criterion, {option: options[option] for option in accepted & options.keys()} | given)
         name = write_spec(criterion.name, given)
-        judges[name] = BoundCriterion(name, criterion, values)
+        bound[name] = BoundCriterion(name, criterion, values)
     for option in options.keys() - known:
         raise unknown_name("option of these criteria called", option, sorted(known))
-    return list(judges.values())
+    return list(bound.values())

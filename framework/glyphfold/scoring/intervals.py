@@ -4,23 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from math import isnan, nan
+from math import isfinite, isnan, nan, sqrt
 from typing import Any
 
 import numpy as np
 
 from glyphfold.dataset import Array, Dataset
-from glyphfold.errors import GlyphfoldError
 from glyphfold.results import Score
+from glyphfold.results.ranking import critical_value
 from glyphfold.scoring.criteria import BoundCriterion
+from glyphfold.scoring.held_out import HELD_OUT
 from glyphfold.scoring.measuring import Outcome
-from glyphfold.scoring.splits import HELD_OUT
 
 _SINGLE_PRECISION_ROWS = 100_000
 _ALWAYS_PER_ROW = 2_000_000
+_ENOUGH_SHUFFLES = 6
+_LEAST_APART = 0.2  # two classes are then told apart 6 times in 10
 
 
-def fitted_score(judge: BoundCriterion, layout: str, outcome: Outcome, rows: Array, whole: Dataset) -> Score:
+def fitted_score(
+    criterion: BoundCriterion, layout: str, outcome: Outcome, rows: Array, whole: Dataset
+) -> Score:
     """The score on all rows. `rows` gives the resident row behind each one that the criterion saw."""
     found, size = outcome.measurement, len(whole)
     rows = rows if whole.sample is None else whole.sample[rows]
@@ -39,70 +43,95 @@ def fitted_score(judge: BoundCriterion, layout: str, outcome: Outcome, rows: Arr
     if found.links is not None:
         details["links"] = rows[found.links].astype(np.int32)
     sampled = "" if whole.sample is None else f"Measured among the {len(whole.sample):,} rows held in memory."
+    row_error = nan if found.per_point is None else float(np.std(found.per_point)) / sqrt(len(rows))
     score = replace(
-        judge.blank(layout),
+        criterion.blank(layout),
         value=float(found.value),
         fitted=float(found.value),
-        chance=float(found.chance),
+        row_error=row_error if isfinite(row_error) else 0.0,
         exact=found.exact and not sampled,
         note=f"{found.note} {sampled}".strip(),
+        in_words=found.in_words(found.value) if found.in_words else "",
         per_class={name: float(value) for name, value in found.per_class.items()},
         per_point=per_point,
         details=details,
     )
-    return add_intervals(score, judge, found.replicates, 0.0, outcome.chances, 1.0)
+    score = add_chance(score, [outcome], 1.0)
+    if found.replicates is None:
+        return score
+    return add_interval(score, criterion, found.replicates, 1 / len(found.replicates))
 
 
 def held_out_score(
-    score: Score, judge: BoundCriterion, splits: Sequence[Outcome | GlyphfoldError], flattered: bool
+    score: Score, criterion: BoundCriterion, fitted: Outcome, splits: Sequence[Outcome]
 ) -> Score:
     """The fitted score, with the mean over the splits as its value."""
-    outcomes = [outcome for outcome in splits if isinstance(outcome, Outcome)]
-    if len(outcomes) < len(splits):
-        reason = next(outcome for outcome in splits if isinstance(outcome, GlyphfoldError))
-        return not_ranked(score, str(reason)) if flattered else score
-    values = np.array([outcome.measurement.value for outcome in outcomes])
-    exact = score.exact and all(outcome.measurement.exact for outcome in outcomes)
-    chance = float(np.mean([outcome.measurement.chance for outcome in outcomes]))
-    score = replace(score, value=float(values.mean()), chance=chance, held_out=True, exact=exact)
+    values, in_words = np.array([split.measurement.value for split in splits]), fitted.measurement.in_words
+    score = replace(
+        score,
+        value=float(values.mean()),
+        held_out=True,
+        exact=score.exact and all(split.measurement.exact for split in splits),
+        in_words=in_words(float(values.mean())) if in_words else "",
+    )
+    if len(splits) == 1:
+        score = replace(score, low=nan, high=nan, replicates=None, row_error=score.row_error / sqrt(HELD_OUT))
+        return add_chance(score, splits, 1.0)
     # The splits overlap, so they vary less than fresh data would (Nadeau and Bengio, 2003).
-    overlap = HELD_OUT / (1 - HELD_OUT)
-    chances = [chance for outcome in outcomes for chance in outcome.chances]
-    return add_intervals(score, judge, values, overlap, chances, 1 / len(values) + overlap)
+    share = 1 / len(splits) + HELD_OUT / (1 - HELD_OUT)
+    return add_interval(add_chance(score, splits, share), criterion, values, share)
 
 
 def not_ranked(score: Score, reason: str) -> Score:
-    """A supervised layout's score where no held-out figure can be had. Only `fitted` has a figure."""
-    note = f"Not ranked where labels are read, as it read them and could not be refitted. {reason}"
-    return replace(score, value=nan, low=nan, high=nan, ranked=False, note=note)
+    """A score that may flatter its layout. Only `fitted` keeps a figure."""
+    blank: dict[str, Any] = {"value": nan, "low": nan, "high": nan, "in_words": "", "replicates": None}
+    return replace(score, ranked=False, note=f"Not ranked on the classes, as {reason}", **blank)
 
 
-def add_intervals(
-    score: Score,
-    judge: BoundCriterion,
-    replicates: Array | None,
-    overlap: float,
-    chances: Sequence[float],
-    luck: float,
-) -> Score:
-    if chances:
-        by_formula = not isnan(score.chance)
-        chance = score.chance if by_formula else float(np.mean(chances))
-        # A mean of shuffles is itself in doubt.
-        score = replace(
-            score, chance=chance, chance_margin=_margin(chances, luck + (not by_formula) / len(chances))
-        )
-    if replicates is None:
-        return score
-    margin = _margin(replicates, 1 / len(replicates) + overlap)
-    low, high = np.clip([score.value - margin, score.value + margin], *judge.criterion.bounds)
+def add_interval(score: Score, criterion: BoundCriterion, replicates: Array, share: float) -> Score:
+    """Student's 95% interval of a mean that has `share` of the variance of one of its replicates."""
+    margin = _margin(replicates, share)
+    low, high = np.clip([score.value - margin, score.value + margin], *criterion.criterion.bounds)
     return replace(score, low=float(low), high=float(high), replicates=np.asarray(replicates, float))
+
+
+def add_chance(score: Score, outcomes: Sequence[Outcome], share: float) -> Score:
+    """Chance and its range, for a mean of the outcomes that has `share` of the variance of one."""
+    shuffled = [figure for outcome in outcomes for figure in outcome.shuffled]
+    chance = float(np.mean([outcome.measurement.chance for outcome in outcomes]))
+    if isnan(chance) and shuffled:
+        chance, share = float(np.mean(shuffled)), share + 1 / len(shuffled)  # that mean is uncertain too
+    spreads = [outcome.spread for outcome in outcomes if isfinite(outcome.spread)]
+    if len(shuffled) >= _ENOUGH_SHUFFLES or not spreads:
+        return replace(
+            score, chance=chance, chance_margin=_margin(shuffled, share), chance_shuffles=len(shuffled)
+        )
+    margin = critical_value(0.025) * sqrt(np.mean(np.square(spreads)) * share)
+    return replace(score, chance=chance, chance_margin=margin, chance_shuffles=0)
+
+
+def classes_apart(outcomes: Sequence[Outcome], independent: Array) -> Array:
+    """The classes whose rows get other guesses than those of every other class, beyond sampling error.
+
+    `independent` is the number of independent rows in each class.
+    """
+    tables = [(o.measurement.confusion, o.counts) for o in outcomes if o.measurement.confusion is not None]
+    if not tables:
+        return np.empty(0, np.intp)
+    counts = np.array([np.where(np.isnan(table[:, 0]), 0, count) for table, count in tables])
+    present = np.flatnonzero(total := counts.sum(axis=0))
+    guessed = sum(np.nan_to_num(table) * n[:, None] for (table, _), n in zip(tables, counts, strict=True))
+    shares = np.asarray(guessed)[np.ix_(present, present)] / total[present, None]
+    own, inverse = np.diag(shares), 1 / np.minimum(total[present], independent[present])
+    gap = (own[:, None] + own - shares - shares.T) / 2
+    # Were two classes alike, the gap would be 0 with this variance; doubled, as rows vote for each other.
+    variance = 2 * (own[:, None] + own + shares + shares.T) / 8 * (inverse[:, None] + inverse)
+    clear = gap > np.maximum(critical_value(0.025) * np.sqrt(variance), _LEAST_APART)
+    return np.asarray(present[(clear | np.eye(len(present), dtype=bool)).all(axis=1)])
 
 
 def _margin(values: Any, share_of_variance: float) -> float:
     """Half of a 95% Student interval."""
     if len(values) < 2:
         return 0.0
-    from scipy.special import stdtrit
-
-    return float(stdtrit(len(values) - 1, 0.975) * np.sqrt(np.var(values, ddof=1) * share_of_variance))
+    return critical_value(0.025, len(values)) * sqrt(np.var(values, ddof=1) * share_of_variance)

@@ -2,28 +2,46 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from math import isfinite, isnan, nan, sqrt
 
 import numpy as np
 
 from glyphfold.dataset import Array
-from glyphfold.errors import GlyphfoldError
-from glyphfold.pipeline.workspace import named_metric
+from glyphfold.errors import GlyphfoldError, NotApplicableError
+from glyphfold.pipeline.metrics import named_metric
 from glyphfold.plugin.contract import Measurement
+from glyphfold.results.ranking import NEGLIGIBLE
 from glyphfold.runtime.progress import stage
+from glyphfold.runtime.threads import in_threads
 from glyphfold.scoring.criteria import BoundCriterion
 from glyphfold.space import Pair, ScoringCache, Space
+from glyphfold.space.memo import Memo
 
 Key = tuple[str, str]
-"""A layout's name and a judge's."""
+"""A layout's name and a criterion's."""
+Wanted = Mapping[str, Sequence[BoundCriterion]]
+"""For each layout's name, the criteria to measure it by."""
+
+_CLEAR = 4  # standard deviations from chance, beyond which more shuffles would change nothing
+_LEAST_SPREAD = 0.012  # compactness of shuffled labels varies this much, however many the rows
+_SHUFFLED_ROWS, _ROW_SHUFFLES = 200, 12
+_THREADED_ROWS = 1500
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """A measurement, and what is known of how the figure would vary if there were nothing to find."""
+
     measurement: Measurement
-    chances: list[float] = field(default_factory=list)
-    """The figure after each shuffle. There are none where it is clear of a formula's chance."""
+    shuffled: Sequence[float] = ()
+    """The figure after each shuffle."""
+    spread: float = nan
+    """The standard deviation of shuffled figures, or a bound on it, for where they are too few to tell."""
+    counts: Array | None = None
+    """With a confusion matrix, how many rows of each class were measured."""
 
 
 Outcomes = dict[Key, Outcome | GlyphfoldError]
@@ -34,63 +52,195 @@ class ScoringSettings:
     """How a run measures."""
 
     seed: int
-    exact: bool
-    shuffles: int = 0
+    exact: bool = False
+    shuffles: tuple[int, int] = (0, 0)
+    """The fewest and the most times to shuffle. It stops at the fewest where a figure is far from chance."""
+    shuffle_labels: bool = True
+    """False where the chance of criteria that read labels will come from held-out rows."""
     title: str = ""
     share: float = 1.0
-    label_shuffles: bool = True
-    """False where the chance of criteria that read labels will come from held-out rows."""
+    """Of the data's rows, the share that is measured."""
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """Measures layouts against one space. What it learns of the data serves every later call."""
+
+    data: Space
+    settings: ScoringSettings
+    groups: Array | None = None
+    _shuffles: Memo = field(default_factory=Memo)
 
     def measure(
-        self, data: Space, layouts: Mapping[str, Array | None], wanted: Mapping[str, Sequence[BoundCriterion]]
+        self, layouts: Mapping[str, Array | None], wanted: Wanted, training: Mapping[str, Space] = {}
     ) -> Outcomes:
-        """Each layout, given in the slots of `data`, by its judges. None stands for the data itself."""
-        outcomes: Outcomes = {}
+        """Each layout, given in the order of `data`, by its criteria. None stands for the data itself.
+
+        Where the rows are held out, `training` has each layout's `Pair.training`.
+        """
+        self._shuffles.clear()
         drawn = {name: at for name, at in layouts.items() if at is not None and wanted.get(name)}
-        pairs = self._pairs(data, drawn, wanted)
-        pairs |= {name: self._trial(data, [data]).pair(0) for name in layouts if layouts[name] is None}
-        shuffled: list[dict[str, Pair]] = []
-
-        def by_chance(name: str, judge: BoundCriterion) -> Iterator[Pair]:
-            rng = np.random.default_rng([self.seed, 1])
-            for turn in range(
-                self.shuffles if self.label_shuffles or not judge.criterion.reads_labels else 0
-            ):
-                order = rng.permutation(len(data))
-                if judge.criterion.reads_labels:
-                    yield pairs[name].relabel(data.labels[order])
-                elif name in drawn:
-                    if turn == len(shuffled):
-                        shuffled.append(self._pairs(data, {n: at[order] for n, at in drawn.items()}, {}))
-                    yield shuffled[turn][name]
-
-        todo = [(name, judge) for name in pairs for judge in wanted.get(name, ())]
-        with stage(self.title, len(todo)) as advance:
-            # Those that sweep go first: the neighbours that a sweep finds then serve the others.
-            for name, judge in sorted(todo, key=lambda item: not item[1].criterion.uses):
-                try:
-                    found = judge.measure(pairs[name])
-                    # A formula for chance does not say how far luck reaches, which is well under 1/√N.
-                    reach = len(data) ** -0.5 if found.replicates is None else -1  # an interval says it
-                    clear = abs(found.value - found.chance) > reach
-                    chances = [] if clear else [judge.measure(pair).value for pair in by_chance(name, judge)]
-                    outcomes[name, judge.name] = Outcome(found, chances)
-                except GlyphfoldError as error:
-                    outcomes[name, judge.name] = error
-                advance()
+        pairs = self._pairs(self.data, drawn, wanted, training)
+        pairs |= {
+            name: self._cache(self.data, [self.data], [training.get(name)]).pair(0)
+            for name in layouts
+            if layouts[name] is None
+        }
+        todo: dict[str, list[tuple[str, BoundCriterion]]] = {}
+        # Those that sweep the distances go first: the neighbours that a sweep finds then serve the others.
+        for item in sorted(((n, c) for n in pairs for c in wanted.get(n, ())), key=_does_not_sweep):
+            todo.setdefault(item[1].name, []).append(item)
+        outcomes: Outcomes = {}
+        with stage(self.settings.title, sum(map(len, todo.values()))) as advance:
+            attempt = partial(self._attempt, pairs, wanted, advance)
+            for items in todo.values():
+                found = self._each(attempt, items, pairs)
+                outcomes |= {(name, c.name): outcome for (name, c), outcome in found}
         return outcomes
 
-    def _pairs(
-        self, data: Space, layouts: Mapping[str, Array], wanted: Mapping[str, Sequence[BoundCriterion]]
-    ) -> dict[str, Pair]:
-        trial = self._trial(data, [Space.of_positions(at, data.categories) for at in layouts.values()])
-        for judge in (judge for name in layouts for judge in wanted.get(name, ())):
-            for use in judge.criterion.uses:
-                k = (judge.options.get("k") or 20) if use == "ranks" else 0
-                trial.expected[use] = max(k, trial.expected.get(use, 0))
-        return {name: trial.pair(index) for index, name in enumerate(layouts)}
+    def _each(
+        self,
+        attempt: Callable[[tuple[str, BoundCriterion]], Outcome | GlyphfoldError],
+        items: list[tuple[str, BoundCriterion]],
+        pairs: Mapping[str, Pair],
+    ) -> list[tuple[tuple[str, BoundCriterion], Outcome | GlyphfoldError]]:
+        """One criterion of several layouts. Work that is shared or long runs alone, with every core."""
+        criterion = items[0][1].criterion
+        together = criterion.thread_safe and len(self.data) > _THREADED_ROWS and not self.settings.exact
+        threaded = [item for item in items if together and not pairs[item[0]].is_original]
+        threaded = threaded[1:] if criterion.uses else threaded
+        alone = [item for item in items if item not in threaded]
+        found = [*map(attempt, alone), *in_threads(attempt, threaded)]
+        return list(zip(alone + threaded, found, strict=True))
 
-    def _trial(self, data: Space, layouts: Sequence[Space]) -> ScoringCache:
+    def _attempt(
+        self,
+        pairs: Mapping[str, Pair],
+        wanted: Wanted,
+        advance: Callable[[], None],
+        item: tuple[str, BoundCriterion],
+    ) -> Outcome | GlyphfoldError:
+        name, criterion = item
+        pair = pairs[name]
+        try:
+            found = criterion.measure(pair)
+            shuffled, spread = self._by_chance(name, criterion, pair, found, wanted)
+        except GlyphfoldError as error:
+            return error
+        finally:
+            advance()
+        counts = None
+        if found.confusion is not None:
+            labels = pair.labels if found.rows is None else pair.labels[found.rows]
+            counts = np.bincount(labels, minlength=len(pair.classes))
+        return Outcome(found, shuffled, spread, counts)
+
+    def _by_chance(
+        self, name: str, criterion: BoundCriterion, pair: Pair, found: Measurement, wanted: Wanted
+    ) -> tuple[list[float], float]:
+        """An outcome's `shuffled` and `spread`. Shuffling goes on only while it could change a claim."""
+        reads_labels, by_formula = criterion.criterion.reads_labels, not isnan(found.chance)
+        if not isnan(found.chance_spread):
+            return [], found.chance_spread
+        if not (self.settings.shuffle_labels if reads_labels else self.settings.shuffles[1]):
+            return [], nan
+        if pair.is_original and not reads_labels:
+            return [], nan
+        fewest, most = (0 if by_formula else self.settings.shuffles[0]), self.settings.shuffles[1]
+        rows, bound = len(pair), self._label_spread() if reads_labels else len(pair) ** -0.5
+        if by_formula and not reads_labels:  # only the spread is sought, and it falls as the rows grow
+            rows, most = min(rows, _SHUFFLED_ROWS), _ROW_SHUFFLES
+        figures: list[float] = []
+        spread = nan
+        for turn in range(most + 1):
+            chance = found.chance if by_formula else float(np.mean(figures or [nan]))
+            scale = (
+                abs(criterion.perfect - chance) if isfinite(criterion.perfect) else 1 if by_formula else nan
+            )
+            lead = (found.value - chance) * (1 if criterion.criterion.higher_is_better else -1)
+            spread = bound * scale
+            if turn == most or (turn >= fewest and (lead > _CLEAR * spread or lead < NEGLIGIBLE * scale)):
+                break
+            if reads_labels:
+                other = pair.relabel(self._shuffles.once(turn, partial(self._shuffled_labels, turn)))
+            else:
+                make = partial(self._shuffled_rows, pair.positions[:rows], wanted[name], turn)
+                other = self._shuffles.once((name, rows, turn), make)
+            try:
+                figure = criterion.measure(other)
+            except NotApplicableError:  # shuffling groups can leave a class without rows
+                continue
+            deviation = (figure.value - figure.chance) * sqrt(rows / len(pair))
+            figures.append(figure.value if isnan(deviation) or not by_formula else found.chance + deviation)
+        return figures, spread
+
+    def _label_spread(self) -> float:
+        """Twice the most that a balanced accuracy varies by chance, with a group counting as one row."""
+
+        def bound() -> float:
+            sizes = independent_rows(self.data.labels, self.groups)
+            return max(float(np.sqrt((1 / sizes[sizes > 0]).mean() / np.count_nonzero(sizes))), _LEAST_SPREAD)
+
+        return self._shuffles.once("spread", bound)
+
+    def _shuffled_labels(self, turn: int) -> Array:
+        """The labels in a random order. With groups, each takes the labels of another, in a random order."""
+        rng, labels = np.random.default_rng([self.settings.seed, 1, turn]), self.data.labels
+        order = rng.permutation(len(labels))
+        if self.groups is None:
+            return labels[order]
+        _, groups, sizes = np.unique(self.groups, return_inverse=True, return_counts=True)
+        order, starts = order[np.argsort(groups[order], kind="stable")], np.cumsum(sizes) - sizes
+        own = np.repeat(np.arange(len(sizes)), sizes)
+        donor = rng.permutation(len(sizes))[own]
+        shuffled = np.empty_like(labels)
+        places = starts[donor] + (np.arange(len(labels)) - starts[own]) * sizes[donor] // sizes[own]
+        shuffled[order] = labels[order[places]]
+        return shuffled
+
+    def _shuffled_rows(self, positions: Array, criteria: Sequence[BoundCriterion], turn: int) -> Pair:
+        """The first rows of the data, which are a fair sample, beside their positions in a random order."""
+        rows = len(positions)
+        data = self.data if rows == len(self.data) else self.data.take(slice(rows))
+        order = np.random.default_rng([self.settings.seed, 1, turn]).permutation(rows)
+        return self._pairs(data, {"": positions[order]}, {"": criteria}, {})[""]
+
+    def _pairs(
+        self, data: Space, layouts: Mapping[str, Array], wanted: Wanted, training: Mapping[str, Space]
+    ) -> dict[str, Pair]:
+        spaces = [Space.of_positions(at, data.categories) for at in layouts.values()]
+        others = [training.get(name) for name in layouts]
+        others = [
+            other and space.admit(other.source).relabel(other.categories)
+            for space, other in zip(spaces, others, strict=True)
+        ]
+        cache = self._cache(data, spaces, others)
+        for criterion in (criterion for name in layouts for criterion in wanted.get(name, ())):
+            for use in criterion.criterion.uses:
+                k = (criterion.options.get("k") or 20) if use == "ranks" else 0
+                cache.expected[use] = max(k, cache.expected.get(use, 0))
+        return {name: cache.pair(index) for index, name in enumerate(layouts)}
+
+    def _cache(self, data: Space, layouts: Sequence[Space], training: Sequence[Space | None]) -> ScoringCache:
         return ScoringCache(
-            data, layouts, seed=self.seed, exact=self.exact, share=self.share, metrics=named_metric
+            data,
+            layouts,
+            seed=self.settings.seed,
+            exact=self.settings.exact,
+            share=self.settings.share,
+            metrics=named_metric,
+            groups=None if self.groups is None else self.groups[: len(data)],
+            training=training,
         )
+
+
+def independent_rows(labels: Array, groups: Array | None) -> Array:
+    """For each class, its rows or, where there are groups, the groups that hold any of them."""
+    if groups is None:
+        return np.bincount(labels)
+    classes = int(labels.max()) + 1
+    return np.bincount(np.unique(groups.astype(np.int64) * classes + labels) % classes)
+
+
+def _does_not_sweep(item: tuple[str, BoundCriterion]) -> bool:
+    return not item[1].criterion.uses

@@ -11,7 +11,8 @@ import numpy as np
 
 from glyphfold.dataset import Array, Categories, grouped
 from glyphfold.runtime.memory import require_memory
-from glyphfold.runtime.threads import blocks
+from glyphfold.runtime.threads import blocks, in_threads
+from glyphfold.space.estimates import DEPTH, Estimates
 from glyphfold.space.fit import FitMetric
 from glyphfold.space.memo import Memo
 from glyphfold.space.space import Space
@@ -29,6 +30,7 @@ QUERIES = 2600
 CURVE_PAIRS = 1e8
 ALL_PAIRS_ROWS = 2000
 _CHEAP = 64
+_THINNED_ROWS = 20_000  # with more, a query is measured against samples of the other rows
 
 
 class ScoringCache:
@@ -43,9 +45,12 @@ class ScoringCache:
         exact: bool = False,
         share: float = 1.0,
         metrics: Callable[[str], FitMetric] | None = None,
+        groups: Array | None = None,
+        training: Sequence[Space | None] = (),
     ) -> None:
         self.data, self.layouts, self.metrics = data, tuple(layouts), metrics
         self.seed, self.exact, self.share = seed, exact, share
+        self.groups, self.training = groups, tuple(training) or (None,) * len(layouts)
         self.expected: dict[str, int] = {}
         """What criteria will ask for: "ranks" with their k, "sums", "curve"."""
         self.memo = Memo()
@@ -70,14 +75,22 @@ class ScoringCache:
         if what not in found or (k and found["ranks"].in_data.shape[1] < k):
             wanted = {name: n for name, n in self.expected.items() if name not in found}
             wanted[what] = max(k, wanted.get(what, 0))
-            size, count = len(self.data), len(self.queries)
-            curved = count if self.exact else min(count, max(10 * BATCHES, int(CURVE_PAIRS // size)))
-            depth = min(wanted.get("ranks", 0), size - 1)
-            curved = curved if "curve" in wanted and size > 2 else 0
-            sweep = Sweep(self.data, self.layouts, self.queries, depth, "sums" in wanted, curved)
-            for kept, new in zip(self._found, sweep.run(), strict=True):
+            for kept, new in zip(self._found, self._gather(wanted), strict=True):
                 kept.update(new)
         return found[what]
+
+    def _gather(self, wanted: dict[str, int]) -> list[dict[str, Any]]:
+        data, size, count = self.data, len(self.data), len(self.queries)
+        k = min(wanted.get("ranks", 0), size - 1)
+        if size > max(count, _THINNED_ROWS) and not data.source.pairwise and data is not self.layouts[0]:
+            depth = max(k, DEPTH)
+            estimates = data.shared(
+                ("estimates", self.seed, depth), lambda: Estimates(data, self.queries, depth)
+            )
+            return in_threads(lambda layout: estimates.of(layout, wanted, k), self.layouts, "Scoring layouts")
+        curved = count if self.exact else min(count, max(10 * BATCHES, int(CURVE_PAIRS // size)))
+        curved = curved if "curve" in wanted and size > 2 else 0
+        return Sweep(data, self.layouts, self.queries, k, "sums" in wanted, curved).run()
 
 
 @dataclass(frozen=True)
@@ -87,7 +100,7 @@ class Pair:
     data: Space
     layout: Space
     """Euclidean on the positions; or the data again, where the data itself is being scored."""
-    _trial: ScoringCache
+    _cache: ScoringCache
     _index: int
 
     def __len__(self) -> int:
@@ -100,7 +113,7 @@ class Pair:
     @property
     def is_original(self) -> bool:
         """The data itself is being scored."""
-        return self._trial.layouts[self._index] is self._trial.data
+        return self._cache.layouts[self._index] is self._cache.data
 
     @property
     def labels(self) -> Array:
@@ -114,32 +127,45 @@ class Pair:
     @property
     def queries(self) -> Array:
         """The rows to measure, each against all rows: every row, or a seeded sample where they are many."""
-        return self._trial.queries
+        return self._cache.queries
 
     @property
     def share(self) -> float:
         """The share of the data's rows that are here: less than 1 for held-out rows."""
-        return self._trial.share
+        return self._cache.share
+
+    @property
+    def groups(self) -> Array | None:
+        """Each row's group, as a number, where the rows of a group are not independent; else None."""
+        return self._cache.groups
+
+    @property
+    def training(self) -> Space | None:
+        """Where these rows are held out: the rows that were not, in the same layout and with their labels.
+
+        Their positions may owe something to their labels, so they may vote but must not be scored.
+        """
+        return self._cache.training[self._index]
 
     @property
     def insists_on_exact(self) -> bool:
         """The user asked for exact figures, however long they take."""
-        return self._trial.exact
+        return self._cache.exact
 
     def random(self) -> np.random.Generator:
         """A seeded generator, which gives every layout the same numbers."""
-        return np.random.default_rng(self._trial.seed)
+        return np.random.default_rng(self._cache.seed)
 
     def layout_under(self, metric: str) -> Space:
         """The layout with the named metric in place of the Euclidean."""
-        assert self._trial.metrics is not None
-        fit = self._trial.metrics(metric)
+        assert self._cache.metrics is not None
+        fit = self._cache.metrics(metric)
         space = self.shared((self._index, metric), lambda: self.layout.under(fit))
         return space.relabel(self.layout.categories)
 
     def members(self, rows: Array) -> dict[str, Array]:
         """For each class that has any of `rows`, their positions in `rows`. It is for `per_class` figures."""
-        categories = self.layout.categories or self._trial.layouts[self._index].categories
+        categories = self.layout.categories or self._cache.layouts[self._index].categories
         if categories is None:
             return {}
         _unlabelled, *groups = grouped(categories.codes[rows] + 1, len(categories.names) + 1)
@@ -152,19 +178,19 @@ class Pair:
 
     def shared(self, key: Hashable, compute: Callable[[], Shared]) -> Shared:
         """Compute something of the data once, for all layouts."""
-        return self._trial.memo.once(key, compute)
+        return self._cache.memo.once(key, compute)
 
     def ranks(self, k: int) -> Ranks:
         """Where each query's `k` nearest rows in one space stand in the other."""
-        return Ranks(*(side[:, :k] for side in self._trial.gathered(self._index, "ranks", k)))
+        return Ranks(*(side[:, :k] for side in self._cache.gathered(self._index, "ranks", k)))
 
     def sums(self) -> Sums:
         """Sums of each query's distances in the two spaces."""
-        return Sums(*self._trial.gathered(self._index, "sums"))
+        return Sums(*self._cache.gathered(self._index, "sums"))
 
     def curve(self) -> Curve:
         """Neighbours kept at every scale. It needs a sort for each row, so it samples sooner."""
-        return Curve(*self._trial.gathered(self._index, "curve"))
+        return Curve(*self._cache.gathered(self._index, "curve"))
 
     def distances(self, *, sampled: bool = False) -> tuple[Array, Array]:
         """The same pairs' distances in the data and in the layout.

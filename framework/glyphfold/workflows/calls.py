@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from glyphfold.dataset import Dataset, dense
-from glyphfold.errors import GlyphfoldError, InputError, NotApplicableError, blamed_on
+from glyphfold.errors import InputError, NotApplicableError, blamed_on
 from glyphfold.inputs import load, split_options
 from glyphfold.pipeline.cluster import on_cluster
 from glyphfold.pipeline.embedding import lay_out
@@ -20,9 +20,9 @@ from glyphfold.plugin.contract import Criterion, Descriptor, Metric
 from glyphfold.plugin.registry import registry
 from glyphfold.results import ORIGINAL, Layout, Score
 from glyphfold.results.names import parse_spec
+from glyphfold.runtime.arguments import as_list
 from glyphfold.scoring.criteria import bind_criteria
-from glyphfold.scoring.measuring import ScoringSettings
-from glyphfold.scoring.scoring import Subject, score_as_given
+from glyphfold.scoring.scores import Scoring, Subject
 from glyphfold.scoring.updating import add_scores
 from glyphfold.study import Study
 
@@ -59,27 +59,17 @@ def score(
     workspace.require(workspace.spec)
     subject: Subject = workspace.spec if layout is None else external_layout(workspace, None, layout)
     name = subject.name if isinstance(subject, Layout) else ORIGINAL
-    found: dict[str, Score | GlyphfoldError] = {}
-    judges = bind_criteria(criteria, options)
-    for judge in judges:
-        try:
-            workspace.check_needs(judge.criterion)
-            if layout is None and judge.criterion.needs_layout:
-                raise NotApplicableError("It compares a layout with the data. Give it a layout.")
-        except NotApplicableError as error:
-            found[judge.name] = error
-    wanted = {name: [judge for judge in judges if judge.name not in found]}
-    if criteria is None or not found:
-        measured = score_as_given(
-            workspace, {name: subject}, wanted, ScoringSettings(checked_seed(seed), exact)
-        )
-        found |= {criterion: result for (_, criterion), result in measured.items()}
-    for criterion, result in found.items():
-        if isinstance(result, NotApplicableError) and criteria is not None:
-            raise NotApplicableError(f"{criterion} does not apply. {result}")
-        if isinstance(result, GlyphfoldError) and not isinstance(result, NotApplicableError):
+    bound = bind_criteria(criteria, options)
+    found = Scoring(workspace, {name: subject}, checked_seed(seed), exact).as_given({name: bound})
+    scores = {}
+    for criterion in bound:
+        if isinstance(result := found[name, criterion.name], Score):
+            scores[criterion.name] = result
+        elif not isinstance(result, NotApplicableError):
             raise result
-    return {judge.name: result for judge in judges if isinstance(result := found[judge.name], Score)}
+        elif criteria is not None:
+            raise NotApplicableError(f"{criterion.name} does not apply. {result}")
+    return scores
 
 
 def compare(
@@ -108,7 +98,7 @@ def compare(
     reading, options = split_options(options)
     workspace, specs = _distance_specs(load(data, **reading), metrics, spaces)
     study = Study(workspace.whole, seed=checked_seed(seed))
-    judges = bind_criteria(criteria, options)
+    bound = bind_criteria(criteria, options)
     asked = [] if methods is None else named_items(methods)
     external = [item for item in asked if is_positions(item[1])]
     external += named_items(study.data.layouts if layouts is None else layouts)
@@ -120,9 +110,9 @@ def compare(
     to_fit = None if methods is None else [item for item in asked if not is_positions(item[1])]
     recipes = plan(study, workspace, to_fit, specs, dims)
     used = [registry().find(Metric, parse_spec(r.metric)[0]) for r in {*specs, *(r.spec for r in recipes)}]
-    with on_cluster(client, [*used, *(r.embedder for r in recipes), *(judge.criterion for judge in judges)]):
+    with on_cluster(client, [*used, *(r.embedder for r in recipes), *(c.criterion for c in bound)]):
         add_layouts(study, workspace, recipes, named=methods is not None)
-        add_scores(study, workspace, judges, specs, named=criteria is not None, exact=exact)
+        add_scores(study, workspace, bound, specs, named=criteria is not None, exact=exact)
     settings = {"dims": dims, "metrics": metrics, "spaces": spaces, "seed": seed, "exact": exact, **options}
     study.commands.append(_call(study.data, to_fit, criteria, own, settings))
     return study
@@ -131,7 +121,7 @@ def compare(
 def _distance_specs(
     data: Dataset, metrics: Sequence[str], spaces: Sequence[str]
 ) -> tuple[Workspace, list[DistanceSpec]]:
-    metrics, spaces = ([given] if isinstance(given, str) else given for given in (metrics, spaces))
+    metrics, spaces = as_list(metrics), as_list(spaces)
     if data.pairwise and (metrics or spaces):
         raise InputError("The data is a matrix of rows against rows, so it takes no metric or feature space.")
     specs = [DistanceSpec(m, s) for s in spaces or [data.space] for m in metrics or [data.metric]]

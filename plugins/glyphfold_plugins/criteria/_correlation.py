@@ -1,10 +1,14 @@
-"""Pearson's correlation from sums."""
+"""What the correlations of distances share."""
 
 from __future__ import annotations
 
 from typing import Any
 
 import numpy as np
+
+
+def correlation_in_words(value: float) -> str:
+    return f"has a correlation of {value:z.2f} with them"
 
 
 def correlation(count: float, d: Any, e: Any, dd: Any, ee: Any, de: Any) -> Any:

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Annotated
 
 import numpy as np
 
-from glyphfold.api import Array, InputError, Measurement, NotApplicableError, Pair
+from glyphfold.api import Array, InputError, Measurement, Pair
 
 K = Annotated[int, "How many neighbours count; fewer are taken where the rows are too few."]
-ClassK = Annotated[int | None, "How many neighbours count. By default 20, or fewer where classes are small."]
-
-_USUAL = 20
-_FEWEST = 5
 
 
 def fitting(k: int, most: int) -> tuple[int, str]:
@@ -22,17 +19,16 @@ def fitting(k: int, most: int) -> tuple[int, str]:
     return min(k, most), "" if k <= most else f"k is {most}, as the rows are too few for {k}."
 
 
-def fitting_classes(pair: Pair, k: int | None) -> tuple[int, str]:
-    """By default a neighbourhood as wide as 20 of all rows, unless that would outvote the smallest class."""
-    if k is not None:
-        return fitting(k, len(pair) - 1)
-    mates = np.bincount(pair.labels) - 1
-    if not len(mates := mates[mates > 0]):
-        raise NotApplicableError("Every class has only one row.")
-    if mates.min() >= (usual := round(_USUAL * pair.share)):
-        return usual, ""
-    k = int(max((mates.min() + 1) // 2, min(_FEWEST, (np.median(mates) + 1) // 2)))
-    return k, f"k is {k}, as a class has too few rows for {usual}."
+def kept_share(pair: Pair, k: int) -> Array:
+    """For each query, the share of its `k` nearest rows in the data that are its nearest in the layout."""
+    return np.asarray((pair.ranks(k).in_data <= k).mean(axis=1))
+
+
+def kept_in_words(kept: Array, k: int) -> Callable[[float], str]:
+    """What any of these criteria comes to, whatever its own figure."""
+    count = float(kept.mean()) * k
+    said = f"{count:.0f}" if count >= 2 else f"{count:.1f}" if count >= 0.05 else "hardly any"
+    return lambda _: f"keeps {said} of each row's {k} nearest rows"
 
 
 def rank_excess(pair: Pair, k: int, side: str) -> Measurement:
@@ -43,4 +39,5 @@ def rank_excess(pair: Pair, k: int, side: str) -> Measurement:
     scale = 2 / (k * (2 * size - 3 * k - 1))
     by_chance = k * (size - k) * (size - k - 1) / (2 * (size - 1))
     per_row = 1 - scale * np.maximum(ranks - k, 0).sum(axis=1)
-    return Measurement.of_rows(pair, per_row, chance=1 - scale * by_chance, note=note)
+    words = kept_in_words(kept_share(pair, k), k)
+    return Measurement.of_rows(pair, per_row, chance=1 - scale * by_chance, note=note, in_words=words)

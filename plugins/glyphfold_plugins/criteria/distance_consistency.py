@@ -48,8 +48,8 @@ PLUGIN = Criterion(
     distance_consistency,
     reads_labels=True,
     needs_layout=False,
-    any_order=True,
     bounds=(0, 1),
     aspect="classes",
+    thread_safe=True,
     priority=62,
 )

@@ -1,4 +1,4 @@
-"""The interval criterion of Saidov (2017), as a judge of layouts."""
+"""The interval criterion of Saidov (2017), applied to a layout's axes."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ PLUGIN = Criterion(
     reads_labels=True,
     bounds=(0, 1),
     needs_layout=False,
-    any_order=True,
     aspect="classes",
+    thread_safe=True,
     priority=64,
 )

@@ -1,7 +1,7 @@
 """Pearson's correlation of pairwise distances."""
 
 from glyphfold.api import Array, Criterion, Measurement, Pair
-from glyphfold_plugins.criteria._correlation import correlation
+from glyphfold_plugins.criteria._correlation import correlation, correlation_in_words
 
 
 def pearson(pair: Pair) -> Measurement:
@@ -11,7 +11,9 @@ def pearson(pair: Pair) -> Measurement:
     def pooled(rows: Array) -> float:
         return float(correlation(others * len(rows), *(side[rows].sum() for side in sums)))
 
-    return Measurement.of_rows(pair, correlation(others, *sums), figure=pooled, chance=0)
+    return Measurement.of_rows(
+        pair, correlation(others, *sums), figure=pooled, chance=0, in_words=correlation_in_words
+    )
 
 
-PLUGIN = Criterion("pearson", pearson, bounds=(-1, 1), aspect="distances", priority=55, uses=("sums",))
+PLUGIN = Criterion("pearson", pearson, bounds=(-1, 1), aspect="distances", priority=35, uses=("sums",))

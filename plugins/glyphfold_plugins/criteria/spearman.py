@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from glyphfold.api import Array, Criterion, Measurement, Pair, Space
-from glyphfold_plugins.criteria._correlation import correlation
+from glyphfold_plugins.criteria._correlation import correlation, correlation_in_words
 
 
 def spearman(pair: Pair) -> Measurement:
@@ -19,8 +19,9 @@ def spearman(pair: Pair) -> Measurement:
     ]
     value = float(correlation(d.size, *map(np.sum, sums)))
     if d.ndim == 1:
-        return Measurement(value, chance=0)
-    return Measurement(value, chance=0, exact=False, replicates=correlation(d.shape[1], *sums))
+        return Measurement(value, chance=0, in_words=correlation_in_words)
+    batches = correlation(d.shape[1], *sums)
+    return Measurement(value, chance=0, exact=False, replicates=batches, in_words=correlation_in_words)
 
 
 def _ranks(distances: Array, space: Space) -> Array:
@@ -34,4 +35,4 @@ def _ranks(distances: Array, space: Space) -> Array:
     return ranks.reshape(distances.shape)
 
 
-PLUGIN = Criterion("spearman", spearman, bounds=(-1, 1), aspect="distances", priority=56)
+PLUGIN = Criterion("spearman", spearman, bounds=(-1, 1), aspect="distances", priority=56, thread_safe=True)

@@ -26,7 +26,12 @@ def stress(pair: Pair) -> Measurement:
     shepard = np.column_stack([side.ravel() for side in pair.distances(sampled=True)]).astype(np.float32)
     per_row = _left(dd, ee, de, _scale(ee.sum(), de.sum()))
     return Measurement.of_rows(
-        pair, per_row, figure=at_best_scale, chance=chance, details={"shepard": shepard}
+        pair,
+        per_row,
+        figure=at_best_scale,
+        chance=chance,
+        details={"shepard": shepard},
+        in_words=lambda value: f"is off by {value:.0%}, where a shuffled layout is off by {chance:.0%}",
     )
 
 

@@ -17,7 +17,8 @@ from glyphfold.api import Array, Criterion, Measurement, NotApplicableError, Pai
 from glyphfold_plugins.criteria.compactness import by_blocks, by_trees
 from glyphfold_plugins.criteria.compactness.relation import Relation, TooManyTiesError, distinct
 
-_BLOCK_WORK = 1e11  # rows² × the cost of a distance that takes a few seconds
+_EXACT_WORK = 1e11  # rows² × the cost of a distance that takes a few seconds
+_SAMPLE_WORK = 1e9
 
 
 def compactness(
@@ -32,12 +33,16 @@ def compactness(
     if np.count_nonzero(np.bincount(pair.labels)) < 2:
         raise NotApplicableError("It needs rows of at least two classes.")
     space = pair.layout if pair.is_original and metric is None else pair.layout_under(metric or "zhuravlev")
-    affordable = max(by_blocks.AT_ONCE, isqrt(int(_BLOCK_WORK / (space.cost + 30))))
+    # Held-out rows are sampled when all the rows would be.
+    affordable, sampled = (
+        max(by_blocks.AT_ONCE, isqrt(int(work / (space.cost + 30))))
+        for work in (_EXACT_WORK * pair.share**2, _SAMPLE_WORK)
+    )
     why = "there are too many for exact compactness under this metric in this many dimensions"
     try:
         if relation := _related(space, inf if pair.insists_on_exact else affordable):
             return _measured(relation, pair.labels, pair.classes)
-        rows = stratified(pair.labels, affordable, pair.random(), rare=1)
+        rows = stratified(pair.labels, min(affordable, sampled), pair.random(), rare=1)
         relation = _related(space.take(rows), len(rows))
     except TooManyTiesError:
         why = "too many of their distances are equal, or nearly so"
@@ -87,4 +92,6 @@ PLUGIN = Criterion(
     needs_layout=False,
     aspect="classes",
     priority=30,
+    featured=True,
+    thread_safe=True,
 )

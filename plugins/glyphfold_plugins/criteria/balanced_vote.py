@@ -1,0 +1,148 @@
+"""A nearest-neighbour vote that a rare class can win, with a formula for how it varies by chance."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from math import sqrt
+
+import numpy as np
+
+from glyphfold.api import Array, Criterion, Measurement, NotApplicableError, Pair, grouped
+from glyphfold_plugins.criteria import _voting as voting
+
+_FEWEST_ROWS = 5
+_MOST_VOTERS = 8000
+_MOST_IMBALANCE = 50
+_FEW_GROUPS = 4
+
+
+def balanced_vote(pair: Pair) -> Measurement:
+    """How often a row's neighbours vote for its class, when every class has the same voting power.
+
+    A vote weighs one over the size of the voter's class. Held-out rows are voted on by the rows that were
+    not held out, and no row votes on its own group.
+    """
+    labels, counted = pair.labels, _counted_classes(pair)
+    rows = np.concatenate([pair.queries, voting.rare_rows(pair)])
+    rows = rows[counted[labels[rows]]]
+    rows = rows[voting.class_by_class(pair, rows)]
+    own = labels[rows]
+    present = np.flatnonzero(sizes := np.bincount(own, minlength=len(counted)))
+    if len(present) < 2:
+        raise NotApplicableError("It needs two classes that each have several independent rows.")
+    guesses = voting.shares_of_win(_tallies(pair, rows, counted))
+    right = guesses[own, np.arange(len(rows))]
+    confusion = np.full((len(counted), len(counted)), np.nan)
+    confusion[present] = [guesses[:, members].mean(axis=1) for members in grouped(own) if len(members)]
+    spread = _spread(guesses, own, sizes, None if pair.groups is None else pair.groups[rows])
+    left_out = np.count_nonzero(np.bincount(labels, minlength=len(counted))[~counted])
+    figure = voting.balanced(own, right)
+    if len(pair.queries) < len(pair):
+        found = Measurement.of_rows(pair, right, rows=rows, figure=figure)
+    else:  # rows that take no part do not make it an estimate
+        per_class = {pair.classes[code]: float(confusion[code, code]) for code in present}
+        found = Measurement(figure(np.arange(len(rows))), right, rows, per_class)
+    return replace(
+        found,
+        chance=float(guesses[present].mean()),
+        # Rows that vote for each other double the variance.
+        chance_spread=spread * (sqrt(2) if pair.training is None else 1),
+        confusion=confusion,
+        in_words=voting.right_in_words(len(present)),
+        note=f"Classes too small to take part: {left_out:,}." if left_out else "",
+    )
+
+
+def _counted_classes(pair: Pair) -> Array:
+    """Whether each class takes part. One of under five rows does not, unless nearly all are so small."""
+    sizes = np.bincount(pair.labels, minlength=len(pair.classes))
+    if pair.training is not None:
+        voters = np.bincount(pair.training.labels, minlength=len(sizes))
+        sizes = np.where(voters > 0, np.maximum(sizes + voters, 2), 0)
+    elif pair.groups is not None:
+        held = np.unique(pair.groups.astype(np.int64) * len(sizes) + pair.labels) % len(sizes)
+        sizes = np.where(np.bincount(held, minlength=len(sizes)) > 1, sizes, 0)
+    large = sizes >= _FEWEST_ROWS
+    return np.asarray(large if large.sum() >= 2 and 2 * sizes[large].sum() > sizes.sum() else sizes >= 2)
+
+
+def _tallies(pair: Pair, rows: Array, counted: Array) -> Array:
+    """Classes by `rows`: the weighted votes of each row's nearest voters."""
+    among = pair.layout if pair.training is None else pair.training
+    labels, classes = among.labels, len(counted)
+
+    def tallies(asked: Array, eligible: Array, with_itself: bool = False) -> Array:
+        voters, sizes = _voters(labels, eligible, classes)
+        k = _neighbors(sizes)
+        nearest = voters[voting.nearest(pair.layout, k + with_itself, asked, among, voters)]
+        weights = np.maximum(sizes, 1)[:, None]
+        if with_itself:  # drop the row itself or, if it is no voter, the farthest
+            dropped = nearest == asked[:, None]
+            dropped[:, -1] |= ~dropped.any(axis=1)
+            nearest = nearest[~dropped].reshape(len(asked), -1)
+            weights = np.maximum(
+                weights - (np.arange(classes)[:, None] == labels[asked]) * np.isin(asked, voters), 1
+            )
+        return np.asarray(voting.tally(labels[nearest], classes) / weights)
+
+    if pair.training is not None or pair.groups is None:
+        return tallies(rows, counted[labels], pair.training is None)
+    found = np.empty((classes, len(rows)))
+    for asked, others in voting.folds(pair.groups, rows):
+        found[:, asked] = tallies(rows[asked], others & counted[labels])
+    return found
+
+
+def _voters(labels: Array, eligible: Array, classes: int) -> tuple[Array, Array]:
+    """The rows that vote, and how many of each class do. A very large class sends only its first rows."""
+    rows = np.flatnonzero(eligible)
+    members = grouped(labels[rows], classes)
+    sizes = np.array([len(own) for own in members])
+    most = min(_MOST_IMBALANCE * sizes[sizes > 0].min(), max(100, _MOST_VOTERS // np.count_nonzero(sizes)))
+    return np.sort(rows[np.concatenate([own[:most] for own in members])]), np.minimum(sizes, most)
+
+
+def _neighbors(sizes: Array) -> int:
+    """20, or the size of the smallest class; but so many that about two of its rows are among them."""
+    smallest, total = int(sizes[sizes > 0].min()), int(sizes.sum())
+    k = max(min(voting.USUAL_K, smallest - 1), 2 * int(sizes.max()) // smallest - 1)
+    return max(1, min(k, total // 3))
+
+
+def _spread(guesses: Array, labels: Array, sizes: Array, groups: Array | None) -> float:
+    """The figure's standard deviation if the labels were shuffled and the guesses kept (Hoeffding, 1951).
+
+    The rows of one group and class are shuffled as one. Where a few groups each hold every class, as batches
+    do, that would leave too little to shuffle, and single rows are.
+    """
+    classes = np.count_nonzero(sizes)
+    weights = np.ones(len(labels))
+    if groups is not None:
+        cells, cell, weights = np.unique(
+            groups.astype(np.int64) * len(sizes) + labels, return_inverse=True, return_counts=True
+        )
+        count = len(np.unique(groups))
+        if count < _FEW_GROUPS and len(cells) == count * classes:
+            weights = np.ones(len(labels))
+        else:
+            guesses, labels = (
+                np.array([np.bincount(cell, own) for own in guesses]) / weights,
+                cells % len(sizes),
+            )
+    mean = guesses @ weights / weights.sum()
+    variances = (
+        np.maximum(guesses**2 @ weights / weights.sum() - mean**2, 0) * len(labels) / (len(labels) - 1)
+    )
+    return sqrt(((weights / sizes[labels]) ** 2 * variances[labels]).sum()) / classes
+
+
+PLUGIN = Criterion(
+    "balanced-vote",
+    balanced_vote,
+    reads_labels=True,
+    needs_layout=False,
+    bounds=(0, 1),
+    aspect="classes",
+    priority=15,
+    thread_safe=True,
+)
