@@ -46,14 +46,14 @@ def relate(space: Space, kept: Array | None, limited: bool) -> Relation:
     points = np.zeros((size, len(origin)))
     points[:, :width] = space.points[rows]
     rooted = distance.norm == 2 and not distance.squared
-    gauge = kernels.Gauge(origin, float(distance.norm), rooted, *tolerance(space))
+    rule = kernels.DistanceRule(origin, float(distance.norm), rooted, *tolerance(space))
     tree, order = planted(points, labels)
     reach, _, shell = balls = kernels.Balls(np.empty(size), np.empty(size, np.int64), np.zeros(size, bool))
     allowance = _BLOCK * max(_WORK_PER_ROW, TIED_WORK / size) if limited else inf
 
     def find_shell(part: slice) -> None:
         twice = np.arange(part.start, part.stop).repeat(2).reshape(-1, 2)
-        if not kernels.find_shell(tree, gauge, twice, allowance, balls, kernels.Room.beside(tree)):
+        if not kernels.find_shell(tree, rule, twice, allowance, balls, kernels.Scratch.of(tree)):
             raise TooManyTiesError
 
     in_threads(find_shell, shares(size, 512, _BLOCK), "Finding the shell")
@@ -73,7 +73,7 @@ def relate(space: Space, kept: Array | None, limited: bool) -> Relation:
                 hub_tree,
                 hubs,
                 leaves,
-                gauge,
+                rule,
                 joined,
                 group,
                 links[count:],
