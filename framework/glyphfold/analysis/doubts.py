@@ -14,6 +14,7 @@ from glyphfold.space import Neighbors, Space
 
 NEIGHBORS = 15
 
+_VOTERS = 25
 _LISTED_DOUBT = 0.2
 _TWIN_RATIO, _CROWDED_TWIN_RATIO = 1 / 3, 0.03
 
@@ -31,7 +32,7 @@ def label_doubts(space: Space, probabilities: Array | None) -> tuple[Array, Arra
     if space.kind == "probabilities" and probabilities is not None:
         votes = csr_array(probabilities[rows])
     else:
-        near = (space if len(rows) == len(space) else space.take(rows)).neighbors(NEIGHBORS)
+        near = (space if len(rows) == len(space) else space.take(rows)).neighbors(_VOTERS)
         weights, voted = _vote_weights(lengths_of(space, near).distances), labels[near.indices]
         # A neighbour whose own label is outvoted counts for less.
         weights *= (0.25 + (weights * (voted == labels[:, None])).sum(axis=1))[near.indices]
@@ -61,8 +62,8 @@ def class_probabilities(data: Dataset, rows: Array, classes: tuple[str, ...]) ->
 
 
 def _vote_weights(distances: Array) -> Array:
-    """`exp(−4·d/d₁)`, where d₁ is the nearest distance, but not so small that one copy outvotes all."""
-    unit = np.maximum(distances[:, :1], 0.5 * distances.mean(axis=1, keepdims=True))
+    """`exp(−4·d/m)`, where m is the mean distance of a row's voters. A row's weights sum to 1."""
+    unit = distances.mean(axis=1, keepdims=True)
     weights = np.exp(-4 * distances / np.where(unit > 0, unit, 1))
     return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
