@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from glyphfold.dataset import Array
 from glyphfold.pipeline.cluster import on_cluster
 from glyphfold.pipeline.lookup import Lookup
 from glyphfold.pipeline.placing import placeable
 from glyphfold.pipeline.workspace import Workspace
 from glyphfold.plugin.contract import Criterion
-from glyphfold.results import Results
+from glyphfold.results import Results, Score
 from glyphfold.results.ranking import verdict
 from glyphfold.runtime.files import PathLike
 from glyphfold.scoring.criteria import bind_criteria
@@ -55,6 +56,12 @@ class Study(Results):
         workspace, judges = Workspace(self.data), bind_criteria(criteria, {})
         with on_cluster(client, [judge.criterion for judge in judges]):
             return add_scores(self, workspace, judges, named=criteria is not None, exact=exact)
+
+    def score_views(self, views: Mapping[str, Array], criteria: Iterable[str]) -> dict[str, dict[str, Score]]:
+        """Scores of flat views of 3D layouts, by layout and criterion, for the captions of stills."""
+        from glyphfold.scoring.views import score_views
+
+        return score_views(self, views, criteria)
 
     @cached_property
     def analysis(self) -> Analysis:

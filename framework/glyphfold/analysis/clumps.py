@@ -28,7 +28,7 @@ def find_clumps(positions: Array) -> Array:
     while waiting:
         rows, depth = waiting.pop()
         points = np.array(positions.take(rows, axis=0).T, float, order="C")
-        basins, outside = _basins(points, max(2.0, len(rows) / usual), min(fewest, len(rows)), not depth)
+        basins, outside = _basins(points, max(2.0, len(rows) / usual), fewest, not depth)
         if depth and np.bincount(basins + 1).max() > 0.9 * len(rows) and not outside.any():
             basins = _halves(points, fewest)
         for members in grouped(basins + 1)[1:]:
@@ -77,7 +77,9 @@ def _basins(points: Array, wanted: float, fewest: int, strays: bool) -> tuple[Ar
     density = gaussian_filter(counts.reshape(shape).astype(float), _SMOOTHING, mode="constant")
     found = np.unique_inverse(_peaks(density, occupied)).inverse_indices
     sizes = np.bincount(found, counts[occupied])
-    if (small := sizes[found] < min(fewest, sizes.max())).any():
+    if sizes.max() < fewest:
+        found[:] = 0
+    elif (small := sizes[found] < fewest).any():
         places = np.transpose(np.unravel_index(occupied, shape))
         gaps, nearest = cKDTree(places[~small]).query(places[small])
         found[small] = np.where(strays & (gaps * cell > radius), -1, found[~small][nearest])
@@ -121,6 +123,7 @@ def touching(positions: Array, clumps: Array, count: int) -> Array:
     pairs = held[:, -1].astype(int)[cKDTree(held[:, :-1]).query_pairs(2.1, output_type="ndarray")]
     touch = np.zeros((count, count), bool)
     touch[pairs[:, 0], pairs[:, 1]] = True
-    nearest = cKDTree(positions).query(positions, min(8, len(positions)))[1]  # for where rows lie thinly
-    touch[clumps[:, None], clumps[nearest.reshape(len(clumps), -1)]] = True
+    # Where rows lie thinly, their nearest rows say more than cells do.
+    gaps, nearest = cKDTree(positions).query(positions, [*range(1, min(8, len(positions)) + 1)])
+    touch[clumps[np.nonzero(gaps <= radius)[0]], clumps[nearest[gaps <= radius]]] = True
     return np.asarray(touch | touch.T)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from functools import cached_property
 from typing import Any
 
@@ -30,7 +30,7 @@ def row_mask(rows: Any, total: int) -> Array:
     if isinstance(rows, slice):
         mask[rows] = True
         return mask
-    given = np.asarray(rows if hasattr(rows, "__array__") or np.isscalar(rows) else list(rows)).ravel()
+    given = np.asarray(list(rows) if isinstance(rows, Set | Iterator) else rows).ravel()
     if given.dtype.kind == "O" and all(isinstance(value, bool | int) for value in given):
         given = np.array(given.tolist())
     if given.dtype.kind == "b":

@@ -1,7 +1,7 @@
 """Which clumps of a picture have no gap between them in the data.
 
-Clumps are joined in order of how many neighbours they share, unless the data has a valley between them:
-either its density falls where they meet, or their rows thin out along the line between their means.
+Clumps are joined in order of how many neighbours they share, unless the data has a gap between them:
+empty space, a saddle in its density where they meet, or a valley along the line between their means.
 Sets are tested as they grow, since a valley too shallow to show between two clumps shows between two topics.
 """
 
@@ -36,6 +36,7 @@ class ClumpGraph:
         k = min(_NEIGHBORS, max(2, len(space) // 6))
         near = lengths_of(space, space.neighbors(3 * k // 2, exact=True))
         self._ends = ends = clumps[near.indices[:, :k]]
+        self._lengths = near.distances[:, :k]
         self._dimension = intrinsic_dimension(near)
         density = _log_density(near, sample.weights, self._dimension)
         self._heights = np.minimum(density[:, None], density[near.indices[:, :k]])
@@ -74,16 +75,25 @@ class ClumpGraph:
             most = rows * min(self._ends.shape[1], rows - 1)
             if self.edges[np.ix_(chosen, chosen)].sum() <= _LEAST_KEPT * most:
                 return False
-        return self._has_saddle(first, second) or self._thins_out(first, second)
-
-    def _has_saddle(self, first: Array, second: Array) -> bool:
-        """Whether the data is clearly sparser along the edges between two sets than along those in each."""
         sides = np.zeros(len(self.sizes), np.int8)
         sides[first], sides[second] = 1, 2
         rows = np.flatnonzero(sides[self._sample.sets])
-        own, heights = sides[self._sample.sets[rows]], self._heights[rows]
-        kinds = own[:, None] * sides[self._ends[rows]]
-        across, sizes = heights[kinds == 2], np.bincount(own)[1:]
+        # An edge is of kind 1 within the first set, 4 within the second, and 2 between them.
+        kinds = sides[self._sample.sets[rows], None] * sides[self._ends[rows]]
+        return (
+            self._has_void(self._lengths[rows], kinds)
+            or self._has_saddle(first, second, self._heights[rows], kinds)
+            or self._thins_out(first, second)
+        )
+
+    def _has_void(self, lengths: Array, kinds: Array) -> bool:
+        """Whether even the shortest edge between two sets is far longer than those within them."""
+        usual = max(np.quantile(lengths[kinds == kind], 0.9) for kind in (1, 4))
+        return bool(lengths[kinds == 2].min() > (1.1 + 2 / self._dimension) * usual)
+
+    def _has_saddle(self, first: Array, second: Array, heights: Array, kinds: Array) -> bool:
+        """Whether the data is clearly sparser along the edges between two sets than along those in each."""
+        across, sizes = heights[kinds == 2], np.array([len(self.rows_of(c)) for c in (first, second)])
         saddle = np.median(across)
         for side, chosen in enumerate((first, second)):
             # Of the larger set, only as many rows count as the smaller has: its densest.

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -23,7 +24,8 @@ GRAPH_ROWS = 6000
 _KEPT_NEIGHBORS = 10
 _KEPT_ROWS = 1000  # of larger data, rows whose neighbours are searched for among all the rows
 _FEWEST_DISTINCT = 100
-_COARSE_REGIONS, _COARSE_LINK = 16, 1.0
+_COARSE_REGIONS = 16
+_COARSE_LINK = 1.0  # a mainland's coarse regions share fewer neighbours than chance would give them
 
 
 def find_regions(
@@ -46,8 +48,7 @@ def find_regions(
     sizes = np.bincount(of_rows + 1)[1:]
     islands = _by_size(graph.islands(), sizes)
     touch = touching(layout.positions[sampled], sample.sets, count)
-    edges = _edges(space, clumps, count, exact)
-    leaving = edges / np.maximum(1, edges.sum(axis=1, keepdims=True)) * sizes[:, None]
+    kept = _Kept(space, clumps, sizes)
     namer = Namer(workspace.data, rows, clumps, columns)
 
     levels: list[Regions] = []
@@ -65,7 +66,7 @@ def find_regions(
                     island=int(islands[members[0]]),
                     rows=int(sizes[members].sum()),
                     name=name or f"Region {number}",
-                    kept=min(1.0, float(leaving[np.ix_(members, members)].sum() / sizes[members].sum())),
+                    measure_kept=partial(kept.share, members),
                     centre=_centre(layout.positions[sampled[held]]),
                     typical=tuple(sampled[typical].tolist()),
                     shares=shares[number],
@@ -105,13 +106,28 @@ def _graph_sample(clumps: Array, first_copy: Array) -> Sample:
     return sample._replace(places=places[sample.places])
 
 
-def _edges(space: Space, clumps: Array, count: int, exact: bool) -> Array:
-    """How many neighbours, among all rows, lead from each clump, or from a sample of it, to each clump."""
-    asked = stratified(clumps, len(space) if exact else _KEPT_ROWS, 8)
-    k = min(_KEPT_NEIGHBORS, max(2, len(space) // 6))
-    ends = clumps[space.neighbors(k, rows=None if exact else asked.places, exact=True).indices]
-    pairs = (asked.sets[:, None] * count + ends)[(ends >= 0) & (asked.sets >= 0)[:, None]]
-    return np.bincount(pairs, minlength=count**2).reshape(count, count)
+@dataclass
+class _Kept:
+    """Where the neighbours of each clump's rows lie. They are searched for among all the rows."""
+
+    space: Space
+    clumps: Array
+    sizes: Array
+
+    def share(self, chosen: Array) -> float:
+        """The share of the neighbours of some clumps' rows that lie in those clumps."""
+        kept = self._shares[np.ix_(chosen, chosen)].sum(axis=1)
+        return min(1.0, float(np.average(kept, weights=self.sizes[chosen])))
+
+    @cached_property
+    def _shares(self) -> Array:
+        total, count = len(self.space), len(self.sizes) + 1
+        rows = None if total <= GRAPH_ROWS else stratified(self.clumps, _KEPT_ROWS, 8).places
+        near = self.space.neighbors(min(_KEPT_NEIGHBORS, max(2, total // 6)), rows=rows, exact=True)
+        starts = self.clumps if rows is None else self.clumps[rows]
+        pairs = (starts[:, None] + 1) * count + self.clumps[near.indices] + 1
+        edges = np.bincount(pairs.ravel(), minlength=count**2).reshape(count, count)[1:]
+        return np.asarray(edges[:, 1:] / edges.sum(axis=1, keepdims=True))
 
 
 def _by_size(sets: Array, sizes: Array) -> Array:

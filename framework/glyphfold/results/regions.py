@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -23,8 +23,8 @@ class Region:
     """Regions of one island have no gap between them in the data. Island 0 is the largest."""
     rows: int
     name: str
-    kept: float
-    """The share of its rows' nearest neighbours in the data that lie in it."""
+    measure_kept: Callable[[], float] = field(repr=False)
+    """Gives `kept`. On large data the first call searches all the rows, which drawing can do without."""
     centre: Array
     """The position of one of its rows, near its middle: where its name belongs."""
     typical: tuple[int, ...]
@@ -35,6 +35,11 @@ class Region:
     """The region of the next coarser level that holds it."""
     named: bool = True
     """False where nothing sets it apart, and `name` only gives its number."""
+
+    @property
+    def kept(self) -> float:
+        """The share of its rows' nearest neighbours in the data that lie in it."""
+        return self.measure_kept()
 
     def shares_in_words(self, most: int | None = None) -> str:
         """Its commonest labels, as in "mail 94%, net 4%"."""
