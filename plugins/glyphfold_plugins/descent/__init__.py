@@ -7,10 +7,10 @@ under attraction along the edges and repulsion between all rows. docs/plugins.md
 from glyphfold_plugins.descent.affinities import fuzzy_affinities, gaussian_affinities
 from glyphfold_plugins.descent.attraction import Attraction
 from glyphfold_plugins.descent.graph import MOST_ROWS, NeighborGraph
+from glyphfold_plugins.descent.placing import place_by_attraction
 from glyphfold_plugins.descent.repulsion import Repulsion, SampledRepulsion
 from glyphfold_plugins.descent.start import classical_start, start_from
 from glyphfold_plugins.descent.steps import adam, descend
-from glyphfold_plugins.embedders._graph import place_among_neighbors
 
 __all__ = [
     "MOST_ROWS",
@@ -23,6 +23,6 @@ __all__ = [
     "descend",
     "fuzzy_affinities",
     "gaussian_affinities",
-    "place_among_neighbors",
+    "place_by_attraction",
     "start_from",
 ]

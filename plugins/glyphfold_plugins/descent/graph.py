@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from glyphfold.api import Array, Embedding, Neighbors, Space, require_memory
+from glyphfold_plugins.descent.placing import model_of
 from glyphfold_plugins.embedders._graph import find_neighbors
 
 MOST_ROWS = 2_000_000
@@ -40,8 +41,8 @@ class NeighborGraph:
         return cls(neighbors, order, start[order], notes)
 
     def embedding(self, positions: Array, notes: tuple[str, ...] = ()) -> Embedding:
-        """A descent's result in the space's order, with the model that `place_among_neighbors` takes."""
+        """A descent's result in the space's order, with the model that `place_by_attraction` takes."""
         restored = np.empty_like(positions)
         restored[self.order] = positions
-        model = {"positions": restored}
+        model = model_of(restored, self.neighbors)
         return Embedding(restored, model, self.neighbors.exact, (*self.notes, *notes), axes=())

@@ -8,7 +8,7 @@ from typing import Annotated
 import numpy as np
 
 from glyphfold.api import Array, Embedder, Embedding, InputError, Model, Range, Space
-from glyphfold_plugins.descent import MOST_ROWS, Repulsion, descend, place_among_neighbors, start_from
+from glyphfold_plugins.descent import MOST_ROWS, Repulsion, descend, place_by_attraction, start_from
 from glyphfold_plugins.embedders import metric_mds
 from glyphfold_plugins.embedders.tsne import RATE, Perplexity, Steps, check, momentum_for, neighbourhoods
 
@@ -38,7 +38,7 @@ def fold(
     graph, attraction = neighbourhoods(space, perplexity, start_from(overall.positions, seed))
     repulsion, spring = Repulsion(), Spring(start_from(overall.positions)[graph.order])
     # A layout of more rows is wider, so the same spring would be stretched further.
-    pull = _PULL * (balance / (1 - balance)) ** 2 * min(1, _PULL_ROWS / len(space)) ** 0.6
+    pull = _PULL * (balance / (1 - balance)) ** 2 * min(1, _PULL_ROWS / len(space)) ** 0.5
     rate = RATE / (1 + 4 * pull)
     positions = descend(
         graph.start,
@@ -72,7 +72,7 @@ class Spring:
 
 
 def place(model: Model, fitted: Space, new: Space) -> Array:
-    return (place_among_neighbors if "positions" in model else metric_mds.place)(model, fitted, new)
+    return (place_by_attraction if "positions" in model else metric_mds.place)(model, fitted, new)
 
 
 PLUGIN = Embedder(

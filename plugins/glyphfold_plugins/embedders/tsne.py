@@ -15,14 +15,14 @@ from glyphfold_plugins.descent import (
     classical_start,
     descend,
     gaussian_affinities,
-    place_among_neighbors,
+    place_by_attraction,
 )
 
 Perplexity = Annotated[float, "about how many neighbours each row tries to keep", Range(5, 100, log=True)]
 Steps = Annotated[int, "steps of gradient descent after the early, exaggerated ones"]
 
 RATE = 2.0
-_EARLY = (8, 60, 0.95), (3, 60, 0.95)  # exaggeration, steps and momentum
+_EARLY = (12, 70, 0.9), (4, 30, 0.9), (2, 30, 0.9)  # exaggeration, steps and momentum
 
 
 def tsne(
@@ -65,7 +65,7 @@ PLUGIN = Embedder(
     tsne,
     uses_metric=True,
     stochastic=True,
-    place=place_among_neighbors,
+    place=place_by_attraction,
     distinct_rows=True,
     fit_rows=MOST_ROWS,
 )

@@ -15,7 +15,7 @@ from glyphfold_plugins.descent import (
     adam,
     classical_start,
     fuzzy_affinities,
-    place_among_neighbors,
+    place_by_attraction,
 )
 
 _START_SPREAD = 4
@@ -66,7 +66,7 @@ PLUGIN = Embedder(
     umap,
     uses_metric=True,
     stochastic=True,
-    place=place_among_neighbors,
+    place=place_by_attraction,
     distinct_rows=True,
     fit_rows=MOST_ROWS,
 )
