@@ -18,7 +18,7 @@ from glyphfold.results import Results, Score
 from glyphfold.results.ranking import verdict
 from glyphfold.runtime.files import PathLike
 from glyphfold.scoring.criteria import bind_criteria
-from glyphfold.scoring.updating import add_scores
+from glyphfold.scoring.updating import ViewScorer, add_scores, complete_scores
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,7 +37,7 @@ class Study(Results):
         return f"<Study of {len(self.data):,} rows; layouts: {', '.join(self.layouts)}. {self.verdict}>"
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "analysis"}
+        return {name: value for name, value in vars(self).items() if name not in ("analysis", "_view_scorer")}
 
     def _repr_html_(self) -> str:
         from glyphfold.report import ranking_html
@@ -59,9 +59,15 @@ class Study(Results):
 
     def score_views(self, views: Mapping[str, Array], criteria: Iterable[str]) -> dict[str, dict[str, Score]]:
         """Scores of flat views of 3D layouts, by layout and criterion, for the captions of stills."""
-        from glyphfold.scoring.views import score_views
+        criteria = list(criteria)
+        return {
+            name: {score.criterion: score for score in self._view_scorer(name, positions, criteria)}
+            for name, positions in views.items()
+        }
 
-        return score_views(self, views, criteria)
+    @cached_property
+    def _view_scorer(self) -> ViewScorer:
+        return ViewScorer(self)
 
     @cached_property
     def analysis(self) -> Analysis:
@@ -89,7 +95,11 @@ class Study(Results):
         """
         from glyphfold import store
 
-        written = _opened(store.save(self, Path(path), overwrite=overwrite), path)
+        merged = store.save(self, Path(path), overwrite=overwrite)
+        grown = len(merged.layouts) > len(self.layouts) or len(merged.scores) > len(self.scores)
+        if self.scores and grown and complete_scores(merged):  # so that old and new layouts compare
+            merged = store.save(merged, Path(path))
+        written = _opened(merged, path)
         self.path = written.path if list(written.layouts) == list(self.layouts) else None
         return written
 

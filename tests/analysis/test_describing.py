@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import ks_2samp
+from tests.analysis.studies import texts
 
 import glyphfold as gf
 from glyphfold.analysis import describing
 from glyphfold.errors import InputError
 from glyphfold.study import Study
-from tests.analysis.studies import texts
 
 CHOSEN = np.arange(1000) < 200
 

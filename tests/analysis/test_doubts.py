@@ -2,15 +2,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from benchmarks.analysis import cleanlab_doubts, flipped, our_doubts
 from sklearn import datasets
 from sklearn.metrics import average_precision_score
 from sklearn.preprocessing import scale
+from tests.analysis.studies import blobs, texts
 
 import glyphfold as gf
-from benchmarks.analysis import cleanlab_doubts, flipped, our_doubts
 from glyphfold.errors import InputError, NotApplicableError
 from glyphfold.study import Study
-from tests.analysis.studies import blobs, texts
 
 
 @pytest.mark.parametrize("name", ["digits", "wine", "breast_cancer"])

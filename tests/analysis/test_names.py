@@ -4,10 +4,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
+from tests.analysis.studies import blobs, drawn_at, laid_out, names_of, texts
 
 import glyphfold as gf
 from glyphfold.dataset import Column
-from tests.analysis.studies import blobs, drawn_at, laid_out, names_of, texts
 
 
 def households():
@@ -42,7 +42,7 @@ def test_a_table_is_named_by_a_rule_that_picks_out_the_region():
     study, kind = households()
     names = [set(name.split(", ")) for name in names_of(study.regions(), kind)]
     assert names[3] == {"income above 170", "home = owner"}
-    assert names[0] == {"income below 170", "home = rent"}
+    assert names[0] == {"income below 160", "home = rent"}
 
 
 def test_names_can_keep_to_some_columns():

@@ -1,5 +1,6 @@
 import pickle
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -7,11 +8,11 @@ from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 from sklearn import datasets
 from sklearn.neighbors import NearestNeighbors
+from tests.analysis.studies import blobs, drawn_at, laid_out
 
 import glyphfold as gf
 from glyphfold.analysis import regions as finding
 from glyphfold.errors import InputError
-from tests.analysis.studies import blobs, drawn_at, laid_out
 
 SHAPES = {
     "a Gaussian in 3 columns": (1, lambda rng: rng.normal(size=(800, 3))),
@@ -69,7 +70,7 @@ def test_levels_nest_and_divide_a_mainland_with_one_peak():
     study = drawn_at(values, values)
     levels = study.analysis.levels()
     assert len(levels) == levels[0].levels >= 2 and levels[-1].table["rows"].max() < 200
-    for coarse, fine in zip(levels, levels[1:], strict=False):
+    for coarse, fine in pairwise(levels):
         parents = np.array([*(region.parent for region in fine.regions), -1])
         assert len(fine) > len(coarse) and np.array_equal(parents[fine.of_rows], coarse.of_rows)
         assert fine.table["rows"].tolist() == np.bincount(fine.of_rows + 1)[1:].tolist()

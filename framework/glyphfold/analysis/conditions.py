@@ -21,7 +21,9 @@ FEWEST_SHARING = 5
 
 LEAST_EFFECT = 0.1
 
-_FALSE_FINDINGS = 0.003  # the chance that rows chosen at random give a finding, for each kind of column
+FALSE_FINDINGS = 0.003
+"""The most often that rows chosen at random may give a finding, for each kind of column."""
+
 _THRESHOLDS = 20  # a number's thresholds are about as likely to mislead as this many independent tests
 
 
@@ -86,7 +88,7 @@ class Selection:
             count * (rel_entr(share, pooled) + rel_entr(1 - share, 1 - pooled))
             for count, share in ((size, inside), (self._others, outside))
         )
-        return (inside - outside >= LEAST_EFFECT) & (evidence > log(max(tests, 1) / _FALSE_FINDINGS))
+        return (inside - outside >= LEAST_EFFECT) & (evidence > log(max(tests, 1) / FALSE_FINDINGS))
 
 
 class CategoryColumn:

@@ -26,7 +26,7 @@ _DEPTH, _DEVIATIONS = 0.5, 4.0  # a valley is this much lower than both peaks, a
 
 
 class ClumpGraph:
-    """How the clumps of a sample of rows relate in the data. Each row is in a clump, and each clump has a row."""
+    """How the clumps of a sample of rows relate in the data. Every clump has a row in the sample."""
 
     def __init__(self, space: Space, sample: Sample, count: int) -> None:
         from scipy.sparse import csr_array

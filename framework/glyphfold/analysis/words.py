@@ -15,20 +15,14 @@ from glyphfold.dataset import Array, Categories, Dataset, Matrix
 _WORD = r"\b(?=[\w-]*[^\W\d_])\w(?:\+\+|[\w-]*\w)(?:['’]\w+)?"
 _READ = 1000  # characters of each text
 _PLURALS = (("ies", "y"), ("s", ""), ("es", ""), ("'s", ""), ("’s", ""))
-_MEANINGFUL = {
-    "system",
-    "computer",
-    "fire",
-    "interest",
-    "bill",
-    "mill",
-    "amount",
-    "cry",
-    "empty",
-    "thick",
-    "thin",
-}
-"""Words of scikit-learn's stop list that can well be a topic."""
+_MEANINGFUL = "amount bill computer cry empty fire interest mill system thick thin"
+
+
+def stop_words() -> frozenset[str]:
+    """The English words that say nothing of a topic: scikit-learn's list, less the few that do."""
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+    return frozenset(ENGLISH_STOP_WORDS.difference(_MEANINGFUL.split()))
 
 
 def text_columns(data: Dataset, rows: Array) -> dict[str, Array]:
@@ -62,12 +56,12 @@ class WordColumn:
     def _index(self) -> tuple[list[str], Matrix, Array]:
         """The words, which texts have each, and the weight of those texts."""
         from scipy.sparse import csr_array
-        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
+        from sklearn.feature_extraction.text import CountVectorizer
 
         counter = CountVectorizer(lowercase=False, token_pattern=_WORD, binary=True)
         counts = csr_array(counter.fit_transform([*self.texts, "the"]))[:-1]  # never an empty vocabulary
         spellings, uses = counter.get_feature_names_out().tolist(), counts.sum(axis=0)
-        known, skipped = {word.casefold() for word in spellings}, ENGLISH_STOP_WORDS - _MEANINGFUL
+        known, skipped = {word.casefold() for word in spellings}, stop_words()
         forms: dict[str, list[int]] = {}
         for column, spelling in enumerate(spellings):
             word = spelling.casefold()
