@@ -1,11 +1,13 @@
 from dataclasses import fields, replace
 
 import numpy as np
+import pandas as pd
 from tests.store.studies import assert_same, full, plain
 
+import glyphfold as gf
 from glyphfold.dataset import Categories
 from glyphfold.results import Results, Score, Trial
-from glyphfold.results.merging import difference, merged
+from glyphfold.results.merging import difference, merged, with_gradations
 
 PATIENTS = Categories("patient", np.arange(50, dtype=np.int32) // 2, tuple(map(str, range(25))))
 
@@ -57,3 +59,17 @@ def test_a_score_with_other_options_than_any_stored_one_is_not_ranked_with_them(
     old.scores = [Score("pca", "lcmc:ties=1", 0.5, options={"k": 5, "ties": 1})]
     new.scores = [Score("mds", "lcmc:ties=1", 0.5, options={"k": 100, "ties": 1})]
     assert [score.criterion for score in merged(old, new).scores] == ["lcmc:ties=1", "lcmc:ties=1,k=100"]
+
+
+def test_layouts_of_two_readings_that_order_the_categories_differently_both_place_rows(tmp_path):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.random(40), "y": rng.random(40), "size": rng.choice(list("SML"), 40)})
+    data = gf.load(frame)
+    gf.compare(data, ["pca"], criteria=[], dims=2).save(tmp_path / "a.h5")
+    reordered = with_gradations(data, {"size": ("S", "L", "M")})
+    assert not np.array_equal(reordered.values, data.values)
+    gf.compare(reordered, ["pca"], criteria=[], dims=3).save(tmp_path / "a.h5")
+    study = gf.open(tmp_path / "a.h5")
+    assert len(study.layouts) == 2
+    for layout in study.layouts.values():
+        np.testing.assert_allclose(layout.transform(frame), layout.positions, atol=1e-6)

@@ -68,6 +68,7 @@ def full(rows=40):
         fitted_rows=np.arange(0, rows, 2),
         centres={".": np.ones(3)},
         axes=("PC1, 9%", "", "é"),
+        gradations={"größe": ("NA", "..", "")},
         explanation=Explanation("text", {"km/h": 0.5}, ('x["km/h"]',)),
     )
     few = np.where(np.arange(rows) % 10 == 0, 0.5, np.nan).astype(np.float32)

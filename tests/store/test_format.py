@@ -3,6 +3,7 @@
 import json
 import re
 import runpy
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import h5py
 import numpy as np
 import pytest
 import scipy.sparse
-from tests.store.studies import full, plain
+from tests.store.studies import assert_same, full, plain
 
 import glyphfold as gf
 from glyphfold import store
@@ -78,3 +79,21 @@ def test_the_docs_describe_every_key_of_the_manifest(tmp_path):
     keys = {*manifest, *data, *data["columns"][0], *data["labels"], *layout, *manifest["scores"][0]}
     described = re.findall(r"`(\w+)`", (ROOT / "docs" / "file-format.md").read_text(encoding="utf-8"))
     assert keys - set(described) == set()
+
+
+def test_a_study_of_format_1_is_added_to_and_loses_nothing(cli, inputs, tmp_path):
+    shutil.copy(HERE / "format-1.h5", path := tmp_path / "a.h5")
+    old = gf.open(path)
+    arguments = ["--label", "species", "-m", "isomap", "-c", "trustworthiness", "-o", path]
+    run = cli("compare", inputs / "trees-with-ids.csv", *arguments)
+    assert run.returncode == 0, run.stderr
+    study = gf.open(path)
+    assert study.data.metric == study.layouts["isomap"].metric == "zhuravlev"
+    assert {score.criterion for score in study.scores} == {"trustworthiness", "compactness"}
+    for name, layout in old.layouts.items():
+        assert_same(layout, study.layouts[name])
+        assert_same(
+            old.scores_of(name)["trustworthiness"].value, study.scores_of(name)["trustworthiness"].value
+        )
+    for layout in study.layouts.values():
+        assert layout.transform(inputs / "trees.csv") == pytest.approx(layout.positions, abs=1e-5)

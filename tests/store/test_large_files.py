@@ -5,6 +5,7 @@ import pickle
 import shutil
 import tracemalloc
 import zlib
+from dataclasses import replace
 
 import h5py
 import numpy as np
@@ -38,7 +39,9 @@ def test_every_field_comes_back(tmp_path):
 
 
 def test_opening_and_ranking_read_no_array(tmp_path):
-    store.save(results := plain("pca", rows=200_000), tmp_path / "a.h5")
+    results = plain("pca", rows=200_000)
+    results.layouts["pca"] = replace(results.layouts["pca"], method="pca")
+    store.save(results, tmp_path / "a.h5")
     repr(gf.open(tmp_path / "a.h5"))
     tracemalloc.start()
     study = gf.open(tmp_path / "a.h5")

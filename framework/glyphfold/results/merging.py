@@ -22,7 +22,8 @@ def merged(stored: Results, new: Results) -> Results:
     names = stored_names(stored, new)
     layouts = dict(stored.layouts)
     for name, layout in new.layouts.items():
-        layouts[names[name]] = replace(layout, name=names[name])
+        gradations = {**_other_orders(stored.data, new.data), **layout.gradations}
+        layouts[names[name]] = replace(layout, name=names[name], gradations=gradations)
     data = _merged_data(stored.data, new.data)
     kept = [_by_groups(score, stored.data, data) for score in stored.scores]
     scores = {(score.layout, score.criterion): score for score in kept}
@@ -63,6 +64,7 @@ def difference(old: Dataset, new: Dataset) -> str:
         return f"its kind is {old.kind}, not {new.kind}"
     if len(old) != len(new):
         return f"it has {len(old):,} rows, not {len(new):,}"
+    new = with_gradations(new, _other_orders(new, old))
     if old.columns != new.columns:
         return "the columns differ"
     if not _same_values(old.values, new.values) or not np.array_equal(old.sample, new.sample):  # type: ignore[arg-type]
