@@ -6,13 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from glyphfold.errors import InputError, unknown_name
+from glyphfold.export.h5ad import to_h5ad
 from glyphfold.export.partiview import to_partiview
 from glyphfold.export.tabular import to_csv, to_parquet
 from glyphfold.results import Results
 from glyphfold.runtime.files import PathLike, as_path
 
-_FORMATS = {"csv": to_csv, "parquet": to_parquet, "partiview": to_partiview}
+_FORMATS = {"csv": to_csv, "parquet": to_parquet, "h5ad": to_h5ad, "partiview": to_partiview}
 _SUFFIXES = {".csv": "csv", ".parquet": "parquet", ".cf": "partiview", ".speck": "partiview"}
+_SUFFIXES |= {".h5ad": "h5ad", ".tsv": "csv", ".pq": "parquet", ".parq": "parquet"}
 
 
 def export(
