@@ -12,11 +12,12 @@ test: .venv/.development
 	@.ci/system-packages drawing testing
 	$(BIN)/pytest -q -n 2 --dist loadfile
 
-lint: .venv/.development
+lint: .venv/.development node_modules/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npm run --silent lint
 
 packaging: .venv/.development
 	.ci/packaging
@@ -26,6 +27,11 @@ benchmarks: .venv/.development
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
+
+node_modules/.installed: package.json
+	@.ci/system-packages linting
+	npm install --silent --no-audit --no-fund
+	@touch $@
 
 .venv/.product: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --editable .

@@ -1,0 +1,91 @@
+/** The verdict, the cautions, and the list of layouts with their scores. */
+
+/** @import { State } from "../state.js" */
+/** @import { Layout } from "../types.js" */
+import { element, fill } from "../dom.js";
+
+/** @param {State} state */
+export function layoutsPanel(state) {
+  const { verdict, cautions, layouts } = state.contents.manifest;
+  const group = `layout-${Math.random()}`;
+  const options = layouts.map((layout) => {
+    const change = () => state.choose({ layout: layout.name });
+    const radio = element("input", {
+      type: "radio",
+      name: group,
+      value: layout.name,
+      "aria-label": layout.name,
+      change,
+    });
+    const findings = layout.findings.map(({ text, leads }) =>
+      element("li", { class: leads && "leads" }, text),
+    );
+    const label = element("label", {}, radio, heading(layout), element("ul", {}, ...findings));
+    return { radio, item: element("div", { class: "layout" }, label, scoreTable(layout)) };
+  });
+  state.watch(
+    ({ layout }) => [layout],
+    ({ layout }) => {
+      options[layouts.indexOf(layout)].radio.checked = true;
+    },
+  );
+  const anyLeads = layouts.length > 1 && layouts.some(({ findings }) => findings.some(({ leads }) => leads));
+  return element(
+    "div",
+    {},
+    verdict && element("p", { class: "verdict" }, verdict),
+    cautions.length > 0 &&
+      element(
+        "ul",
+        { class: "cautions", "aria-label": "Cautions" },
+        ...cautions.map((text) => element("li", {}, text)),
+      ),
+    element("div", { role: "radiogroup", "aria-label": "Layout" }, ...options.map(({ item }) => item)),
+    anyLeads && element("p", { class: "note" }, "A star marks first place, which layouts can share."),
+  );
+}
+
+/**
+ * The line above the map.
+ * @param {State} state
+ */
+export function caption(state) {
+  const line = element("div", { class: "caption", "aria-live": "polite" });
+  state.watch(
+    ({ layout }) => [layout],
+    ({ layout }) => fill(line, heading(layout), element("span", { class: "findings" }, findingsOf(layout))),
+  );
+  return line;
+}
+
+/** @param {Layout} layout */
+export function findingsOf({ findings }) {
+  return findings.map(({ text }) => text).join(" · ");
+}
+
+/** @param {Layout} layout */
+function heading({ name, best, remarks }) {
+  return element(
+    "span",
+    { class: "heading" },
+    element("strong", {}, name),
+    best && element("span", { class: "badge" }, "best"),
+    remarks.length > 0 && element("small", {}, remarks.join(" · ")),
+  );
+}
+
+/** @param {Layout} layout */
+function scoreTable({ scores }) {
+  const lines = scores.map(({ name, value, note, summary }) =>
+    element(
+      "tr",
+      { title: summary },
+      element("th", { scope: "row" }, name, note && element("small", {}, ` ${note}`)),
+      element("td", {}, value),
+    ),
+  );
+  return (
+    scores.length > 0 &&
+    element("details", {}, element("summary", {}, "All scores"), element("table", {}, ...lines))
+  );
+}
