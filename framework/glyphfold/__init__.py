@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from glyphfold.study import Study, open
     from glyphfold.workflows.calls import compare, embed, score
     from glyphfold.workflows.estimator import Estimator
+    from glyphfold.workflows.tuning import tune
 
 # Imported on first use, so that the command line and plugins start without pandas or scikit-learn.
 _HOMES = {
@@ -21,6 +22,7 @@ _HOMES = {
     "dataset": ("Dataset",),
     "errors": ("GlyphfoldError",),
     "workflows.estimator": ("Estimator",),
+    "workflows.tuning": ("tune",),
     "inputs": ("load",),
     "plugin.registry": ("criterion", "embedder", "metric"),
     "results": ("Layout", "Score"),
@@ -42,6 +44,7 @@ __all__ = [
     "metric",
     "open",
     "score",
+    "tune",
 ]
 
 

@@ -19,6 +19,7 @@ from glyphfold.runtime.progress import log_progress
 _COMMANDS = (
     "demo",
     "compare",
+    "tune",
     "embed",
     "score",
     "describe",

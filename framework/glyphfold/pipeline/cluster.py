@@ -31,7 +31,7 @@ def on_cluster(client: Any, plugins: Iterable[Descriptor]) -> Iterator[None]:
         if isinstance(client, str):
             client = stack.enter_context(_connect(client))
         _check_workers(client, {plugin.name: registry().origin(plugin) for plugin in plugins})
-        stack.enter_context(using_cluster(partial(_run, client)))
+        stack.enter_context(using_cluster(partial(_run, client, [])))
         yield
 
 
@@ -76,8 +76,14 @@ def _check_workers(client: Any, origins: dict[str, str]) -> None:
 
 
 def _run(
-    client: Any, function: Callable[[Any, Any], Any], shared: Any, items: Sequence[Any], threads: bool
+    client: Any,
+    sent: list[Any],
+    function: Callable[[Any, Any], Any],
+    shared: Any,
+    items: Sequence[Any],
+    threads: bool,
 ) -> Iterator[Any]:
+    """`sent` is the last function and data, and their copy on the workers, which keeps what it worked out."""
     import warnings
 
     import cloudpickle
@@ -86,12 +92,14 @@ def _run(
     for module in registry().file_modules:  # the workers cannot import these
         cloudpickle.register_pickle_by_value(module)
     # A task's result, unlike scattered data, is made again if the workers that hold it are lost.
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Sending large graph")
-        held = client.submit(cloudpickle.loads, cloudpickle.dumps((function, shared)), pure=False)
+    if not (sent and sent[0] is function and sent[1] is shared):
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            pickled = cloudpickle.dumps((function, shared))
+            sent[:] = function, shared, client.submit(cloudpickle.loads, pickled, pure=False)
     size = min(_BATCH, len(items) // (_TURNS * max(1, len(client.nthreads())))) if threads else 1
     batches = (cloudpickle.dumps(items[batch]) for batch in blocks(len(items), size))
-    futures = [client.submit(_task, held, batch, pure=False) for batch in batches]
+    futures = [client.submit(_task, sent[2], batch, pure=False) for batch in batches]
     try:
         while futures:
             yield from futures.pop(0).result()

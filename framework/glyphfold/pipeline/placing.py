@@ -15,6 +15,7 @@ from glyphfold.pipeline.recipes import Recipe
 from glyphfold.pipeline.workspace import Workspace
 from glyphfold.plugin.registry import registry
 from glyphfold.results import Layout
+from glyphfold.results.merging import with_gradations
 
 
 def placeable(layout: Layout, data: Dataset, recipe: Recipe | None = None) -> Layout:
@@ -32,7 +33,8 @@ class Placer:
     """It does nothing until it is called, so opening a study loads no plugin."""
 
     def __init__(self, layout: Layout, data: Dataset, recipe: Recipe | None) -> None:
-        self._layout, self._data, self.recipe = layout, data, recipe
+        self._layout, self.recipe = layout, recipe
+        self._data = with_gradations(data, layout.gradations)
 
     def __call__(self, new_rows: Any) -> Array:
         from glyphfold.inputs import conform

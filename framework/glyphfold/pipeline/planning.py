@@ -69,11 +69,15 @@ def add_layouts(results: Results, workspace: Workspace, recipes: Sequence[Recipe
             suits = named or not isinstance(made, NotApplicableError)
             (results.failures if suits else results.left_out)[recipe.name] = str(made)
     if not results.layouts and (reasons := results.failures or (results.left_out if recipes else {})):
-        said: dict[str, list[str]] = {}
-        for name, reason in reasons.items():
-            said.setdefault(reason, []).append(name)
-        listed = "\n".join(f"{', '.join(names)}: {reason}" for reason, names in said.items())
-        raise InputError(f"No layout could be made.\n{listed}")
+        raise no_layout("No layout could be made.", reasons)
+
+
+def no_layout(heading: str, reasons: Mapping[str, str]) -> InputError:
+    """An error that gives each reason once, with the methods that it holds for."""
+    said: dict[str, list[str]] = {}
+    for name, reason in reasons.items():
+        said.setdefault(reason, []).append(name)
+    return InputError("\n".join([heading, *(f"{', '.join(names)}: {why}" for why, names in said.items())]))
 
 
 def _attempt(workspace: Workspace, recipe: Recipe) -> Layout | GlyphfoldError:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from glyphfold.errors import InputError
@@ -26,6 +26,8 @@ class Recipe:
     spec: DistanceSpec
     dims: int
     seed: int
+    pinned: frozenset[str] = field(default=frozenset(), compare=False)
+    """The options that the user set."""
 
     @classmethod
     def of(
@@ -50,7 +52,9 @@ class Recipe:
         dims, seed = given.pop("dims", DEFAULT_DIMS if dims is None else dims), given.pop("seed", seed)
         if str(dims) not in ("1", "2", "3"):
             raise InputError(f"dims must be 1, 2 or 3, not {dims!r}.")
-        return cls(name, embedder, resolve(embedder, given), spec, int(dims), checked_seed(seed))
+        return cls(
+            name, embedder, resolve(embedder, given), spec, int(dims), checked_seed(seed), frozenset(given)
+        )
 
     @classmethod
     def behind(cls, layout: Layout) -> Recipe:

@@ -12,6 +12,7 @@ from glyphfold.dataset import Array, is_sparse
 from glyphfold.runtime.threads import as_tasks, blocks
 from glyphfold.space.blockwise import Scratch, block_rows, task_rows
 from glyphfold.space.distance import RELATIVE_TIE, Distance
+from glyphfold.space.memo import Memo
 from glyphfold.space.neighbors import Neighbors
 from glyphfold.space.space import Space
 
@@ -51,6 +52,29 @@ class Curve(NamedTuple):
     """Rows by the `k` shown, which are spaced evenly on a logarithmic scale."""
     area: Array
     """Each row's mean over every k from 1 to N − 2, weighted by 1/k."""
+
+
+class _DataRows(NamedTuple):
+    """What a sweep needs of some query rows in the data. What it does not need is empty."""
+
+    distances: Array
+    nearest: Array
+    orders: Array
+    """All the other rows, nearest first, as `sort_keys`."""
+
+
+class _KeptRanks:
+    blocks: Memo | None = None
+
+
+def keep_ranks(data: Space, keep: bool) -> None:
+    """Start or stop keeping what sweeps learn of the data, to score layouts that come one at a time.
+
+    It takes 8 bytes for each pair of rows.
+    """
+    kept = data.shared("kept ranks", _KeptRanks)
+    if keep != (kept.blocks is not None):
+        kept.blocks = Memo() if keep else None
 
 
 class _Measure:
@@ -143,58 +167,56 @@ class Sweep:
             | {"curve": np.empty((curved, len(self._curve[0]) + 1 if self.curve_rows else 0))}
             for _ in self.layouts
         ]
-        data, *layouts = (
-            space.shared(("sweep", self._only_ranks), partial(_Measure, space, self._only_ranks))
-            for space in (self.data, *self.layouts)
-        )
-        step = block_rows(size, self.data.cost)
-        short = min(step, max(1, (1 << 17) // size))
+        step, kept = block_rows(size, self.data.cost), self.data.shared("kept ranks", _KeptRanks).blocks
         for rows in blocks(count, step):
-            own = self.queries[part][rows]
-            block = data(own, self.scratch.block(len(own), size, "data"))
-            for run in blocks(len(own), short):
+            own, sorted_rows = self.queries[part][rows], max(0, curved - rows.start)
+            if kept is None:
+                data = self._data_rows(own, sorted_rows, self.scratch.block(len(own), size, "data"))
+            else:
+                key = own.tobytes(), sorted_rows, self.k, self.sums, self.curve_rows
+                data = kept.once(key, partial(self._data_rows, own, sorted_rows, None))
+            for run in blocks(len(own), (1 << 17) // size):
                 at = slice(rows.start + run.start, rows.start + run.stop)
                 outs = [{key: array[at] for key, array in f.items()} for f in found]
-                self._compare(block[run], data.ties, own[run], layouts, outs)
-        for layout, out in zip(layouts, found if self.k else (), strict=False):
+                self._compare(_DataRows(*(array[run] for array in data)), own[run], outs)
+        for layout, out in zip(self._measures[1:], found if self.k else (), strict=False):
             out["distances"] = layout.as_distances(out["distances"])
         return found
 
-    @property
-    def _only_ranks(self) -> bool:
-        return not self.sums and not self.curve_rows and len(self.data) <= _MOST_SQUARED_ROWS
+    @cached_property
+    def _measures(self) -> list[_Measure]:
+        """The data's, and then each layout's."""
+        only_order = not self.sums and not self.curve_rows and len(self.data) <= _MOST_SQUARED_ROWS
+        return [_Measure(space, only_order) for space in (self.data, *self.layouts)]
 
-    def _compare(
-        self,
-        block: Array,
-        ties: tuple[float, float],
-        own: Array,
-        layouts: list[_Measure],
-        found: list[dict[str, Array]],
-    ) -> None:
+    def _data_rows(self, own: Array, sorted_rows: int, out: Array | None) -> _DataRows:
+        from glyphfold.space.rank_kernels import select
+
+        measure, nearest = self._measures[0], np.empty((len(own), self.k), np.int64)
+        block = measure(own, np.empty((len(own), len(self.data))) if out is None else out)
+        if self.k:
+            select(block, own, *measure.ties, nearest, np.empty(nearest.shape))
+        orders = self._sorted(block[:sorted_rows], own)
+        return _DataRows(block if self.k or self.sums else np.empty((0, 0)), nearest, orders)
+
+    def _compare(self, data: _DataRows, own: Array, found: list[dict[str, Array]]) -> None:
         """Compare a few rows of the data's distances, while they are in cache, with every layout's."""
         from glyphfold.space import rank_kernels as kernels
 
-        nearest = np.empty((len(own), self.k), np.int64)
+        (block, nearest, orders), ties = data, self._measures[0].ties
         dtype = np.dtype(np.float32 if len(self.data) > _DOUBLE_PRECISION_ROWS else np.float64)
         keys = np.empty(_KEY_BYTES // dtype.itemsize, dtype)
-        if self.k:
-            kernels.select(block, own, *ties, nearest, np.empty(nearest.shape))
-        curved = len(found[0]["curve"])
-        orders = self._sorted(block[:curved], own)
-        for layout, out in zip(layouts, found, strict=True):
-            mapped = layout(own, self.scratch.block(*block.shape, "layout"))
+        for layout, out in zip(self._measures[1:], found, strict=True):
+            mapped = layout(own, self.scratch.block(len(own), len(self.data), "layout"))
             if self.k:
                 kernels.select(mapped, own, *layout.ties, out["indices"], out["distances"])
                 kernels.rank(mapped, own, nearest, out["indices"], *layout.ties, keys, out["in_layout"])
                 kernels.rank(block, own, out["indices"], nearest, *ties, keys, out["in_data"])
             if self.sums:
                 kernels.sums(block, mapped, out["sums"])
-            if curved:
-                shown, weights, _ = self._curve
-                kernels.overlap(
-                    orders, self._sorted(mapped[:curved], own), self._shift, weights, shown, out["curve"]
-                )
+            if len(orders):
+                (shown, weights, _), theirs = self._curve, self._sorted(mapped[: len(orders)], own)
+                kernels.overlap(orders, theirs, self._shift, weights, shown, out["curve"])
 
     @property
     def _shift(self) -> int:
