@@ -48,7 +48,7 @@ def tune(
         loaded = inputs.load(data, **reading, metric=metric)
         say(loaded.summary())
         if target is not None:
-            if target.path.exists() and Path(data).exists() and target.path.samefile(data):
+            if output and output.exists() and Path(data).exists() and output.samefile(data):
                 raise InputError(f"{target.path} is the data itself. Name another file for the study.")
             target.check(loaded)
         study = tuning.tune(loaded, method or None, criterion, trials, dims, seed, client=scheduler)

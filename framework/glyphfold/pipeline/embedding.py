@@ -63,7 +63,7 @@ def _place_block(job: tuple[Fitted, Space, bool], rows: slice) -> Array:
     return positions
 
 
-def fit(recipe: Recipe, space: Space, first_copy: Array) -> tuple[Fitted, Embedding, Selection]:
+def fit(recipe: Recipe, space: Space, first_copy: Array | None) -> tuple[Fitted, Embedding, Selection]:
     """Fit to as many of the rows as the method takes. Also returns which rows those were."""
     embedder, chosen = recipe.embedder, select(recipe, space, first_copy)
     with blamed_on(f"The embedder {embedder.name}"):

@@ -26,13 +26,13 @@ class Selection(NamedTuple):
     """Positions of the rows that were left out because they hold a wild cell."""
 
 
-def select(recipe: Recipe, space: Space, first_copy: Array) -> Selection:
+def select(recipe: Recipe, space: Space, first_copy: Array | None) -> Selection:
     """Leave out what the method cannot use: unlabelled, repeated or wild rows, and those beyond its limit."""
     embedder, wild = recipe.embedder, _set_aside(recipe.embedder, space)
     rows = np.delete(np.arange(len(space)), wild)
     if embedder.reads_labels and embedder.place:
         rows = rows[space.labels[rows] >= 0]
-    if embedder.distinct_rows and (np.diff(first_copy) <= 0).any():
+    if embedder.distinct_rows and first_copy is not None and (np.diff(first_copy) <= 0).any():
         rows = rows[np.sort(np.unique(first_copy[rows], return_index=True)[1])]
     is_graph = space.source.pairwise and is_sparse(space.source.values)  # a sample would tear it apart
     limit = embedder.fit_rows if embedder.place and not is_graph else None

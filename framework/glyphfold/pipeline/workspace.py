@@ -10,11 +10,7 @@ import numpy as np
 
 from glyphfold.dataset import Array, Dataset, FeatureSpace
 from glyphfold.errors import InputError, unknown_name
-from glyphfold.pipeline.metrics import deferred_metric
-from glyphfold.pipeline.metrics import fit_metric as fit_metric
-from glyphfold.pipeline.metrics import named_metric as named_metric
-from glyphfold.pipeline.needs import check_needs
-from glyphfold.plugin.contract import Descriptor
+from glyphfold.pipeline.metrics import deferred_metric, named_metric
 from glyphfold.space import Space
 from glyphfold.space.fit import FitMetric
 from glyphfold.space.order import Order, canonical_order
@@ -85,9 +81,6 @@ class Workspace:
 
     def reads_labels(self, spec: DistanceSpec) -> bool:
         return spec.space == "reduced" and len(self.data.nominal) > 0
-
-    def check_needs(self, descriptor: Descriptor) -> None:
-        check_needs(descriptor, self.data)
 
     def rows_for(self, positions: Array) -> Array:
         """The rows in the canonical order, with equal ones sorted by their `positions` in a layout."""

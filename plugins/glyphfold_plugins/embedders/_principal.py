@@ -55,7 +55,7 @@ def _with_faint_axes(values: Matrix, mean: Array, found: Eigen) -> Eigen:
     """
     count, largest, known = len(found.values), found.values[0], 0
     while largest > 0 and found.values[known] > _ROUNDING**2 * largest:
-        known += np.count_nonzero(found.values[known:] > _FAINT * found.values[known])
+        known += int(np.count_nonzero(found.values[known:] > _FAINT * found.values[known]))
         if known == count:
             break
         greater = found.vectors[:known]
