@@ -7,7 +7,7 @@ import numpy as np
 from glyphfold.dataset import Categories, Column, Dataset
 from glyphfold.render import Choices
 from glyphfold.render.fonts import measure_text
-from glyphfold.render.output import renderer_for
+from glyphfold.render.output import new_renderer
 from glyphfold.results import Layout
 from glyphfold.scene.figure import Figure
 from glyphfold.scene.palette import class_colors
@@ -45,14 +45,16 @@ class Drawing(Figure):
 
     @cached_property
     def renderer(self):
-        return renderer_for(self)
+        return new_renderer()
 
     def image(self):
         return self.renderer.image(self.scene())
 
 
 def figure_of(study, **choices):
-    return Drawing(study, Choices.of(**{"size": (480, 400), "scale": 1} | choices), measure_text)
+    return Drawing(
+        study, Choices.of(**{"size": (480, 400), "scale": 1, "names": "none"} | choices), measure_text
+    )
 
 
 def places(figure, rows=None, panel=0):

@@ -99,11 +99,13 @@ def test_recolouring_or_hiding_a_class_uploads_no_rows(monkeypatch):
     assert sum(uploads) < 4000  # the grid
 
 
-def test_only_shows_one_class_whatever_gives_the_colour():
+@pytest.mark.parametrize("only", ["class 1", "site=b"])
+def test_only_leaves_the_other_rows_grey_whatever_gives_the_colour(only):
     points, labels = lattice()
-    figure = figure_of(study_of(points, labels), only="class 1", color="x0", shape="none", axes=False)
-    drawn = (colors_at(figure.image(), places(figure)) != WHITE).any(axis=1)
-    assert np.array_equal(drawn, labels == 1)
+    study = study_of(points, labels, attributes={"site": np.array([*"abc"])[labels]})
+    figure = figure_of(study, only=only, color="x0", shape="none", axes=False)
+    grey = (colors_at(figure.image(), places(figure)) == figure.theme.faded).all(axis=1)
+    assert np.array_equal(grey, labels != 1)
 
 
 def test_a_score_for_each_row_is_a_colour_scale_with_gaps_grey():
@@ -195,7 +197,7 @@ def test_each_row_keeps_its_own_upright_picture_after_filtering(shape):
     top = colors_at(picture, where - (0, height / 2))
     assert np.array_equal(top[:, 0], rows * 15 + 20) and (top[:, 1] == top[:, 0] * (len(shape) == 2)).all()
     assert not colors_at(picture, where + np.array([0, height / 2])).any()
-    assert np.abs(colors_at(picture, where - (0, height - 2)) - COLORS[labels[rows]]).max() <= 2
+    assert np.abs(colors_at(picture, where - (0, height - 1.5)) - COLORS[labels[rows]]).max() <= 2
 
 
 def test_a_glyph_larger_than_the_driver_allows_is_drawn_whole(monkeypatch):

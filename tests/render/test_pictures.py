@@ -12,9 +12,8 @@ from PIL import Image
 from tests.render.studies import COLORS, blobs, figure_of, lattice, study_of
 
 from glyphfold.errors import InputError
-from glyphfold.render import Choices, image, render
+from glyphfold.render import Choices, image, painting, render
 from glyphfold.results import Layout, Score
-from glyphfold.scene.marks import Pen
 
 
 @pytest.fixture
@@ -31,9 +30,9 @@ def study():
 @pytest.fixture
 def words(monkeypatch):
     """All the text that gets drawn."""
-    written, write = [], Pen.text
+    written, write = [], painting._text
     monkeypatch.setattr(
-        Pen, "text", lambda *given, **more: written.append(given[3].strip()) or write(*given, **more)
+        painting, "_text", lambda image, mark: written.append(mark.text) or write(image, mark)
     )
     return written
 
@@ -41,18 +40,29 @@ def words(monkeypatch):
 def test_panels_come_best_first_and_say_what_to_beware_of(study, words):
     image(study, size=(1200, 500))
     assert [word for word in words if word in study.layouts] == ["second", "first", "third"]
-    assert {"test.csv", "0.750", "held-out, estimated", "approximate", "collapsed", "class 2"} <= set(words)
+    assert {"test.csv", "0.750", "in 3D, held-out, estimated", "approximate", "collapsed", "class 2"} <= set(
+        words
+    )
     assert f"{study.data.labels.counts[2]}" in words
 
 
 def test_title_legend_and_captions_can_be_left_out(study, words):
-    image(study, size=(300, 300), layout="first", title=False, legend=False, captions=False, axes=False)
+    image(
+        study,
+        size=(300, 300),
+        layout="first",
+        title=False,
+        legend=False,
+        captions=False,
+        axes=False,
+        names=False,
+    )
     assert not words
 
 
 @pytest.mark.parametrize("classes", [40, 500])
 def test_the_legend_lists_every_class_or_says_how_many_it_does_not(words, classes):
-    image(study_of(blobs(1000)[0], np.arange(1000) % classes), size=(900, 700))
+    image(study_of(blobs(1000)[0], np.arange(1000) % classes), size=(900, 700), names="none")
     listed = sum(word.startswith("class ") for word in words)
     assert listed == 40 if classes == 40 else f"and {500 - listed} more" in words
 
@@ -118,7 +128,7 @@ def test_a_picture_never_replaces_a_study_or_a_table(study, tmp_path):
         ({"glyph": "picture"}, "no pictures"),
         ({"errors_only": True}, "predictions"),
         ({"links": True}, "glyphfold score"),
-        ({"select": "1-99999999999"}, "rows 1 to 90"),
+        ({"select": "1-99999999999"}, "rows 0 to 89"),
     ],
 )
 def test_a_bad_choice_names_its_remedy(study, choices, message):

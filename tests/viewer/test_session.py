@@ -79,13 +79,12 @@ def test_the_picked_row_is_the_one_whose_picture_is_on_top(dims):
     rows = np.arange(250)
     pictures = np.broadcast_to(rows[:, None, None], (250, 4, 4)).astype(np.uint8)
     figure = figure_of(study_of(blobs(250, dims)[0], pictures=pictures), glyph_size=30, shading=0, axes=False)
-    panel = figure.panels[0]
-    picture, checked = np.asarray(figure.renderer.rows(panel.scene()))[..., 0], 0
-    for x, y in (places(figure) - panel.corner).astype(int):
-        if not np.ptp(picture[y - 2 : y + 3, x - 2 : x + 3]):
-            assert picking.row_at(panel, x + 0.5, y + 0.5) == picture[y, x]
-            checked += 1
-    assert checked > 50 and picking.row_at(panel, 1, 1) is None
+    panel, picture = figure.panels[0], figure.image()
+    shown = list(panel.scene().pictured)
+    corners = places(figure, shown) + 12  # other rows' dots lie under these
+    assert len(shown) > 15 and colors_at(picture, corners)[:, 0].tolist() == shown
+    assert [picking.row_at(panel, *corner - panel.corner) for corner in corners] == shown
+    assert picking.row_at(panel, 1, 1) is None
 
 
 @pytest.mark.parametrize("dims", [2, 3])

@@ -15,7 +15,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog, QWidget
-from tests.render.studies import COLORS, WHITE, colors_at, count_of, places
+from tests.render.studies import COLORS, colors_at, count_of, places
 
 from glyphfold.render import Choices
 from glyphfold.viewer.session import Session
@@ -24,7 +24,9 @@ from glyphfold.viewer.window import Window
 
 class User:
     def __init__(self, study, display, path=None, **choices):
-        chosen = Choices.of(**{"layout": "first", "size": (620, 460), "axes": False} | choices)
+        chosen = Choices.of(
+            **{"layout": "first", "size": (620, 460), "axes": False, "names": "none"} | choices
+        )
         self.session = Session(study, chosen, lambda row, k: np.array([35 - row, row + 1]), path)
         self.figure, self.window, self._display = self.session.figure, Window(self.session), display
         self.window.show()
@@ -63,7 +65,7 @@ class User:
         return ImageGrab.grab((x, y, x + width, y + height), xdisplay=self._display)
 
     def drawn(self):
-        return np.flatnonzero((colors_at(self.screen(), places(self.figure)) != WHITE).any(axis=1))
+        return np.flatnonzero(np.ptp(colors_at(self.screen(), places(self.figure)), axis=1) > 0)
 
     def widget(self, name):
         return self.window.findChild(QWidget, name)
@@ -151,15 +153,14 @@ def test_hover_and_click_show_the_row_and_its_true_and_false_neighbours(open_win
 def test_the_legend_hides_and_isolates_a_class_and_a_hidden_row_cannot_be_picked(open_window, study):
     user = open_window()
     labels = study.data.labels.codes
-    entries = {
-        entry.token: np.reshape(entry.box, (2, 2)).mean(axis=0) for entry in user.figure.legend.entries
-    }
+    entries = {entry.token: np.reshape(entry.box, (2, 2)).mean(axis=0) for entry in user.figure.entries}
     user.do(*user.at(entries["class 1"]), "click", 1)
     assert np.array_equal(user.drawn(), np.flatnonzero(labels != 1))
     user.do(*user.at(places(user.figure, 7)[0]), "click", 1)
     assert user.session.focus is None
     user.do(*user.at(entries["class 2"]), "click", 3)
     assert np.array_equal(user.drawn(), np.flatnonzero(labels == 2))
+    assert np.array_equal(colors_at(user.screen(), places(user.figure, 0))[0], user.figure.theme.faded)
     user.do("click", 3)
     assert len(user.drawn()) == 36
 
@@ -178,8 +179,19 @@ def test_a_lasso_selects_in_every_panel_and_is_saved_with_formulas_as_text(open_
     user.save("Save selection…", tmp_path / "rows.csv")
     with (tmp_path / "rows.csv").open() as stream:
         rows = list(csv.DictReader(stream))
-    assert [row["row"] for row in rows] == ["7", "8", "9", "13", "14", "19"]
+    assert [row["row"] for row in rows] == ["6", "7", "8", "12", "13", "18"]
     assert (rows[1]["name"], rows[1]["kind"], float(rows[1]["first_y"])) == ("'=item 7", "class 1", 1)
+
+
+def test_the_window_says_what_sets_a_selection_apart(open_window):
+    user = open_window()
+    user.session.select(np.arange(36) < 12)
+    user.rest()
+    sheet = user.widget("describe")
+    assert sheet.isVisible() and "x0" in sheet.cells.index(0, 0).data()
+    user.session.select(None)
+    user.rest()
+    assert sheet.cells.rowCount() == 0
 
 
 def test_the_confusion_matrix_selects_its_rows_and_a_switch_shows_only_errors(open_window):
@@ -202,7 +214,9 @@ def test_the_score_table_switches_layouts_and_the_menus_restyle(open_window):
     assert user.screen().tobytes() == user.session.image().tobytes()
     QTest.keyClicks(user.widget("color"), "x1")
     user.rest()
-    assert user.session.choices.color == "x1" and count_of(user.screen(), (253, 231, 37)) > 5  # viridis's end
+    assert (
+        user.session.choices.color == ("x1",) and count_of(user.screen(), (253, 231, 37)) > 5
+    )  # viridis's end
 
 
 def test_search_finds_a_row_by_name_and_brings_it_into_view(open_window):

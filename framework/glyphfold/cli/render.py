@@ -19,7 +19,7 @@ def render(
     output: Annotated[
         Path,
         typer.Option(
-            "--output", "-o", help="The picture: .png, .jpg, .tiff, .webp, .pdf, or .gif for a turntable."
+            "--output", "-o", help="The picture: .png, .jpg, .tiff, .webp, .svg, .pdf, or .gif to turn it."
         ),
     ],
     choices: dict[str, Any],

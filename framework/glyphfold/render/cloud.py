@@ -13,7 +13,7 @@ import numpy as np
 from vispy import gloo
 
 from glyphfold.dataset import Array
-from glyphfold.render.atlas import Atlas, shape_atlas
+from glyphfold.render.atlas import shape_atlas
 from glyphfold.render.context import opengl
 from glyphfold.render.glyphs import Chunk, Source, visual
 from glyphfold.render.surface import Surface
@@ -50,7 +50,6 @@ class Cloud:
     def __init__(self, frame: Frame, early: Array) -> None:
         self._frame, self._early = frame, early
         self._links = np.zeros((0, 2), int)
-        self.pictures: Atlas | None = None
         self.total = len(frame.positions)
         self.ends = order.chunk_ends(self.total)
         self._chunks: dict[tuple[str, int], Chunk] = {}
@@ -80,8 +79,6 @@ class Cloud:
             span = ceil(start * count / self.total), ceil(stop * count / self.total)
             for chunk, _, first, last in self._parts(order.chunk_ends(count), *span, self._link_chunk):
                 lines.draw_part(chunk.attributes(sources), 2 * first, 2 * last)
-        if panel.style.glyph == "picture":
-            sources["row"] = "row", np.asarray
         glyphs = visual(frozenset(common | _features(panel)), frozenset(sources))
         glyphs.set_uniforms(uniforms)
         sprite = max(
@@ -90,7 +87,7 @@ class Cloud:
         with opengl() as context:
             pieces = ceil(sprite / (min(context.largest_point, 255) - 2))
         checkpoints = self._checkpoints(surface, panel) if context.software else ()  # a GPU would only wait
-        for chunk, place, first, last in self._row_parts(panel, start, stop):
+        for chunk, place, first, last in self._row_parts(start, stop):
             if place in checkpoints:
                 surface.note_cover(ceil(sprite) / 2 + (pieces > 1) * pieces)
                 glyphs.set_uniforms(surface.uniforms())
@@ -110,11 +107,9 @@ class Cloud:
                 due = _RECHECK * place
         return checkpoints
 
-    def _row_parts(self, panel: PanelScene, start: int, stop: int) -> Iterator[Part]:
+    def _row_parts(self, start: int, stop: int) -> Iterator[Part]:
         if start == 0 and len(self._early):
             yield self._early_chunk, 0, 0, len(self._early)
-        if start == 0 and len(front := panel.pictured):
-            yield Chunk(self._frame, front, np.linspace(-0.4, -0.1, len(front))), 0, 0, len(front)
         yield from self._parts(self.ends, start, stop, self._row_chunk)
 
     def _parts(
@@ -141,15 +136,7 @@ class Cloud:
         style = panel.style
         if style is not self._style:
             self._style, self._tables = style, _tables(style)
-        atlas = (
-            self.pictures
-            if style.glyph == "picture"
-            else (
-                shape_atlas(panel.sizes.widest * surface.samples > _FINE_SHAPE)
-                if "SHAPES" in _features(panel)
-                else None
-            )
-        )
+        atlas = None if panel.sizes.dots else shape_atlas(panel.sizes.widest * surface.samples > _FINE_SHAPE)
         widths = np.multiply(panel.sizes.widths, surface.samples)
         return {
             **self._tables,
@@ -160,15 +147,13 @@ class Cloud:
             "ink": np.divide(style.theme.ink, 255),
             "widths": np.maximum(widths.round() if panel.sizes.dots else widths, 1),
             "rims": np.multiply(panel.sizes.rims, surface.samples),
-            "line": panel.scale * surface.samples,
-            "fog": (0.4, 0.2 * style.shading) if style.glyph == "text" else (0, 0.4 * style.shading),
+            "faded": np.divide(style.theme.faded, 255),
+            "fog": style.fog,
         }
 
 
 def _features(panel: PanelScene) -> set[str]:
     rings = {"RINGS"} if panel.style.ringed else set()
-    if panel.style.glyph == "picture":
-        return rings | ({"PICTURES", "FRAMES"} if panel.style.channels["color"].title else {"PICTURES"})
     return rings | (set() if panel.sizes.dots else {"SHAPES"})
 
 

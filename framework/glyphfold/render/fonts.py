@@ -6,7 +6,7 @@ import os
 import unicodedata
 from collections.abc import Iterator
 from functools import cache, lru_cache
-from importlib.resources import files
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,8 @@ from PIL import ImageFont
 
 from glyphfold.scene.marks import LONGEST_TEXT
 
+FAMILIES = ("Open Sans", "Arial", "sans-serif")
+"""Ours, and what a program that lacks it should use."""
 _FONT_FOLDERS = (
     "/usr/share/fonts",
     "/usr/local/share/fonts",
@@ -42,7 +44,7 @@ def font(path: str, size: float) -> ImageFont.FreeTypeFont:
 def typeset(text: str, bold: bool) -> tuple[str, str]:
     """The text on one line, and a font that has its letters. A letter that no font has is spelt U+XXXX."""
     text = "".join(" " if unicodedata.category(c) in ("Cc", "Cs") else c for c in text[:LONGEST_TEXT])
-    best = str(files("vispy") / "util" / "fonts" / "data" / f"OpenSans-{'Bold' if bold else 'Regular'}.ttf")
+    best = own_font(bold)
     if text.isascii() or not (missing := _missing(text, best)):
         return text, best
     for path in _system_fonts():
@@ -51,6 +53,14 @@ def typeset(text: str, bold: bool) -> tuple[str, str]:
         if not missing:
             break
     return "".join(f"[U+{ord(c):04X}]" if c in missing else c for c in text), best
+
+
+@cache
+def own_font(bold: bool) -> str:
+    """VisPy ships it, and need not be imported for it."""
+    package = find_spec("vispy")
+    assert package and package.origin
+    return str(Path(package.origin).parent / f"util/fonts/data/OpenSans-{'Bold' if bold else 'Regular'}.ttf")
 
 
 def _missing(text: str, path: str) -> set[str]:

@@ -15,7 +15,7 @@ from glyphfold.dataset import Array
 from glyphfold.scene import style
 from glyphfold.scene.frame import Frame
 from glyphfold.scene.order import morton_order
-from glyphfold.scene.shapes import CIRCLE_RADIUS, SHAPES
+from glyphfold.scene.shapes import CIRCLE_RADIUS, RIM_SHADE, SHAPES
 
 Source: TypeAlias = tuple[Hashable, Callable[[Array], Array]]
 """What an attribute's values depend on, and the function from row numbers to them."""
@@ -63,9 +63,9 @@ class GlyphVisual(Visual):  # type: ignore[misc]
     def __init__(self, features: frozenset[str], roles: frozenset[str]) -> None:
         constants = {
             "CIRCLE_RADIUS": CIRCLE_RADIUS,
+            "RIM_SHADE": RIM_SHADE,
             "SHAPE_REACHES": f"float[]{tuple(float(abs(outline).max()) for outline in SHAPES.values())}",
-            **{name: float(getattr(style, name)) for name in ("SHELL", "RING", "USUAL", "FADED")},
-            "FRAME_WIDTH": 0.15 if "FRAMES" in features else 0.0,
+            **{name: float(getattr(style, name)) for name in ("SHELL", "RING", "USUAL", "FADED", "HIDDEN")},
         }
         defines = [*sorted(features), *(f"HAS_{role.upper()}" for role in sorted(roles))]
         header = "".join(

@@ -6,6 +6,7 @@ uniform vec2 u_table_size;
 uniform vec4 u_table_starts;  // of color, shape, class and mistake
 uniform vec3 u_paper;
 uniform vec3 u_ink;
+uniform vec3 u_faded;
 uniform vec3 u_widths;        // for each outline: plain, shell and ring
 uniform vec3 u_rims;
 uniform vec2 u_fog;           // how pale every row is, and the furthest
@@ -17,10 +18,10 @@ uniform vec2 u_cover_size;
 uniform vec4 u_atlas;
 
 varying vec4 v_color;
-#if defined(SHAPES) || defined(PICTURES)
+#ifdef SHAPES
 varying vec4 v_rim;    // colour and width
 varying vec4 v_place;  // centre, radius, and the gap within a ring
-varying vec3 v_tile;   // column and row of the atlas, and how far a picture has faded
+varying float v_tile;  // which shape of the atlas
 #endif
 #ifdef LINKS
 varying float v_shown;
@@ -51,10 +52,7 @@ void main() {
 #ifdef HAS_CLASS
     shown *= table_entry(u_table_starts.z, a_class).a;
 #endif
-    vec4 rim = vec4(color * 0.55, u_rims.x);
-#if defined(PICTURES) && !defined(FRAMES)
-    rim.rgb = u_paper;
-#endif
+    vec4 rim = vec4(color * RIM_SHADE, u_rims.x);
 #ifdef HAS_MISTAKE
     vec4 guess = table_entry(u_table_starts.w, a_mistake);
     shown *= guess.a;
@@ -88,7 +86,11 @@ void main() {
     float fog = u_fog.x + u_fog.y * clamp(0.4 - 0.6 * seen.z, 0.0, 1.0);
     float relief = clamp(0.5 + 0.4 * seen.z, 0.02, 1.0);
 #endif
-    if (layer == FADED) fog = 0.82;
+    if (layer == FADED) {
+        color = rim.rgb = u_faded;
+        fog = 0.0;
+    }
+    if (layer == HIDDEN) shown = 0.0;
     if (layer != USUAL) relief = 0.0;
 #ifdef LINKS
     fog = mix(fog, 1.0, 0.15);
@@ -106,17 +108,13 @@ void main() {
     if (depth > texture2DLod(u_cover, centre / u_cover_size, 0.0).r) shown = 0.0;
 #endif
 
-#if defined(SHAPES) || defined(PICTURES)
+#ifdef SHAPES
     float reach = 1.0;  // the share of its tile that the glyph spans: empty samples cost as much as the others
-#ifdef PICTURES
-    v_tile = vec3(cell(a_row, u_atlas.x), fog);
-#else
-    v_tile = vec3(floor(shape * 255.0 - 0.5), 0.0, 0.0);
+    v_tile = floor(shape * 255.0 - 0.5);
     if (gap == 0.0) {
         width /= CIRCLE_RADIUS;
-        reach = SHAPE_REACHES[int(v_tile.x)] + 1.0 / u_atlas.z;  // the field is true to half a texel
+        reach = SHAPE_REACHES[int(v_tile)] + 1.0 / u_atlas.z;  // the field is true to half a texel
     }
-#endif
     v_rim = vec4(mix(rim.rgb, u_paper, fog), rim.a);
     v_place = vec4(centre, 0.5 * width, gap);
     width = ceil(width * reach / u_piece.z);

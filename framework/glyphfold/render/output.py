@@ -1,7 +1,8 @@
-"""Writing a figure to a file: a still picture, or a turntable GIF."""
+"""Writing a figure to a file: a still picture, a vector file, or a turntable GIF."""
 
 from __future__ import annotations
 
+import io
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,6 +11,7 @@ from PIL import Image
 
 from glyphfold.errors import InputError
 from glyphfold.render.context import require_opengl
+from glyphfold.render.painting import blank_page
 from glyphfold.runtime.files import PathLike, check_output, writing
 from glyphfold.runtime.memory import require_memory
 from glyphfold.runtime.progress import stage
@@ -17,53 +19,64 @@ from glyphfold.runtime.progress import stage
 if TYPE_CHECKING:
     from glyphfold.render.raster import Renderer
     from glyphfold.scene.figure import Figure
+    from glyphfold.scene.model import Scene
 
-_JPEG = {"quality": 95, "subsampling": 0}
-_TIFF = {"compression": "tiff_adobe_deflate"}
+_JPEG = {"format": "JPEG", "quality": 95, "subsampling": 0}
+_TIFF = {"format": "TIFF", "compression": "tiff_adobe_deflate"}
 _FORMATS: dict[str, dict[str, Any]] = {
-    ".png": {"compress_level": 4},
-    ".gif": {},
+    ".png": {"format": "PNG", "compress_level": 4},
+    ".gif": {"format": "GIF"},
     ".jpg": _JPEG,
     ".jpeg": _JPEG,
     ".tif": _TIFF,
     ".tiff": _TIFF,
-    ".webp": {"lossless": True},
-    ".pdf": {"quality": 98, "subsampling": 0, "resolution": 200},
+    ".webp": {"format": "WEBP", "lossless": True},
 }
+_VECTOR = (".svg", ".pdf")
 _FRAMES, _MILLISECONDS = 60, 80
 
 
 def check_target(path: PathLike, *, overwrite: bool = False, source: str = "") -> None:
     """Refuse, before any drawing, a path that `save` would refuse."""
-    if Path(path).suffix.lower() not in _FORMATS:
-        raise InputError(
-            f"Cannot write a picture to {path}: its name must end in one of {', '.join(_FORMATS)}."
-        )
+    if Path(path).suffix.lower() not in (known := (*_FORMATS, *_VECTOR)):
+        raise InputError(f"Cannot write a picture to {path}: its name must end in one of {', '.join(known)}.")
     check_output(path, overwrite=overwrite, source=source)
 
 
-def renderer_for(figure: Figure) -> Renderer:
+def new_renderer() -> Renderer:
     """Starts OpenGL."""
     require_opengl()
     from glyphfold.render.raster import Renderer
 
-    return Renderer(figure.results.data.pictures)
+    return Renderer()
 
 
 def save(figure: Figure, path: PathLike, *, overwrite: bool = False) -> None:
     """The path holds its old contents or the whole picture, whatever happens."""
     source = figure.results.data.source
     check_target(path, overwrite=overwrite, source=source)
-    figure.arrange()
-    suffix, renderer = Path(path).suffix.lower(), renderer_for(figure)
-    options = _FORMATS[suffix]
-    if suffix == ".gif" and not all(panel.frame.flat for panel in figure.panels):
-        picture, *rest = _turntable(figure, renderer)
-        options = options | {"append_images": rest, "save_all": True, "duration": _MILLISECONDS, "loop": 0}
-    else:
-        picture = renderer.image(figure.scene(), once=True)
+    turning = Path(path).suffix.lower() == ".gif" and not all(panel.frame.flat for panel in figure.panels)
+    figure.arrange(still=not turning, vector=Path(path).suffix.lower() in _VECTOR)
+    if not turning:
+        return save_scene(figure.scene(), path, overwrite=overwrite, source=source)
+    first, *rest = _turntable(figure, new_renderer())
     with writing(path, overwrite=overwrite, source=source) as temporary:
-        picture.save(temporary, **options)
+        return first.save(temporary, append_images=rest, save_all=True, duration=_MILLISECONDS, loop=0)
+
+
+def save_scene(scene: Scene, path: PathLike, *, overwrite: bool, source: str) -> None:
+    """A still, in the format that the suffix names."""
+    if (suffix := Path(path).suffix.lower()) in _VECTOR:
+        from glyphfold.render.vector import vector_file
+
+        contents = vector_file(scene, suffix)
+    else:
+        picture = new_renderer().image(scene, once=True) if scene.panels else blank_page(scene)
+        dpi = scene.size[0] / scene.inches[0], scene.size[1] / scene.inches[1]
+        picture.save(file := io.BytesIO(), dpi=dpi, **_FORMATS[suffix])
+        contents = file.getvalue()
+    with writing(path, overwrite=overwrite, source=source) as temporary:
+        temporary.write_bytes(contents)
 
 
 def _turntable(figure: Figure, renderer: Renderer) -> list[Image.Image]:
@@ -82,7 +95,9 @@ def _turntable(figure: Figure, renderer: Renderer) -> list[Image.Image]:
             for angle in angles:
                 for panel, start in turning.items():
                     panel.camera = panel.turned(start.azimuth + angle, start.elevation)
-                page = renderer.image(figure.scene())
+                page = renderer.image(
+                    figure.scene(panel.scene(draft=bool(frames)) for panel in figure.panels)
+                )
                 frames.append(
                     page.quantize(palette=frames[0] if frames else _palette(page), dither=Image.Dither.NONE)
                 )

@@ -11,6 +11,12 @@ from PIL import Image, ImageDraw, ImageFilter
 
 from glyphfold.render.fonts import font, measure_text, typeset
 from glyphfold.scene.marks import Border, Mark, Picture, Polygon, Strokes, Text
+from glyphfold.scene.model import Scene
+
+
+def blank_page(scene: Scene) -> Image.Image:
+    """All of a scene but its panels."""
+    return paint(Image.new("RGB", scene.size, scene.theme.paper), scene.marks)
 
 
 def paint(image: Image.Image, marks: Iterable[Mark]) -> Image.Image:
@@ -68,9 +74,16 @@ def _strokes(image: Image.Image, mark: Strokes) -> None:
 def _picture(image: Image.Image, mark: Picture) -> None:
     left, top, right, bottom = mark.box
     size = round(right - left) or 1, round(bottom - top) or 1
-    image.paste(
-        Image.fromarray(mark.pixels).resize(size, Image.Resampling.BILINEAR), (round(left), round(top))
-    )
+    left, top = round(left), round(top)
+    for color, width in mark.frames:
+        image.paste(color, (left, top, left + size[0], top + size[1]))
+        inset = max(1, round(width))
+        left, top, size = (
+            left + inset,
+            top + inset,
+            (max(1, size[0] - 2 * inset), max(1, size[1] - 2 * inset)),
+        )
+    image.paste(Image.fromarray(mark.pixels).resize(size, Image.Resampling.BILINEAR), (left, top))
 
 
 @lru_cache(2000)

@@ -7,11 +7,9 @@ from itertools import product
 
 from PIL import Image
 
-from glyphfold.dataset import Array
-from glyphfold.render.atlas import picture_atlas
 from glyphfold.render.cloud import Cloud
 from glyphfold.render.context import opengl
-from glyphfold.render.painting import paint
+from glyphfold.render.painting import blank_page, paint
 from glyphfold.render.shading import shaded
 from glyphfold.render.surface import Surface
 from glyphfold.runtime.memory import require_memory
@@ -26,18 +24,15 @@ _DUST_ROWS = 500_000
 class Renderer:
     """Keeps what it has uploaded, so that the next scene of the same layouts is quick."""
 
-    def __init__(self, pictures: Array | None = None) -> None:
+    def __init__(self) -> None:
         self._clouds: dict[Frame, Cloud] = {}
         self._page: tuple[object, Image.Image] | None = None
-        self._pictures = pictures
 
     def cloud(self, panel: PanelScene) -> Cloud:
         """The panel's rows on the GPU."""
         frame = panel.projection.frame
         if frame not in self._clouds:
             self._clouds[frame] = Cloud(frame, panel.early)
-        if panel.style.glyph == "picture" and self._pictures is not None and not self._clouds[frame].pictures:
-            self._clouds[frame].pictures = picture_atlas(self._pictures)
         return self._clouds[frame]
 
     def keep_only(self, frames: Sequence[Frame]) -> None:
@@ -58,7 +53,7 @@ class Renderer:
     def compose(self, scene: Scene, pictures: Sequence[Image.Image]) -> Image.Image:
         """The page with these pictures in its panels."""
         if self._page is None or self._page[0] is not scene.marks or not scene.marks:
-            self._page = scene.marks, paint(Image.new("RGB", scene.size, scene.theme.paper), scene.marks)
+            self._page = scene.marks, blank_page(scene)
         page = self._page[1].copy()
         for panel, picture in zip(scene.panels, pictures, strict=True):
             page.paste(picture, panel.corner)

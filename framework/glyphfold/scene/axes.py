@@ -13,11 +13,17 @@ from glyphfold.scene.projection import Projection
 from glyphfold.scene.style import Style
 from glyphfold.scene.ticks import round_ticks, spell_number
 
-TICK_MARGINS = (36, 18)
-"""Left of a flat panel and below it, at scale 1."""
 _MOST_CURVES = 12
-_TICK_TYPE = 10
+_TICK_TYPE, _TITLE_TYPE = 10, 12
+_TICK_MARGINS, _TITLE_MARGIN = (36, 18), 18
 _TICK_SPACING = 62
+
+
+def margins(titles: tuple[str, ...]) -> tuple[float, float]:
+    """What a flat panel needs on its left and below it, at scale 1."""
+    return _TICK_MARGINS[0] + _TITLE_MARGIN * (len(titles) > 1), _TICK_MARGINS[1] + _TITLE_MARGIN * bool(
+        titles
+    )
 
 
 def grid(projection: Projection, scale: float) -> tuple[Array, Array]:
@@ -30,38 +36,57 @@ def grid(projection: Projection, scale: float) -> tuple[Array, Array]:
     return np.floor(np.reshape(lines, (-1, 2, 2))) + 0.5, np.zeros((0, 2, 2))
 
 
-def write_ticks(pen: Pen, projection: Projection, corner: tuple[int, int], theme: Theme) -> None:
-    """The border and the numbers of a flat panel, on the page around it."""
+def write_ticks(
+    pen: Pen, projection: Projection, corner: tuple[int, int], titles: tuple[str, ...], theme: Theme
+) -> None:
+    """The numbers and the titles of a flat panel, on the page around it."""
     (left, top), (width, height), scale = corner, projection.size, pen.scale
-    pen.border((left, top, left + width - 1, top + height - 1), theme.rule)
     free = 0.0
     for x, text in _ticks(projection, 0, scale):
         if free + (half := pen.width(text, _TICK_TYPE) / 2) < x < width - half:
             free = x + half + 8 * scale
             pen.text(left + x, top + height + 10 * scale, text, _TICK_TYPE, theme.muted, align=0.5)
     ticks = _ticks(projection, 1, scale)
-    if all(pen.width(text, _TICK_TYPE) < (TICK_MARGINS[0] + 10) * scale for _, text in ticks):
-        for y, text in ticks:
-            pen.text(left - 5 * scale, top + y, text, _TICK_TYPE, theme.muted, align=1)
+    widest = max((pen.width(text, _TICK_TYPE) for _, text in ticks), default=0)
+    if widest > (_TICK_MARGINS[0] + 2) * scale:
+        ticks, widest = [], 0
+    for y, text in ticks:
+        pen.text(left - 5 * scale, top + y, text, _TICK_TYPE, theme.muted, align=1)
+    places = (
+        (left + width / 2, top + height + 27 * scale),
+        (left - min(widest + 16 * scale, 49 * scale), top + height / 2),
+    )
+    for side, title in enumerate(titles):
+        size = min(
+            _TITLE_TYPE, max(8, _TITLE_TYPE * projection.size[side] / (pen.width(title, _TITLE_TYPE) + 1))
+        )
+        title = pen.fitted(title, projection.size[side], size)
+        pen.text(*places[side], title, size, theme.ink, align=0.5, upright=bool(side))
 
 
-def name_axes(pen: Pen, projection: Projection, boxed: bool, theme: Theme) -> None:
-    """Number the three axes, along the box's outer edges or on a tripod in the corner."""
+def name_axes(pen: Pen, projection: Projection, titles: tuple[str, ...], boxed: bool, theme: Theme) -> None:
+    """Name the three axes, along the box's outer edges or on a tripod in the corner."""
     rotation, half = projection.camera.rotation, projection.frame.half
     for axis, number in enumerate(projection.frame.axes + 1):
-        direction = rotation[:2, axis]
+        direction, title = rotation[:2, axis], titles[axis] if axis < len(titles) else ""
         if boxed:
             across = np.array([-direction[1], direction[0]]) / max(np.hypot(*direction), 1e-9)
             across *= np.sign(across @ (-0.01, 1)) or 1
             edge = np.sign(across @ rotation[:2]) * half * (np.arange(3) != axis)
-            x, y = projection.of_points(edge)[:2] + across * pen.scale * (12 + 12 * abs(across[0]))
+            text = pen.fitted(title or f"axis {number}", projection.size[0] / 2, _TICK_TYPE)
+            reach = pen.width(text, _TICK_TYPE) / 2
+            x, y = projection.of_points(edge)[:2] + across * (11 * pen.scale + reach * abs(across[0]))
             if np.hypot(*direction) > 0.2:
-                pen.text(x, y, f"axis {number}", _TICK_TYPE, theme.muted, align=0.5)
+                x = float(np.clip(x, reach, projection.size[0] - reach)) if projection.camera.zoom <= 1 else x
+                pen.text(x, y, text, _TICK_TYPE, theme.muted, align=0.5, halo=theme.paper)
         else:
             origin = np.array([36 * pen.scale, projection.size[1] - 36 * pen.scale])
             pen.strokes([np.array([origin, origin + direction * 22 * pen.scale])], theme.muted, pen.scale)
             x, y = origin + direction * 30 * pen.scale
-            pen.text(x, y, str(number), _TICK_TYPE, theme.muted, align=0.5, halo=theme.paper)
+            text = pen.fitted(title or str(number), projection.size[0] / 3, _TICK_TYPE)
+            width = pen.width(text, _TICK_TYPE)
+            left = max(pen.scale, x - width / 2 + direction[0] * max(0, width / 2 - 4 * pen.scale))
+            pen.text(left, y, text, _TICK_TYPE, theme.muted, halo=theme.paper)
 
 
 def draw_densities(pen: Pen, projection: Projection, style: Style) -> None:

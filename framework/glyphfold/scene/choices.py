@@ -2,31 +2,60 @@
 
 from __future__ import annotations
 
-import re
-import shlex
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import reprlib
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, fields
 from itertools import groupby
 from math import isfinite
-from typing import Any, TypeAlias
+from typing import Any
 
+import numpy as np
+
+from glyphfold.dataset import Array, Categories
 from glyphfold.errors import InputError, unknown_name
+from glyphfold.runtime.arguments import as_list
+from glyphfold.runtime.shell import command_text
+from glyphfold.scene.paper import PaperSize, read_size
 
-Layouts: TypeAlias = str | Sequence[str] | None
-Size: TypeAlias = tuple[int, int]
 
-SIDES = (16, 32_000)
-MOST_PIXELS = 250_000_000
-GLYPHS = ("shape", "picture", "text")
+@dataclass(frozen=True, eq=False)
+class RowValues:
+    """A value for each row, given in place of a column's name."""
+
+    name: str
+    values: Array | Categories
+
+    def __len__(self) -> int:
+        return len(self.values.codes if isinstance(self.values, Categories) else self.values)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+def row_values(given: Any) -> RowValues:
+    """From an array, a list or a series. A categorical keeps its order."""
+    import pandas as pd
+
+    name = str(getattr(given, "name", None) or "value")
+    series = pd.Series(given.to_pandas() if hasattr(given, "to_pandas") else given).infer_objects()
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        names = tuple(map(str, series.cat.categories))
+        return RowValues(name, Categories(name, series.cat.codes.to_numpy(np.int32), names))
+    if series.dtype.kind in "iuf":
+        return RowValues(name, series.to_numpy(float, na_value=np.nan))
+    if series.dtype.kind == "M":
+        return RowValues(name, series.to_numpy("datetime64[s]"))
+    return RowValues(name, series.astype(object).to_numpy(na_value=None))
+
+
+def _colors(given: Any) -> tuple[str | RowValues, ...]:
+    plain = isinstance(given, list | tuple) and all(isinstance(one, Iterable | RowValues) for one in given)
+    listed = given if plain else [given]
+    return tuple(one if isinstance(one, str | RowValues) else row_values(one) for one in listed)
 
 
 def _several(read: Callable[[Any], Any]) -> Callable[[Any], tuple[Any, ...]]:
-    def read_each(given: Any) -> tuple[Any, ...]:
-        return tuple(
-            map(read, given if isinstance(given, Iterable) and not isinstance(given, str) else [given])
-        )
-
-    return read_each
+    return lambda given: tuple(map(read, as_list(given)))
 
 
 def _number(low: float = -1e308, high: float = 1e308) -> Callable[[Any], float]:
@@ -38,41 +67,45 @@ def _number(low: float = -1e308, high: float = 1e308) -> Callable[[Any], float]:
     return read
 
 
-def _size(given: Any) -> Size:
-    sides = re.split("[x×]", given.lower()) if isinstance(given, str) else list(given)
-    if len(sides) != 2 or not all(str(side).strip().isdecimal() for side in sides):
-        raise ValueError("give a width and a height in pixels, such as 1024x768")
-    width, height = map(int, sides)
-    if min(width, height) < SIDES[0] or max(width, height) > SIDES[1] or width * height > MOST_PIXELS:
-        raise ValueError(
-            f"a side is {SIDES[0]} to {SIDES[1]:,} pixels, and the whole at most {MOST_PIXELS:,}"
-        )
-    return width, height
-
-
 def _points(given: Any) -> tuple[tuple[float, ...], ...]:
     def point(one: Any) -> tuple[float, ...]:
         return tuple(map(_number(), one.split(",") if isinstance(one, str) else one))
 
-    listed = _several(lambda one: one)(given)
+    listed = as_list(given)
     return tuple(map(point, listed if all(isinstance(one, Iterable) for one in listed) else [listed]))
 
 
+def _span(given: Any) -> tuple[float, ...]:
+    ends = tuple(map(_number(), given.split(",") if isinstance(given, str) else given))
+    if ends and (len(ends) != 2 or ends[0] >= ends[1]):
+        raise ValueError("give the low end and then the high one, such as 0,100")
+    return ends
+
+
+def _level(given: Any) -> int:
+    return int(_number(0, 99)(given))
+
+
 def row_spans(given: Any) -> tuple[range, ...]:
-    """Text counts from 1, as the window does. Indices and masks count as Python does."""
+    """From text such as "3,10-20", from indices or from a mask. Rows count from 0."""
     if isinstance(given, str):
         spans = [part.split("-", 1) for part in given.split(",")]
-        return tuple(range(int(span[0]) - 1, int(span[-1])) for span in spans)
-    if getattr(given, "dtype", None) == "bool":
-        given = [row for row, chosen in enumerate(given) if chosen]
+        return tuple(range(int(span[0]), int(span[-1]) + 1) for span in spans)
+    if isinstance(given, tuple) and all(isinstance(span, range) for span in given):
+        return given
+    if np.asarray(given).dtype == bool:
+        given = np.flatnonzero(given)
     runs = groupby(enumerate(sorted(set(_several(int)(given)))), lambda pair: pair[1] - pair[0])
     return tuple(range(run[0][1], run[-1][1] + 1) for run in (list(members) for _, members in runs))
 
 
-def _glyph(given: Any) -> str:
-    if given not in GLYPHS:
-        raise ValueError(f"choose from {', '.join(GLYPHS)}")
-    return str(given)
+def _one_of(*known: str) -> Callable[[Any], str]:
+    def read(given: Any) -> str:
+        if given not in known:
+            raise ValueError(f"choose from {', '.join(known)}")
+        return str(given)
+
+    return read
 
 
 def _choice(default: Any, read: Callable[[Any], Any], typed: Any, summary: str, write: Any = str) -> Any:
@@ -93,7 +126,7 @@ def _per_panel(summary: str, *bounds: float) -> Any:
 
 
 def _spell_rows(spans: tuple[range, ...]) -> str:
-    return ",".join(f"{span.start + 1}-{span.stop}" if len(span) > 1 else f"{span.stop}" for span in spans)
+    return ",".join(f"{span.start}-{span[-1]}" if len(span) > 1 else f"{span.start}" for span in spans)
 
 
 @dataclass(frozen=True)
@@ -101,31 +134,66 @@ class Choices:
     """How to draw a study. None, or nothing listed, leaves a choice to Glyphfold."""
 
     layout: tuple[str, ...] = _names("A layout to draw; repeat it for several panels.")
-    size: tuple[int, int] | None = _choice(
-        None, _size, str, "Pixels, as WxH.", lambda size: "{}x{}".format(*size)
+    size: tuple[int, int] | PaperSize | None = _choice(  # noqa: RUF009
+        None,
+        read_size,
+        str,
+        "Pixels, as 1200x900; or on paper, as 85x60mm, 7x5in or a width alone.",
+        lambda size: size if isinstance(size, PaperSize) else "{}x{}".format(*size),
+    )
+    dpi: float | None = _choice(None, _number(10, 5000), float, "Pixels to the inch.")
+    font_size: float | None = _choice(
+        None, _number(1, 200), float, "The size of the legend's type, in points."
     )
     scale: float | None = _choice(None, _number(0.1, 50), float, "How large text, lines and glyphs are.")
-    color: str | None = _choice(
-        None, str, str, "Colour by: class, predicted, a column, a criterion, CRITERION-group or none."
+    color: tuple[str | RowValues, ...] = _choice(
+        (),
+        _colors,
+        list[str],
+        "Colour by: class, predicted, confidence, region, island, a column, a criterion, CRITERION-group or "
+        "none. Repeat it for a panel each.",
+    )
+    color_scale: str | None = _choice(
+        None,
+        _one_of("linear", "log", "quantile"),
+        str,
+        "How numbers become colours: linear, log or quantile.",
+    )
+    color_range: tuple[float, ...] = _choice(
+        (),
+        _span,
+        str,
+        "The numbers at the colour bar's ends, as LOW,HIGH.",
+        lambda ends: "{},{}".format(*ends),
     )
     shape: str | None = _choice(None, str, str, "Shape by any of the same.")
     size_by: str | None = _choice(None, str, str, "Size by any of the same.")
     palette: tuple[str, ...] = _names("A colour map, such as tab10 or magma, or a colour for each class.")
     glyph: str | None = _choice(
-        None, _glyph, str, "Draw each row as a shape, its picture, or text (its name)."
+        None,
+        _one_of("shape", "picture", "text"),
+        str,
+        "Draw each row as a shape, its picture, or text (its name).",
     )
     glyph_size: float | None = _choice(
         None, _number(0.5, 1000), float, "A glyph's width in pixels, at scale 1."
     )
-    hide: tuple[str, ...] = _names("A class to leave out, or COLUMN=VALUE of the colour or shape.")
-    only: tuple[str, ...] = _names("A class to show alone, or COLUMN=VALUE of the colour or shape.")
+    names: str | None = _choice(
+        None,
+        _one_of("classes", "regions", "none"),
+        str,
+        "Names to write on the map: classes, regions or none.",
+    )
+    level: int = _choice(0, _level, int, "The regions' level of detail; 0 is the coarsest.")
+    hide: tuple[str, ...] = _names("A class to leave out, or COLUMN=VALUE.")
+    only: tuple[str, ...] = _names("A class to keep in colour while the rest is grey, or COLUMN=VALUE.")
     errors_only: bool = _switch(False, "Show only the rows whose predicted class is wrong.")
     rings: bool = _switch(True, "Ring each wrong prediction in the colour of the predicted class.")
     cell: tuple[str, ...] = _names(
         "Select a cell of the confusion matrix: give the true, then the predicted class."
     )
     select: tuple[range, ...] = _choice(
-        (), row_spans, str, "Rows to select, counted from 1: 3,10-20.", _spell_rows
+        (), row_spans, str, "Rows to select, counted from 0: 3,10-20.", _spell_rows
     )
     links: bool = _switch(False, "Join the rows that a criterion found related.")
     shell: bool = _switch(False, "Outline the shell rows: those that face another class.")
@@ -150,6 +218,7 @@ class Choices:
     title: str | None = _choice(None, str, str, "The title; an empty one leaves it out.")
     legend: bool = _switch(True, "Draw the legend.")
     captions: bool = _switch(True, "Head each panel with its layout's name and scores.")
+    letters: bool | None = _switch(None, "Letter the panels a, b, c.")
 
     @classmethod
     def of(cls, **given: Any) -> Choices:
@@ -157,6 +226,8 @@ class Choices:
         known = {choice.name: choice for choice in fields(cls)}
         if given.get("title") is False:
             given["title"] = ""
+        if given.get("names") is False:
+            given["names"] = "none"
         checked = {}
         for name, value in given.items():
             if name not in known:
@@ -165,13 +236,15 @@ class Choices:
                 if value is not None:
                     checked[name] = known[name].metadata["read"](value)
             except (TypeError, ValueError) as error:
-                raise InputError(f"{value!r} cannot be the {name}: {error}.") from None
+                raise InputError(
+                    f"{reprlib.repr(value)} cannot be the {name}: {str(error).rstrip('.')}."
+                ) from None
         return cls(**checked)
 
     def command(self, study: str, picture: str) -> str:
         """The shell command that draws `study` with these choices."""
         study = f"./{study}" if study.startswith("-") else study
-        return shlex.join(["glyphfold", "render", study, "-o", picture, *self._options()])
+        return command_text(["glyphfold", "render", study, "-o", picture, *self._options()])
 
     def _options(self) -> Iterator[str]:
         for choice in fields(self):

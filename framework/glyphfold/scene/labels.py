@@ -1,4 +1,4 @@
-"""Words on a panel: rows' names that never overlap, and class centres."""
+"""What is put over a panel's rows without overlap: names of places and of rows, pictures, class centres."""
 
 from __future__ import annotations
 
@@ -7,16 +7,26 @@ from collections.abc import Sequence
 import numpy as np
 
 from glyphfold.dataset import Array
-from glyphfold.scene.marks import Pen
+from glyphfold.scene.marks import Box, Pen, Picture
 from glyphfold.scene.model import MapLabel
-from glyphfold.scene.palette import Color, Theme
+from glyphfold.scene.palette import Color, Theme, legible
 from glyphfold.scene.projection import Projection
 from glyphfold.scene.shapes import COMPASS, SHAPES
-from glyphfold.scene.style import Style
+from glyphfold.scene.style import RING, Style
 
+ZOOM_PER_LEVEL = 2.2
 _NAME_TYPE = 11.5
-_CELL = 3
+_PLACE_TYPE = (10.5, 15)
+"""For the smallest of places, and for the largest on a large panel."""
+_LEADING = 1.14
+_CELL = 2
 _LONGEST = 160
+_REACHES = np.repeat([0, 0.5, 1, 1.5, 2.1, 2.8, 3.6, 4.5], [1, *[16] * 7])
+_TURNS = 2 * np.pi * np.arange(len(_REACHES)) / 16
+"""Where a name is tried: so many lines of text from its place, in these directions."""
+_COUNTED = 8000
+_FEW_ROWS = 1000
+"""Where there are no more than this, a name keeps off every row if it can."""
 
 
 def mark_centre(pen: Pen, point: Array, color: Color, theme: Theme, size: float = 12) -> None:
@@ -39,9 +49,29 @@ class Labels:
         shown = self._in_view(centres)
         for label, point in shown:
             mark_centre(pen, point, label.color, theme)
-            self._claim(point, 14 * pen.scale, 14 * pen.scale)
+            self._claim(point[0], point[1], 14 * pen.scale, 14 * pen.scale)
         for label, point in shown:
-            self._write(point, label.text, 13, theme.ink, 12 * pen.scale, bold=True)
+            self._write_beside(point, label.text, 13, theme.ink, 12 * pen.scale, bold=True)
+
+    def places(self, labels: Sequence[MapLabel]) -> None:
+        """The names of classes or regions, large places first. Zooming in brings a finer level."""
+        projection = self._projection
+        levels = sorted({label.level for label in labels})
+        if not levels:
+            return
+        level = levels[
+            int(np.clip(np.log(projection.camera.zoom) / np.log(ZOOM_PER_LEVEL), 0, len(levels) - 1))
+        ]
+        shown = self._in_view([label for label in labels if label.level == level])
+        most = max((label.rows for label, _ in shown), default=1)
+        largest = np.interp(min(projection.size) / self._pen.scale, (250, 560), (11.5, _PLACE_TYPE[1]))
+        crowd = self._rows_above_and_left()
+        for label, point in sorted(shown, key=lambda pair: -pair[0].rows):
+            size = (
+                round(2 * float(np.interp(np.sqrt(label.rows / most), (0.2, 1), (_PLACE_TYPE[0], largest))))
+                / 2
+            )
+            self._write_place(label, point, size, crowd)
 
     def names(self, rows: Array, names: Array, glyph_width: float) -> Array:
         """Write as many of these rows' names as fit, earlier ones first, and return those rows."""
@@ -52,26 +82,98 @@ class Labels:
         gap = glyph_width / 2 + 2 * self._pen.scale
         points = self._projection.of_rows(rows)[:, :2]
         for point in points if len(rows) <= 300 else ():
-            self._claim(point, gap / 2, gap / 2)
+            self._claim(point[0], point[1], gap / 2, gap / 2)
         written = [
-            self._write(point, str(names[row]), _NAME_TYPE, tuple(color), gap)
+            self._write_beside(point, str(names[row]), _NAME_TYPE, tuple(color), gap)
             for row, point, color in zip(rows, points, colors.astype(int).tolist(), strict=True)
         ]
         return np.asarray(rows[np.array(written, bool)])
 
-    def _in_view(self, labels: Sequence[MapLabel]) -> list[tuple[MapLabel, Array]]:
-        shown = self._style.keys["color"].shown
-        points = self._projection.of_points(np.reshape([label.point for label in labels], (-1, 3)))[:, :2]
-        return [
-            (label, point)
-            for label, point in zip(labels, points, strict=True)
-            if (label.code < 0 or shown[label.code + 1])
-            and (point > 0).all()
-            and (point < self._projection.size).all()
-        ]
+    def pictures(self, rows: Array, pictures: Array, width: float, wrong_share: float) -> dict[int, Picture]:
+        """As many of these rows' pictures as fit, earlier ones first.
 
-    def _write(
-        self, point: Array, text: str, size: float, color: tuple[int, ...], gap: float, bold: bool = False
+        Errors gather between the classes, where there is most space, so they are held to their true share.
+        """
+        style, scale, found = self._style, self._pen.scale, dict[int, Picture]()
+        across, down = np.multiply(pictures.shape[2:0:-1], width / max(pictures.shape[1:3])).tolist()
+        frame = min(0.06 * width, 3 * scale) if style.channels["color"].title else 0
+        wrong = style.outlines(rows) == RING
+        rings = style.colors(rows, "mistake" if style.ringed else "color").tolist()
+        points, colors, errors = self._projection.of_rows(rows).tolist(), style.colors(rows).tolist(), 0
+        for at, row in enumerate(rows.tolist()):
+            (x, y, _), frames = points[at], [(tuple(colors[at]), frame)] if frame else []
+            if wrong[at]:
+                if errors / (len(found) + 1) > wrong_share:
+                    continue
+                frames = [(tuple(rings[at]), 0.09 * width), (style.theme.paper, 0.03 * width), *frames]
+            if box := self._claim(x, y, across, down):
+                found[row], errors = Picture(box, pictures[row], tuple(frames)), errors + wrong[at]
+        return found
+
+    def _in_view(self, labels: Sequence[MapLabel]) -> list[tuple[MapLabel, Array]]:
+        points = self._projection.of_points(np.reshape([label.point for label in labels], (-1, 3)))[:, :2]
+        inside = np.minimum(points, self._projection.size - points).min(axis=1) > 0
+        return [(label, point) for label, point, seen in zip(labels, points, inside, strict=True) if seen]
+
+    def _rows_above_and_left(self) -> Array:
+        """For each corner of the grid, how many rows of the frame's sample (a summed-area table)."""
+        frame, (down, across) = self._projection.frame, self._taken.shape
+        points = frame.sample[:_COUNTED][self._style.in_color(frame.sample_rows[:_COUNTED])]
+        x, y = (self._projection.of_points(points)[:, :2] // self._cell).T
+        inside = (x >= 0) & (x < across) & (y >= 0) & (y < down)
+        cells = ((y[inside] + 1) * (across + 1) + x[inside] + 1).astype(np.intp)
+        counts = np.bincount(cells, minlength=(down + 1) * (across + 1)).reshape(down + 1, across + 1)
+        return counts.cumsum(axis=0).cumsum(axis=1)
+
+    def _write_place(self, label: MapLabel, point: Array, size: float, crowd: Array) -> None:
+        """Near its place, where it hides little of it; with a line to the place if that is not plain."""
+        pen, theme, total = self._pen, self._style.theme, len(self._projection.frame.positions)
+        lines = pen.wrapped(label.text, 9 * size * pen.scale, size, 3, bold=True)
+        line, radius = _LEADING * size * pen.scale, label.radius * self._projection.pixels
+        width = max((pen.width(text, size, True) for text in lines), default=0)
+        half = np.array([width / 2 + 4 * pen.scale, line * len(lines) / 2 + 1.5 * pen.scale])
+        steps = line * _REACHES[:, None] + half * np.minimum(_REACHES / 1.5, 1)[:, None] * (0.8, 0.5)
+        inset = half + 2 * self._cell
+        places = point + steps * np.column_stack([np.sin(_TURNS), -np.cos(_TURNS)])
+        places = np.clip(places, inset, np.maximum(self._projection.size - inset, inset))
+        low, high = (
+            np.clip((places + side * (half + 2 * pen.scale)) // self._cell, 0, self._taken.shape[::-1])
+            .astype(int)
+            .T
+            for side in (-1, 1)
+        )
+        hidden = (
+            crowd[high[1], high[0]] - crowd[low[1], high[0]] - crowd[high[1], low[0]] + crowd[low[1], low[0]]
+        )
+        own = max(1, label.rows * min(1, _COUNTED / total))
+        costs = _REACHES + hidden * (1.2 if total <= _FEW_ROWS else 7 / own)
+        for x, y in places[np.argsort(costs, kind="stable")].tolist():
+            if not self._free(box := (x - half[0], y - half[1], x + half[0], y + half[1])):
+                continue
+            end = np.clip(point, box[:2], box[2:])
+            length = float(np.hypot(*(end - point)))
+            leader = np.linspace(end, point, 2 + int(length / self._cell))
+            leader = (
+                leader[: int(len(leader) * (1 - radius / length))]
+                if length > 2 * radius + 7 * pen.scale
+                else leader[:0]
+            )
+            cells = tuple(
+                np.minimum(leader // self._cell, np.subtract(self._taken.shape[::-1], 1)).astype(int).T[::-1]
+            )
+            if self._taken[cells].any():
+                continue
+            self._claim(x, y, *2 * half)
+            self._taken[cells], color = True, legible(label.color, theme)
+            if len(leader):
+                pen.strokes([leader[[0, -1]]], color, 0.8 * pen.scale)
+            for number, text in enumerate(lines):
+                middle = y + line * (number - (len(lines) - 1) / 2)
+                pen.text(x, middle, text, size, color, bold=True, align=0.5, halo=theme.paper)
+            return
+
+    def _write_beside(
+        self, point: Array, text: str, size: float, color: Color, gap: float, bold: bool = False
     ) -> bool:
         pen = self._pen
         text = pen.fitted(text, _LONGEST * pen.scale, size, bold)
@@ -79,18 +181,22 @@ class Labels:
         beside, over = gap + self._cell + width / 2, gap + self._cell + height / 2
         for right, down in ((beside, 0), (-beside, 0), (0, -over), (0, over)):
             x, y = point[0] + right, point[1] + down
-            if self._claim(np.array([x, y]), width + 2 * pen.scale, height):
+            if self._claim(x, y, width + 2 * pen.scale, height):
                 pen.text(x, y, text, size, color, bold=bold, align=0.5, halo=self._style.theme.paper)
                 return True
         return False
 
-    def _claim(self, middle: Array, width: float, height: float) -> bool:
-        x, y = middle.tolist()
-        left, right = int((x - width / 2) // self._cell), int((x + width / 2) // self._cell) + 1
-        top, bottom = int((y - height / 2) // self._cell), int((y + height / 2) // self._cell) + 1
-        if min(left, top) < 0 or bottom > self._taken.shape[0] or right > self._taken.shape[1]:
+    def _claim(self, x: float, y: float, width: float, height: float) -> Box | None:
+        """The box about a point, if it was free."""
+        box = x - width / 2, y - height / 2, x + width / 2, y + height / 2
+        if not self._free(box):
+            return None
+        left, top, right, bottom = (int(side // self._cell) for side in box)
+        self._taken[top : bottom + 1, left : right + 1] = True
+        return box
+
+    def _free(self, box: Box) -> bool:
+        left, top, right, bottom = (int(side // self._cell) for side in box)
+        if min(left, top) < 0 or bottom >= self._taken.shape[0] or right >= self._taken.shape[1]:
             return False
-        cells = self._taken[top:bottom, left:right]
-        if free := not cells.any():
-            cells[:] = True
-        return free
+        return not (self._taken[top, left] or self._taken[top : bottom + 1, left : right + 1].any())

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 
@@ -14,15 +15,17 @@ from glyphfold.scene.labels import mark_centre
 from glyphfold.scene.marks import Pen
 from glyphfold.scene.model import LegendEntry
 from glyphfold.scene.palette import Color
-from glyphfold.scene.shapes import CIRCLE_RADIUS, SHAPES
+from glyphfold.scene.regions import REGION
+from glyphfold.scene.shapes import CIRCLE_RADIUS, RIM_SHADE, SHAPES
 from glyphfold.scene.style import SIZES, Key, Style
 
 _TYPE, _LINE, _INDENT, _BAR = 12, 20, 21, 7
 _WIDEST, _GUTTER = 240, 18
 _ARRANGEMENTS = ((1, 1), (0.85, 1), (0.75, 1), (0.85, 2), (0.75, 2), (0.75, 3))
 """The size of the type, and the columns."""
+Glyph: TypeAlias = tuple[int, Color, Color, float]
+"""A shape, its colour, its rim's colour, and its width at scale 1."""
 _OUTLINES = list(SHAPES.values())
-_SQUARE = list(SHAPES).index("square")
 
 
 @dataclass(frozen=True)
@@ -36,19 +39,37 @@ class Line:
     """What a click on it hides."""
     hidden: bool = False
     heading: bool = False
+    note: bool = False
+    beside: tuple[str, ...] = ()
+    """What its `mark` writes, and needs space for."""
+    glyph: Glyph | None = None
+    """Drawn where there is no other `mark`."""
     height: float = _LINE
 
 
 class Legend:
     """Smaller type, then more columns, are tried before any category is left out.
 
-    `first` is the first category listed, where there are more than fit.
+    `first` is the first category listed, where there are more than fit. Unless it is `titled`, the
+    caption has named the colour.
     """
 
-    def __init__(self, style: Style, channels: Channels, centres: bool, panels: int, first: int) -> None:
+    def __init__(
+        self,
+        style: Style,
+        channels: Channels,
+        centres: bool,
+        panels: int,
+        first: int,
+        titled: bool,
+        still: bool,
+    ) -> None:
         self._style, self._theme, self._panels, self._first = style, style.theme, panels, first
         keys = [style.keys[role] for role in ("color", "shape") if role in style.keys]
-        keys = [key for key in keys if key.channel.title and (style.glyph != "picture" or key is keys[0])]
+        on_the_map = style.regions and not style.choices.color and keys[0].channel.title == REGION
+        keys = [key for key in keys[bool(on_the_map) :] if key.channel.title]
+        self._still = still
+        self._untitled = None if titled else style.keys["color"]
         self._listed = [key for key in keys if key.channel.categories]
         self._bars = [line for key in keys if key.channel.categories is None for line in self._bar(key)]
         self._rest = [*self._sizes(style.channels.get("size")), *self._marks(channels)]
@@ -58,11 +79,17 @@ class Legend:
         self.last_first = 0
         self.entries: list[LegendEntry] = []
 
+    def __bool__(self) -> bool:
+        return bool(self._listed or self._bars or self._rest)
+
     def fit(self, pen: Pen, width: float, height: float) -> float:
         """Lay it out within so many pixels, and return the width that it takes."""
         for shrink, columns in _ARRANGEMENTS:
             small = Pen(pen.measure, pen.scale * shrink, pen.marks)
             lines, last_first = self._lines(columns * (height / small.scale - _LINE * (columns > 1)))
+            lines = [
+                part for line in lines for part in _wrapped(small, line, min(width, _WIDEST * small.scale))
+            ]
             wanted = min(max((_width(small, line) for line in lines), default=0), _WIDEST * small.scale)
             column = min(wanted, (width - _GUTTER * small.scale * (columns - 1)) / columns)
             if columns > 1 and column < min(wanted, 0.55 * _WIDEST * small.scale):
@@ -81,23 +108,37 @@ class Legend:
                 left, top = left + width + _GUTTER * pen.scale, start + _LINE * pen.scale * (not line.heading)
             height = (_LINE if line.heading and top == start else line.height) * pen.scale
             y = top + height - min(height, _LINE * pen.scale) / 2
-            indent = 0 if line.heading else _INDENT * pen.scale
+            indent = 0 if line.heading or line.note else _INDENT * pen.scale
             counted = pen.text(left + width, y, line.count, _TYPE - 1, theme.muted, align=1)
             text = pen.fitted(
                 line.text, width - indent - counted - 8 * pen.scale * bool(counted), _TYPE, line.heading
             )
             pen.text(
-                left + indent, y, text, _TYPE, theme.rule if line.hidden else theme.ink, bold=line.heading
+                left + indent,
+                y,
+                text,
+                _TYPE,
+                theme.rule if line.hidden else theme.muted if line.note else theme.ink,
+                bold=line.heading,
             )
+            at = np.array([left + 7 * pen.scale, y])
             if line.mark:
-                line.mark(pen, np.array([left + 7 * pen.scale, y]))
+                line.mark(pen, at)
+            elif line.glyph:
+                shape, fill, rim, across = line.glyph
+                self._layers(shape, [(across, rim), (across - 1.8, fill)], pen, at)
             if line.token is not None:
                 self.entries.append(LegendEntry(line.token, (left, top, left + width, top + height)))
             top += height
 
+    def listed(self, most: int) -> list[Line]:
+        """Its lines but for a colour bar, with at most so many categories in a list."""
+        return [*(line for key in self._listed for line in self._categories(key, most)[0]), *self._rest]
+
     def _lines(self, space: float) -> tuple[list[Line], int]:
         """What fits in so much height, and the most categories that any list leaves out."""
         fixed = sum(line.height for line in (*self._bars, *self._rest))
+        fixed += _LINE * sum(min(2, len(key.channel.title) // 24) for key in self._listed)
         spare = int((space - fixed) / _LINE - 1.6 * len(self._listed))
         lines, left_out = list(self._bars), 0
         for key in self._listed:
@@ -112,59 +153,98 @@ class Legend:
         counted = self._panels == 1 or not key.channel.per_layout
         total, without = len(categories.names), len(categories.codes) - int(categories.counts.sum())
         most = min(most - bool(without), 12 if key.channel.per_layout else total)
-        fit = total if total <= most else max(1, most - 1)
-        first = min(self._first, total - fit)
+        by_shape = key is not self._style.keys["color"]
+        present = np.flatnonzero(categories.counts) if counted else np.arange(total)
+        alike = len(SHAPES) - 1
+        lumped = present[present >= alike] if by_shape and (total > len(SHAPES) or without) else present[:0]
+        present = np.setdiff1d(present, lumped)
+        fit = len(present) if len(present) <= most else max(1, most - 1)
+        first, left_out = min(self._first, len(present) - fit), len(present) - fit
 
-        def entry(code: int, text: str, count: int) -> Line:
-            color = key.colors[code + 1].tolist() if key is self._style.keys["color"] else self._theme.muted
-            shape = _SQUARE if self._style.glyph == "picture" else key.shapes[code + 1]
-            hidden = not key.shown[code + 1]
+        def entry(code: int, text: str, count: int, token: bool = True) -> Line:
+            color = self._theme.ink if by_shape else key.colors[code + 1].tolist()
+            shape, off = key.shapes[code + 1], not key.shown[code + 1] or key.faded[code + 1]
             mark = (
-                self._glyph(shape, self._theme.paper, self._theme.rule)
-                if hidden
-                else self._glyph(shape, color)
+                self._glyph(shape, self._theme.paper, self._theme.rule) if off else self._glyph(shape, color)
             )
-            return Line(text, f"{count:,}" * counted, mark, key.tokens[code] if code >= 0 else None, hidden)
+            return Line(
+                text, f"{count:,}" * counted, None, key.tokens[code] if token else None, off, glyph=mark
+            )
 
-        lines = [
-            entry(code, categories.names[code], categories.counts[code]) for code in range(first, first + fit)
-        ]
-        if fit < total:
-            lines.append(Line(f"and {total - fit:,} more" if counted else "and more"))
-        if without:
-            lines.append(entry(-1, "no label" if key.channel is self._style.classes else "no value", without))
-        return [_heading(categories.name), *lines], (total - fit) * (not key.channel.per_layout)
+        codes = present[first : first + fit].tolist()
+        if key.faded.any() and self._still:  # the window lists each, to be clicked
+            kept = np.flatnonzero(~key.faded[1:])
+            lines = [
+                entry(code, categories.names[code], categories.counts[code]) for code in kept[:most].tolist()
+            ]
+            rest = len(categories.codes) - categories.counts[kept].sum()
+            lines.append(
+                Line(
+                    "all others",
+                    f"{rest:,}" * counted,
+                    glyph=self._glyph(0, self._theme.faded, self._theme.faded),
+                )
+            )
+            return [*self._title(key), *lines], 0
+        lines = [entry(code, categories.names[code], categories.counts[code]) for code in codes]
+        if left_out:
+            lines.append(Line(f"and {left_out:,} more" if counted else "and more"))
+        if len(lumped):
+            lines.append(entry(-1, "all others", categories.counts[lumped].sum() + without, False))
+        elif without:
+            text = "no label" if key.channel is self._style.classes else "no value"
+            lines.append(entry(-1, text, without, False))
+        return [*self._title(key), *lines], left_out * (not key.channel.per_layout)
+
+    def _title(self, key: Key) -> list[Line]:
+        return [] if key is self._untitled else [_heading(key.channel.title)]
 
     def _bar(self, key: Key) -> list[Line]:
-        def paint(pen: Pen, at: Array) -> None:
-            (x, y), half = at.tolist(), 6 * pen.scale
-            pen.picture((x - half, y, x + half, y + _LINE * (_BAR - 1) * pen.scale), key.colors[:0:-1, None])
+        channel, length = key.channel, _LINE * (_BAR - 1)
+        kind, ticks = channel.scale.kind if channel.scale else "linear", channel.ticks()
 
-        ends = _spelt(key.channel, np.linspace(1, 0, 3))
-        between = Line("", height=_LINE * (_BAR - 3) / 2)
-        return [
-            _heading(key.channel.title),
-            Line(ends[0], mark=paint),
-            between,
-            Line(ends[1]),
-            between,
-            Line(ends[2]),
+        def paint(pen: Pen, at: Array) -> None:
+            (x, top), half = at.tolist(), 6 * pen.scale
+            pen.picture((x - half, top, x + half, top + length * pen.scale), key.colors[:0:-1, None])
+            for share, text in ticks:
+                y = top + (1 - share) * length * pen.scale
+                pen.strokes(
+                    [np.array([(x + half, y), (x + 1.6 * half, y)])], self._theme.muted, 0.8 * pen.scale
+                )
+                pen.text(x + (_INDENT - 7) * pen.scale, y, text, _TYPE - 1, self._theme.ink)
+
+        lines = [
+            *self._title(key),
+            Line("", mark=paint, beside=tuple(text for _, text in ticks)),
+            Line("", height=length),
         ]
+        lines += [Line(f"{kind} scale", note=True)] * (kind != "linear")
+        gaps = f"{channel.gaps:,}" * (self._panels == 1)
+        return lines + [Line("no value", gaps, glyph=self._glyph(0, key.colors[0].tolist()))] * bool(
+            channel.gaps
+        )
 
     def _sizes(self, channel: Channel | None) -> list[Line]:
         if channel is None:
             return []
         shares = np.linspace(1, 0, min(3 if channel.categories is None else 6, channel.levels))
         marks = [self._glyph(0, self._theme.muted, width=8.5 * np.interp(s, (0, 1), SIZES)) for s in shares]
-        lines = [Line(text, mark=mark) for text, mark in zip(_spelt(channel, shares), marks, strict=True)]
+        lines = [Line(text, glyph=mark) for text, mark in zip(channel.spelt(shares), marks, strict=True)]
         return [_heading(channel.title), *lines]
 
     def _marks(self, channels: Channels) -> list[Line]:
         style, theme, lines = self._style, self._theme, []
         if style.ringed:
-            shape = _SQUARE * (style.glyph == "picture")
-            ring = partial(self._layers, shape, [(16, theme.ink), (11.5, theme.paper), (8, theme.rule)])
-            lines += [_heading("predictions"), Line("wrong", f"{channels.errors:,}", ring)]
+            ring = partial(self._layers, 0, [(16, theme.ink), (11.5, theme.paper), (8, theme.rule)])
+            lines += [
+                _heading("predictions"),
+                Line(
+                    f"wrong, {channels.errors / len(channels.data):.1%}",
+                    f"{channels.errors:,}",
+                    ring,
+                    glyph=(0, theme.paper, theme.ink, 16),
+                ),
+            ]
             if style.channels["color"] is style.classes:
                 lines += [Line("inside: true class", height=17), Line("ring: predicted", height=17)]
         overlay = []
@@ -180,11 +260,9 @@ class Legend:
     def _link(self, pen: Pen, at: Array) -> None:
         pen.strokes([at + np.array([(-6, 3), (6, -3)]) * pen.scale], self._theme.muted, pen.scale)
 
-    def _glyph(
-        self, shape: int, color: Color, rim: Color | None = None, width: float = 10.5
-    ) -> Callable[[Pen, Array], None]:
-        rim = rim or tuple(round(0.55 * part) for part in color)
-        return partial(self._layers, shape, [(width, rim), (width - 1.8, tuple(color))])
+    @staticmethod
+    def _glyph(shape: int, color: Color, rim: Color | None = None, width: float = 10.5) -> Glyph:
+        return shape, tuple(color), rim or tuple(round(RIM_SHADE * part) for part in color), width
 
     @staticmethod
     def _layers(shape: int, layers: list[tuple[float, Color]], pen: Pen, at: Array) -> None:
@@ -193,21 +271,18 @@ class Legend:
 
 
 def _width(pen: Pen, line: Line) -> float:
-    spaces = (_INDENT * (not line.heading) + 14 * bool(line.count)) * pen.scale
-    return pen.width(line.text, _TYPE, line.heading) + pen.width(line.count, _TYPE - 1) + spaces
+    spaces = (_INDENT * (not line.heading and not line.note) + 14 * bool(line.count)) * pen.scale
+    widest = max(pen.width(text, _TYPE, line.heading) for text in (line.text, *line.beside))
+    return widest + pen.width(line.count, _TYPE - 1) + spaces
 
 
 def _heading(text: str) -> Line:
     return Line(text, heading=True, height=_LINE * 1.6)
 
 
-def _spelt(channel: Channel, shares: Array) -> list[str]:
-    """The values at these shares of the way along a channel, which run from 1 down to 0."""
-    if channel.categories:
-        return [channel.categories.names[round(share * (channel.levels - 1))] for share in shares]
-    texts = [channel.spell(value) for value in np.interp(shares, (0, 1), channel.span)]
-    return [
-        "≥ " * bool(channel.clipped[1]) + texts[0],
-        *texts[1:-1],
-        "≤ " * bool(channel.clipped[0]) + texts[-1],
-    ]
+def _wrapped(pen: Pen, line: Line, width: float) -> list[Line]:
+    """A long heading goes on over further lines."""
+    if not line.heading:
+        return [line]
+    first, *rest = pen.wrapped(line.text, width, _TYPE, 3, bold=True) or [""]
+    return [_heading(first), *(Line(text, heading=True, height=_LINE * 0.85) for text in rest)]

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeAlias
 
+import numpy as np
+
 from glyphfold.dataset import Array
 from glyphfold.scene.palette import Color
 
@@ -63,6 +65,8 @@ class Picture:
 
     box: Box
     pixels: Array
+    frames: tuple[tuple[Color, float], ...] = ()
+    """The colour and width of each frame within the box, outermost first."""
 
 
 Mark: TypeAlias = Text | Polygon | Strokes | Border | Picture
@@ -91,15 +95,18 @@ class Pen:
             short = text[: kept - kept // 3] + "…" + text[len(text) - kept // 3 :] if kept else ""
         return short
 
-    def wrapped(self, text: str, space: float, size: float, most: int) -> list[str]:
-        """At most `most` lines."""
+    def wrapped(self, text: str, space: float, size: float, most: int, bold: bool = False) -> list[str]:
+        """At most `most` lines. A word too long for a line is broken."""
         lines: list[str] = []
         for word in text.split():
-            if lines and (len(lines) == most or self.width(f"{lines[-1]} {word}", size) <= space):
+            if lines and (len(lines) == most or self.width(f"{lines[-1]} {word}", size, bold) <= space):
                 lines[-1] += f" {word}"
-            else:
-                lines.append(word)
-        return [self.fitted(line, space, size) for line in lines]
+                continue
+            lines.append(word)
+            while len(lines) < most and (width := self.width(lines[-1], size, bold)) > space > 0:
+                end = max(1, int(min(len(lines[-1]), LONGEST_TEXT) * 0.9 * space / width))
+                lines[-1:] = lines[-1][:end], lines[-1][end:]
+        return [self.fitted(line, space, size, bold) for line in lines]
 
     def text(
         self,
@@ -125,8 +132,14 @@ class Pen:
     def strokes(self, paths: list[Array], color: Color, width: float) -> None:
         self.marks.append(Strokes(paths, color, width))
 
+    def dotted(self, start: Array, end: Array, color: Color) -> None:
+        """Short dashes from one point to another."""
+        count = int(np.clip(np.hypot(*(end - start)) / (5.5 * self.scale), 2, 2000))
+        shares = (np.arange(count)[:, None] + (0.25, 0.75)) / count
+        self.strokes(list(start + shares[..., None] * (end - start)), color, self.scale)
+
     def border(self, box: Box, color: Color) -> None:
         self.marks.append(Border(box, color, max(1, round(0.8 * self.scale))))
 
-    def picture(self, box: Box, pixels: Array) -> None:
-        self.marks.append(Picture(box, pixels))
+    def picture(self, box: Box, pixels: Array, frames: tuple[tuple[Color, float], ...] = ()) -> None:
+        self.marks.append(Picture(box, pixels, frames))

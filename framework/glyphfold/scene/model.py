@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from glyphfold.dataset import Array
-from glyphfold.scene.marks import Box, Mark
+from glyphfold.scene.marks import Box, Mark, Picture
+from glyphfold.scene.order import places_of
 from glyphfold.scene.palette import Color, Theme
 from glyphfold.scene.projection import Projection
 from glyphfold.scene.sizing import GlyphSizes, SizeRule
@@ -28,6 +30,8 @@ class MapLabel:
     """0 is the coarsest."""
     rows: int = 0
     """How many rows it names. Where labels would overlap, the one with more rows stays."""
+    radius: float = 0.0
+    """Half of those rows lie this near to `point`."""
 
 
 @dataclass(frozen=True)
@@ -54,8 +58,10 @@ class PanelScene:
     """What `size_rule` gives at this zoom."""
     early: Array
     """Rows drawn before all others, and in a flat layout on top of them."""
-    pictured: Array
-    """Rows whose pictures are drawn whole."""
+    picture_width: float
+    """Pixels along a picture's longer side, frame included; 0 where none are drawn."""
+    pictured: Mapping[int, Picture]
+    """The rows whose pictures fit. They are among the `marks`."""
     links: Array | None
     """Pairs of rows to join."""
     gridded: bool
@@ -67,6 +73,8 @@ class PanelScene:
     centres: tuple[MapLabel, ...]
     labels: tuple[MapLabel, ...]
     """Every name of a class or region, whether or not it fits."""
+    bridges: Array
+    """Segments × 2 ends × 3, in the frame's units, across the gaps that the data does not have."""
     remarks: tuple[str, ...]
     """What a reader must know of this panel, at any size."""
     marks: tuple[Mark, ...]
@@ -86,12 +94,22 @@ class PanelScene:
         """Pixels across each of these rows' glyphs."""
         return np.asarray(np.take(self.sizes.widths, self.style.outlines(rows)) * self.style.factors(rows))
 
+    def front_to_back(self, rows: Array) -> Array:
+        """The order of these rows in which each would hide those after it."""
+        if self.projection.frame.flat:
+            depth = np.where(np.isin(rows, self.early), rows - self.total, places_of(self.total, rows))
+        else:
+            depth = -self.projection.of_rows(rows)[:, 2]
+        return np.lexsort((depth, self.style.layers(rows)))
+
 
 @dataclass(frozen=True, eq=False)
 class Scene:
     """A whole picture. Places are in pixels from the top left."""
 
     size: tuple[int, int]
+    inches: tuple[float, float]
+    """Its size on paper."""
     scale: float
     theme: Theme
     marks: tuple[Mark, ...]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cache
-from math import floor, gcd
+from math import gcd
 
 import numpy as np
 
@@ -39,17 +39,6 @@ def chunk_ends(total: int) -> list[int]:
     while ends[-1] < total:
         ends.append(min(total, ends[-1] + min(max(ends[-1] // 4, _SMALLEST_CHUNK), _LARGEST_CHUNK)))
     return ends
-
-
-def spaced(points: Array) -> list[int]:
-    """As many points as can be taken, earlier ones first, with none within 1 of another along both axes."""
-    taken: dict[tuple[int, int], tuple[int, float, float]] = {}
-    for index, (x, y) in enumerate(points.tolist()):
-        if (cell := (floor(x), floor(y))) not in taken:
-            around = (taken.get((cell[0] + a, cell[1] + b)) for a in (-1, 0, 1) for b in (-1, 0, 1))
-            if not any(other and abs(other[1] - x) < 1 and abs(other[2] - y) < 1 for other in around):
-                taken[cell] = index, x, y
-    return [index for index, _, _ in taken.values()]
 
 
 def morton_order(points: Array, flat: bool) -> Array:

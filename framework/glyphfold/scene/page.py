@@ -1,102 +1,134 @@
-"""Sharing out a page among the title, the panels with their captions, and the legend."""
+"""Sharing out a page among the title, the panels with their captions, and the legends."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from math import ceil, sqrt
 
 import numpy as np
 
-from glyphfold.results import Results
-from glyphfold.scene import axes, captions
-from glyphfold.scene.choices import Choices, Size
+from glyphfold.scene.captions import Caption, CaptionWords
+from glyphfold.scene.choices import Choices
 from glyphfold.scene.legend import Legend
 from glyphfold.scene.marks import Measure, Pen
 from glyphfold.scene.panel import Panel
+from glyphfold.scene.paper import PaperSize, Size, checked_pixels
 
+BASE_TYPE = 12
+"""At scale 1, the size in pixels of the type that `font_size` gives in points."""
 _MARGIN, _GAP, _HEAD = 20, 20, 45
 _USUAL_SCALE = 1.6
 """Of a picture whose size was not given: enough pixels for print."""
+_USUAL_DPI, _PAPER_DPI, _PAPER_FONT = 200, 300, 7
 
 
 class Page:
-    """A larger page is the same picture with more pixels, unless the choices fix the scale."""
+    """A larger page is the same picture with more pixels, unless the choices fix the size of the type."""
 
-    def __init__(self, results: Results, choices: Choices, panels: list[Panel], measure: Measure) -> None:
-        self._results, self._choices, self._panels = results, choices, panels
-        self._theme, usual = panels[0].style.theme, _usual_size(len(panels))
-        width, height = choices.size or (round(usual[0] * _USUAL_SCALE), round(usual[1] * _USUAL_SCALE))
+    def __init__(self, choices: Choices, panels: list[Panel], measure: Measure, legends: int) -> None:
+        self._choices, self._panels, self._theme = choices, panels, panels[0].style.theme
+        usual, size, font = _usual_size(len(panels), legends), choices.size, choices.font_size
+        self._on_paper = isinstance(size, PaperSize)
+        self.dpi = choices.dpi or (_PAPER_DPI if self._on_paper else _USUAL_DPI)
+        if isinstance(size, PaperSize):
+            self.inches = size.width, size.height or size.width * usual[1] / usual[0]
+            font = font or (None if choices.scale else _PAPER_FONT)
+        else:
+            pixels = size or np.multiply(usual, _USUAL_SCALE * self.dpi / _USUAL_DPI).round().tolist()
+            self.inches = pixels[0] / self.dpi, pixels[1] / self.dpi
+        self.size = width, height = checked_pixels(*(round(side * self.dpi) for side in self.inches))
         natural = min(sqrt(width * height / (usual[0] * usual[1])), 1.4 * width / min(usual), height / 350)
-        scale = choices.scale or max(natural, min(1.0, 1.5 * natural))
-        self.size, self.pen = (width, height), Pen(measure, scale)
+        scale = font / BASE_TYPE * self.dpi / 72 if font else choices.scale
+        self.pen = Pen(measure, scale or max(natural, min(1.0, 1.5 * natural)))
 
-    def fill(self, legend: Legend, remark_outside: bool) -> None:
-        """Give each panel its place, and write all that goes around them."""
-        pen, choices, count = self.pen, self._choices, len(self._panels)
+    def fill(
+        self,
+        headline: tuple[str, str] | None,
+        words: Callable[[Panel, bool], CaptionWords | None],
+        legends: list[Legend],
+    ) -> None:
+        """Give each panel its place, and write all that goes around them.
+
+        `words(panel, placed)` gives a caption, which may say more once the panel has its place.
+        There is one legend for all the panels, or one for each, or none.
+        """
+        pen, count = self.pen, len(self._panels)
         scale, gap = pen.scale, _GAP * pen.scale
-        bare = choices.title == "" and not choices.legend and not choices.captions
+        bare = self._on_paper or not (headline or legends or self._choices.captions)
         margin = min((4 if bare else _MARGIN) * scale, min(self.size) / 10)
-        top = self._write_title(margin)
+        top = self._write_title(*headline, margin) if headline else 0.7 * margin
         across, down = self.size[0] - 2 * margin, self.size[1] - 0.7 * margin - top
+        own = len(legends) > 1
 
         def cell(columns: int) -> tuple[float, float]:
             return (across + gap) / columns - gap, (down + gap / 2) / ceil(count / columns) - gap / 2
 
-        columns = max(range(1, count + 1), key=lambda n: min(cell(n)[0], 1.15 * (cell(n)[1] - _HEAD * scale)))
-        beside = choices.legend and count % columns == 0
-        if beside and (taken := legend.fit(pen, 0.3 * across, down - 1.4 * _HEAD * scale * choices.captions)):
+        def side(columns: int) -> float:
+            return min(cell(columns)[0] - 80 * scale * own, 1.15 * (cell(columns)[1] - _HEAD * scale))
+
+        columns = max(range(1, count + 1), key=side)
+        beside = len(legends) == 1 and count % columns == 0
+        if beside and (
+            taken := legends[0].fit(pen, 0.3 * across, down - 1.4 * _HEAD * scale * self._choices.captions)
+        ):
             across -= taken + gap
         width, height = cell(columns)
-        ticked = any(panel.ticked for panel in self._panels)
-        indent, foot = np.multiply(axes.TICK_MARGINS, scale * ticked).tolist()
-        space = width - indent, height
-        head = max(self._caption(p, space, False).height for p in self._panels) * choices.captions
+        margins = np.max([panel.margins for panel in self._panels], axis=0) * scale
+        indent = float(margins[0])
+
+        def caption(panel: Panel, placed: bool) -> Caption | None:
+            said, lines = words(panel, placed), 1 + (height > 200 * scale) + (height > 380 * scale)
+            return Caption(pen, said, self._theme, width - indent, lines) if said else None
 
         def corner(index: int) -> tuple[float, float]:
-            return margin + index % columns * (width + gap) + indent, top + index // columns * (
-                height + gap / 2
-            )
+            return margin + index % columns * (width + gap), top + index // columns * (height + gap / 2)
 
-        for index, panel in enumerate(self._panels):
-            x, y = corner(index)
-            left, below = (indent, foot) if panel.ticked else (0, 0)
-            panel.corner, panel.scale = (round(x - indent + left), round(y + head)), scale
-            panel.size = max(2, round(width - left)), max(2, round(height - head - below))
-            if choices.captions:
-                self._caption(panel, space, remark_outside).write(pen, x, y, self._theme)
+        def place(captions: list[Caption | None]) -> float:
+            head = min(max((caption.height for caption in captions if caption), default=0), height / 2)
+            keys = [legend.fit(pen, 0.42 * width, height - head) for legend in legends] if own else []
+            for index, panel in enumerate(self._panels):
+                (x, y), (left, below) = corner(index), (margins * panel.frame.flat).tolist()
+                panel.boxed = bool(margins.any()) and panel.frame.flat
+                right = keys[index] + gap / 2 if own and keys[index] else 0
+                panel.corner, panel.scale = (round(x + left), round(y + head)), scale
+                panel.size = max(2, round(width - left - right)), max(2, round(height - head - below))
+            return head
+
+        head = place([caption(panel, False) for panel in self._panels])
+        captions = [caption(panel, True) for panel in self._panels]
+        if any(caption and caption.height > head for caption in captions):
+            head = place(captions)
+        for index, (panel, written) in enumerate(zip(self._panels, captions, strict=True)):
+            pen.marks += written.at(panel.corner[0], corner(index)[1]) if written else []
+            if own:
+                legends[index].write(panel.corner[0] + panel.size[0] + gap / 2, panel.corner[1])
         if beside:
-            legend.write(margin + across + gap, top + min(head, 1.4 * _HEAD * scale))
-        elif choices.legend:  # the grid has a cell to spare
-            legend.fit(pen, width - indent, height - head)
-            legend.write(corner(count)[0], corner(count)[1] + head)
+            legends[0].write(margin + across + gap, top + min(head, 1.4 * _HEAD * scale))
+        elif len(legends) == 1:  # the grid has a cell to spare
+            legends[0].fit(pen, width - indent, height - head)
+            legends[0].write(corner(count)[0] + indent, corner(count)[1] + head)
 
-    def _caption(self, panel: Panel, space: tuple[float, float], remark_outside: bool) -> captions.Caption:
-        outside = panel.outside() if remark_outside and panel.camera.zoom <= 1 else 0
-        remarks = (*panel.remarks, f"{outside:,} out of view" * bool(outside))
-        lines = max(1, int(space[1] / self.pen.scale / 100))
-        return captions.Caption(
-            self.pen, self._results, panel.layout, list(filter(None, remarks)), space[0], lines
-        )
-
-    def _write_title(self, margin: float) -> float:
-        """Returns where the panels begin."""
+    def _write_title(self, title: str, subtitle: str, margin: float) -> float:
+        """Returns where the panels begin. A long title wraps, and then shrinks."""
         pen, theme, y = self.pen, self._theme, 0.7 * margin
-        if self._choices.title == "":
-            return y
-        space = self.size[0] - 2 * margin
-        title, subtitle = captions.headline(self._results, self._choices.title, len(self._panels))
-        pen.text(margin, y + 12 * pen.scale, pen.fitted(title, space, 18, True), 18, theme.ink, bold=True)
-        y += 27 * pen.scale
-        for line in pen.wrapped(subtitle, space, 12.5, 2):
+        width, most = self.size[0] - 2 * margin, max(1, int(self.size[1] / pen.scale / 70))
+        size = next((size for size in (18, 15) if pen.width(title, size, True) < 1.8 * width), 13)
+        for line in pen.wrapped(title, width, size, most, bold=True):
+            pen.text(margin, y + size * 2 / 3 * pen.scale, line, size, theme.ink, bold=True)
+            y += (size + 5) * pen.scale
+        y += 4 * pen.scale
+        for line in pen.wrapped(subtitle, width, 12.5, most):
             pen.text(margin, y + 8 * pen.scale, line, 12.5, theme.muted)
             y += 18 * pen.scale
         return y + 12 * pen.scale
 
 
-def _usual_size(panels: int) -> Size:
+def _usual_size(panels: int, legends: int) -> Size:
     """At scale 1."""
     if panels == 1:
-        return 920, 700
+        return (920, 700) if legends else (800, 800)
     rows = 1 if panels <= 3 else max(2, int(sqrt(panels)))
     columns = ceil(panels / rows)
     side = 440 if columns == 2 else 370
-    return 20 + columns * side + 150 * (panels % columns == 0), 85 + rows * (side + 15)
+    keys = 90 * columns if legends > 1 else 150 * (panels % columns == 0)
+    return 20 + columns * side + keys, 85 + rows * (side + 15)

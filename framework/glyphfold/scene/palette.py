@@ -45,10 +45,22 @@ class Theme:
     rule: Color
     grid: Color
     warning: Color
+    faded: Color
+    """Of the rows that a selection, or `only`, leaves out."""
 
 
-LIGHT = Theme((255, 255, 255), (28, 32, 38), (104, 112, 122), (196, 201, 208), (234, 236, 240), (178, 60, 20))
-DARK = Theme((14, 16, 21), (234, 237, 241), (150, 158, 170), (66, 72, 84), (33, 37, 46), (255, 150, 100))
+LIGHT = Theme(
+    (255, 255, 255),
+    (28, 32, 38),
+    (104, 112, 122),
+    (196, 201, 208),
+    (234, 236, 240),
+    (178, 60, 20),
+    (222, 222, 222),
+)
+DARK = Theme(
+    (14, 16, 21), (234, 237, 241), (150, 158, 170), (66, 72, 84), (33, 37, 46), (255, 150, 100), (52, 52, 52)
+)
 
 
 def class_colors(n: int) -> Array:
@@ -56,8 +68,56 @@ def class_colors(n: int) -> Array:
 
     A class keeps its colour whatever `n` is. They repeat after 128, each time with another shape.
     """
-    first = np.array([list(bytes.fromhex(code)) for code in _FIRST]) / 255
+    first = from_hex(_FIRST)
     return np.resize(first if n <= len(first) else _extended(), (n, 3))
+
+
+def from_hex(codes: Sequence[str]) -> Array:
+    return np.array([[part / 255 for part in bytes.fromhex(code.removeprefix("#"))[:3]] for code in codes])
+
+
+def color_wheel(n: int) -> Array:
+    """`n` hues of one strength, each lighter or darker than the one before."""
+    hues = 4.4 + 2 * np.pi * np.arange(n) / max(n, 1)
+    lightness = np.resize([0.62, 0.78, 0.7] if n > 6 else [0.62, 0.74], n) + 0.05 * np.sin(hues)
+    oklab = np.column_stack([lightness, 0.14 * np.cos(hues), 0.14 * np.sin(hues)])
+    linear = np.clip((oklab @ np.linalg.inv(_TO_OKLAB).T) ** 3 @ np.linalg.inv(_TO_CONES).T, 0, 1)
+    return np.asarray(np.where(linear > 0.0031308, 1.055 * linear ** (1 / 2.4) - 0.055, 12.92 * linear))
+
+
+def without_repeats(colors: Array) -> Array:
+    """Each colour that is there already gives way to the one least like any other."""
+    first = np.unique(colors[:_DISTINCT], axis=0, return_index=True)[1]
+    colors = colors.copy()
+    for repeat in np.setdiff1d(np.arange(min(len(colors), _DISTINCT)), first):
+        spare, used = (perceived(some)[-1] for some in (_extended(), np.vstack([colors, UNLABELLED])))
+        colors[repeat] = _extended()[np.linalg.norm(spare[:, None] - used, axis=2).min(axis=1).argmax()]
+    return colors
+
+
+def shading_limits(colors: Array, theme: Theme) -> tuple[float, float]:
+    """How much paper, and how much black, can be mixed into these colours with each still nearest its own."""
+    colors, amounts = np.unique(colors[:_DISTINCT], axis=0), np.linspace(0, 0.7, 36)
+    if len(colors) < 2:
+        return 1, 1
+    own = perceived(colors)[-1]
+
+    def limit(other: float | Array) -> float:
+        mixed = colors + amounts[:, None, None] * (other - colors)
+        seen = perceived(mixed.reshape(-1, 3))[-1].reshape(mixed.shape)
+        nearest = (np.square(own).sum(axis=1) - 2 * seen @ own.T).argmin(axis=-1)
+        safe = (nearest == np.arange(len(own))).all(axis=1)
+        return 0.8 * float(amounts[np.argmin(np.r_[safe, False]) - 1])
+
+    paler, darker = limit(np.divide(theme.paper, 255)), limit(0)
+    return (paler, darker) if theme is LIGHT else (paler / 2, min(darker, limit(1)) / 2)  # there both darken
+
+
+def legible(color: Color, theme: Theme) -> Color:
+    """A colour brought near enough to the ink's lightness to write with, over a crowd of that colour."""
+    lightness, ink = perceived(np.divide([color, theme.ink], 255))[-1, :, 0]
+    share = float(np.clip(1 - 0.17 / max(abs(lightness - ink), 1e-9), 0, 1))
+    return tuple(round(part + share * (inked - part)) for part, inked in zip(color, theme.ink, strict=True))
 
 
 def on_dark(colors: Array) -> Array:

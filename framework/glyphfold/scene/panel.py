@@ -12,19 +12,20 @@ from glyphfold.scene import axes, order
 from glyphfold.scene.channels import Channels
 from glyphfold.scene.frame import Camera, Frame
 from glyphfold.scene.labels import Labels
-from glyphfold.scene.marks import Measure, Pen
-from glyphfold.scene.model import MapLabel, PanelScene
+from glyphfold.scene.marks import Measure, Pen, Picture
+from glyphfold.scene.model import PanelScene
+from glyphfold.scene.naming import MapNames, map_names
 from glyphfold.scene.projection import Projection
-from glyphfold.scene.sizing import GlyphSizes, SizeRule, glyph_sizes, size_rule
-from glyphfold.scene.style import FADED, Style
+from glyphfold.scene.sizing import GlyphSizes, SizeRule, glyph_sizes, picture_rule, size_rule
+from glyphfold.scene.style import RING, Style
 
 _BOXED_ROWS = 20_000
-_PICTURES_TRIED = 4000
+_PICTURES_TRIED = 6000
 _NAMES_TRIED = 2500
 
 
 class Panel:
-    """The figure sets `style`, `corner`, `size` and `scale`."""
+    """The figure sets `style`, `corner`, `size`, `scale`, and whether it is `boxed` by a border."""
 
     def __init__(self, channels: Channels, layout: Layout, style: Style, measure: Measure) -> None:
         self.channels, self.layout, self.style, self._measure = channels, layout, style, measure
@@ -33,13 +34,16 @@ class Panel:
         self.frame = Frame(layout, codes, channels.rare, choices.outliers, choices.stretch)
         self.total = len(layout.positions)
         self.camera = self.frame.home
-        self.corner, self.size, self.scale = (0, 0), (1, 1), 1.0
-        self._named = np.zeros(0, int)
+        self.corner, self.size, self.scale, self.boxed = (0, 0), (1, 1), 1.0, False
+        self._chosen = np.zeros(0, int)
+        """The rows whose names or pictures were last drawn."""
+        self._names: tuple[Style, MapNames] | None = None
 
     @property
     def gridded(self) -> bool:
         """A box takes space that a crowd, or pictures, can use better."""
         wanted = self.frame.flat or (self.total <= _BOXED_ROWS and self.style.glyph == "shape")
+        wanted &= self.layout.axes != ()  # the embedder says that they mean nothing
         return wanted if self.style.choices.axes is None else self.style.choices.axes
 
     @property
@@ -47,19 +51,49 @@ class Panel:
         return self.gridded and self.frame.flat
 
     @property
+    def axis_titles(self) -> tuple[str, ...]:
+        """Of the axes that are drawn, if the embedder gave any."""
+        titles = self.layout.axes or ()
+        return tuple(titles[axis] for axis in self.frame.axes if axis < len(titles))
+
+    @property
+    def margins(self) -> tuple[float, float]:
+        """What ticks and titles need, left of the panel and below it, at scale 1."""
+        return axes.margins(self.axis_titles) if self.ticked else (0, 0)
+
+    @property
+    def names(self) -> MapNames:
+        if self._names is None or self._names[0] is not self.style:
+            self._names = self.style, map_names(self.layout, self.frame, self.style)
+        return self._names[1]
+
+    @property
     def remarks(self) -> tuple[str, ...]:
-        return ("one axis",) * (len(self.frame.axes) == 1) + ("axes scaled apart",) * self.frame.stretched
+        remarks = ["one axis"] * (len(self.frame.axes) == 1) + ["axes scaled apart"] * self.frame.stretched
+        if (regions := self.style.regions) and regions.regions.layout != self.layout.name:
+            remarks.append(f"regions of {regions.regions.layout}")
+        elif regions and len(regions.regions) > 1:
+            islands = len(regions.islands.names)
+            remarks.append(f"{len(regions.regions)} regions on {islands} island{'s' * (islands > 1)}")
+            remarks += ["dotted lines cross gaps that the data does not have"] * bool(len(self.names.bridges))
+        return tuple(remarks)
 
     @property
     def size_rule(self) -> SizeRule:
-        pictures = self.channels.data.pictures
-        tile = 0 if pictures is None else max(pictures.shape[1:3])
-        return size_rule(self.style, self.total, min(self.size) / self.scale, tile)
+        return size_rule(self.style, self.total, min(self.size) / self.scale)
+
+    @property
+    def picture_rule(self) -> SizeRule:
+        pictures = self.channels.data.pictures if self.style.glyph == "picture" else None
+        if pictures is None:
+            return SizeRule(0, 0, 0)
+        return picture_rule(self.style, max(pictures.shape[1:3]), min(self.size) / self.scale)
 
     def fit(self, camera: Camera) -> float:
         """Pixels to the frame's unit at which the layout fills the panel from this direction."""
         spacing = np.sqrt(self.frame.area / self.total) * min(self.size) / 2 / self.scale
-        margin = (8 + 0.6 * self.size_rule.width(spacing) + 10 * (self.style.glyph == "text")) * self.scale
+        width = max(self.size_rule.width(spacing), self.picture_rule.width(spacing))
+        margin = (8 + 0.6 * width + 10 * (self.style.glyph == "text")) * self.scale
         across = margin + 22 * self.scale * (self.gridded and not self.frame.flat)
         space = np.maximum(np.divide(self.size, 2) * 0.98 - (across, margin), np.divide(self.size, 4))
         return float((space / np.maximum(self.frame.extent(camera, self.gridded), 0.05)).min())
@@ -76,25 +110,36 @@ class Panel:
         side = np.sqrt(self.frame.area) * self.projection().pixels / self.scale
         return glyph_sizes(self.style, self.size_rule, side, self.total, self.channels.errors, self.scale)
 
+    def picture_width(self, sizes: GlyphSizes) -> float:
+        spacing = sizes.widths[0] / self.scale / np.sqrt(sizes.overlap)
+        return self.scale * self.picture_rule.width(spacing)
+
+    def shading(self, sizes: GlyphSizes) -> float:
+        """None for rows that lie apart, or for flat glyphs whose rims tell them apart."""
+        distinct = self.frame.flat and (self.style.glyph == "picture" or sizes.widths[0] > 3.5 * self.scale)
+        crowding = float(np.clip([sizes.overlap - 0.5, np.log10(self.total / 500)], 0, 1).prod())
+        return 0 if distinct else self.style.shading * crowding
+
     def scene(self, draft: bool = False) -> PanelScene:
-        """The panel as it is now. A `draft` is quick: it names the rows that were named before."""
+        """The panel as it is now. A `draft` is quick: it keeps the rows' names or pictures from before."""
         projection, style, sizes = self.projection(), self.style, self.sizes()
         pen, around = Pen(self._measure, self.scale), Pen(self._measure, self.scale)
         if not self.frame.flat and style.choices.axes is not False:
-            axes.name_axes(pen, projection, self.gridded, style.theme)
+            axes.name_axes(pen, projection, self.axis_titles, self.gridded, style.theme)
         if len(self.frame.axes) == 1 and self.gridded:
             axes.draw_densities(pen, projection, style)
+        if self.boxed:
+            right, bottom = np.add(self.corner, self.size).tolist()
+            around.border((*self.corner, right - 1, bottom - 1), style.theme.rule)
         if self.ticked:
-            axes.write_ticks(around, projection, self.corner, style.theme)
-        labels, centres = Labels(pen, projection, style), self._centres()
-        labels.centres(centres)
-        if style.glyph == "text" and (names := self.channels.data.row_names) is not None:
-            if draft:
-                labels.names(self._named[style.visible(self._named)], names, sizes.widths[0])
-            else:
-                self._named = labels.names(self._to_name(), names, sizes.widths[0])
-        crowding = float(np.clip([sizes.overlap - 0.5, np.log10(self.total / 500)], 0, 1).prod())
-        distinct = self.frame.flat and (style.glyph == "picture" or sizes.widths[0] > 5 * self.scale)
+            axes.write_ticks(around, projection, self.corner, self.axis_titles, style.theme)
+        for start, end in projection.of_points(self.names.bridges)[..., :2]:
+            pen.dotted(start, end, style.theme.muted)
+        words = Pen(self._measure, self.scale)
+        labels = Labels(words, projection, style)
+        labels.centres(self.names.centres)
+        labels.places(self.names.labels)
+        pictured = self._label_rows(labels, sizes, draft)
         no_lines = np.zeros((0, 2, 2))
         return PanelScene(
             layout=self.layout.name,
@@ -105,16 +150,18 @@ class Panel:
             size_rule=self.size_rule,
             sizes=sizes,
             early=self.channels.early,
-            pictured=self._pictured(sizes.widths[0] / projection.pixels),
+            picture_width=self.picture_width(sizes),
+            pictured=pictured,
             links=self.channels.detail("links", self.layout.name) if style.choices.links else None,
             gridded=self.gridded,
             grid=axes.grid(projection, self.scale) if self.gridded else (no_lines, no_lines),
-            axis_titles=(),
-            shading=0 if distinct else style.shading * crowding,
-            centres=centres,
-            labels=(),
+            axis_titles=self.axis_titles,
+            shading=self.shading(sizes),
+            centres=self.names.centres,
+            labels=self.names.labels,
+            bridges=self.names.bridges,
             remarks=self.remarks,
-            marks=tuple(pen.marks),
+            marks=(*pen.marks, *pictured.values(), *words.marks),
             ticks=tuple(around.marks),
         )
 
@@ -127,30 +174,31 @@ class Panel:
         """How many rows lie beyond the panel's edges."""
         return self.total - sum(map(len, self.projection().rows_within(0, 0, *self.size)))
 
-    def _centres(self) -> tuple[MapLabel, ...]:
-        """Each in the colour of the class of its name."""
-        key, found = self.style.keys["color"], []
-        names = key.channel.categories.names if key.channel.categories else ()
-        codes = {name: code for code, name in enumerate(names)}
-        for name, position in self.layout.centres.items() if self.style.choices.centres else ():
-            code = codes.get(name, -1)
-            color = self.style.theme.ink if code < 0 else tuple(key.colors[code + 1].tolist())
-            found.append(MapLabel(name, tuple(self.frame.place(position[None])[0].tolist()), color, code))
-        return tuple(found)
+    def _label_rows(self, labels: Labels, sizes: GlyphSizes, draft: bool) -> dict[int, Picture]:
+        """Write the rows' names, or return the pictures that fit, as the glyph asks."""
+        style, data, pictured = self.style, self.channels.data, {}
+        if style.glyph == "shape":
+            return {}
+        again = draft and len(self._chosen) > 0
+        rows = self._chosen[style.in_color(self._chosen)] if again else self._candidates(draft)
+        if style.glyph == "text" and data.row_names is not None:
+            rows = labels.names(rows, data.row_names, sizes.widths[0])
+        elif data.pictures is not None and len(rows):
+            width = self.picture_width(sizes)
+            crowded = not again and sizes.overlap * (width / sizes.widths[0]) ** 2 > 0.5
+            wrong_share = float(np.mean(style.outlines(rows) == RING)) if crowded else 1
+            pictured = labels.pictures(rows, data.pictures, width, wrong_share)
+            rows = np.fromiter(pictured, int)
+        self._chosen = self._chosen if again else rows
+        return pictured
 
-    def _pictured(self, width: float) -> Array:
-        pictures = self.channels.data.pictures
-        if pictures is None or self.style.glyph != "picture" or not self.frame.flat:
-            return np.zeros(0, int)
-        rows, tile = self.frame.sample_rows[:_PICTURES_TRIED], np.array(pictures.shape[2:0:-1])
-        shown = self.style.visible(rows)
-        points = self.frame.sample[:_PICTURES_TRIED, :2][shown] / (width * tile / tile.max())
-        return np.asarray(rows[shown][order.spaced(points)])
-
-    def _to_name(self) -> Array:
-        """Selected rows first, then in the file's order: lists of words put the common ones first."""
-        rows = self.shown_within(0, 0, *self.size)
-        rows = rows[self.style.layers(rows) != FADED]
+    def _candidates(self, draft: bool) -> Array:
+        """The rows in view to try, in turn. Pictures come as a fair sample; names in the file's order,
+        since lists of words put the common ones first."""
+        rows = np.sort(self.frame.sample_rows[:300]) if draft else self.shown_within(0, 0, *self.size)
+        rows = rows[self.style.in_color(rows)]
+        if self.style.glyph == "picture":
+            return np.asarray(rows[np.argsort(order.places_of(self.total, rows))[:_PICTURES_TRIED]])
         if len(rows) > _NAMES_TRIED:
             rest = rows[_NAMES_TRIED // 10 :]
             rows = np.r_[rows[: _NAMES_TRIED // 10], rest[order.sample_rows(len(rest), _NAMES_TRIED)]]

@@ -21,6 +21,8 @@ def _cross(degrees: float) -> Array:
     return np.column_stack([corners.real, corners.imag])
 
 
+RIM_SHADE = 0.72
+"""A glyph's rim has its colour, times this."""
 CIRCLE_RADIUS = 0.75
 SHAPES = {
     "circle": _polygon(32, [CIRCLE_RADIUS]),

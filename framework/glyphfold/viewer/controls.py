@@ -10,6 +10,7 @@ from typing import Any
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QGridLayout, QWidget
 
+from glyphfold.runtime.arguments import as_list
 from glyphfold.scene.choices import Choices
 from glyphfold.viewer.session import Session
 
@@ -35,6 +36,7 @@ class Controls(QWidget):
                 ("shape", "Shape", names),
                 ("size_by", "Size", names),
                 ("glyph", "Glyph", glyphs),
+                ("names", "Names", ["classes"] * bool(data.labels) + ["regions", "none"]),
             )
         }
         self._width = QDoubleSpinBox(self, maximum=1000, decimals=1, suffix=" px")
@@ -64,7 +66,8 @@ class Controls(QWidget):
     def refresh(self) -> None:
         choices = self._session.choices
         for name, menu in self._menus.items():
-            if (value := getattr(choices, name)) is not None and menu.findData(value) < 0:
+            value = next(map(str, as_list(getattr(choices, name))), None)
+            if value is not None and menu.findData(value) < 0:
                 menu.addItem(value, value)
             menu.setCurrentIndex(0 if value is None else menu.findData(value))
         for name, box in self._boxes.items():

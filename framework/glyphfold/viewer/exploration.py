@@ -13,11 +13,12 @@ from glyphfold.dataset import Array
 from glyphfold.errors import InputError
 from glyphfold.results import Layout, Results
 from glyphfold.runtime.files import PathLike
-from glyphfold.scene.choices import Choices, Size, row_spans
+from glyphfold.scene.choices import Choices, row_spans
 from glyphfold.scene.figure import Figure
 from glyphfold.scene.frame import Camera
 from glyphfold.scene.marks import Measure, estimate_width
 from glyphfold.scene.panel import Panel
+from glyphfold.scene.paper import Size
 from glyphfold.viewer import rows
 
 SIZE = (1024, 720)
@@ -47,7 +48,7 @@ class Exploration:
 
     @property
     def layouts(self) -> list[Layout]:
-        return [panel.layout for panel in self.figure.panels]
+        return list({panel.layout: None for panel in self.figure.panels})
 
     @property
     def selected(self) -> Array:
@@ -84,10 +85,13 @@ class Exploration:
             self.aim(panel, panel.frame.home)
 
     def toggle(self, token: str, isolate: bool = False) -> None:
-        """Hide a category of the legend or show it again; or show it alone, or all again."""
+        """Hide a category of the legend or show it again; or grey all the others, or none again."""
         hide, only = self.choices.hide, self.choices.only
         siblings = next(
-            key.tokens for key in self.figure.panels[0].style.keys.values() if token in key.tokens
+            key.tokens
+            for panel in self.figure.panels
+            for key in panel.style.keys.values()
+            if token in key.tokens
         )
         if isolate:
             others = [other for other in only if other not in siblings]
@@ -139,7 +143,10 @@ class Exploration:
         """Write the picture as it is when at rest, or a turntable of it."""
         from glyphfold.render import output
 
-        output.save(self.figure, path, overwrite=overwrite)
+        try:
+            output.save(self.figure, path, overwrite=overwrite)
+        finally:
+            self.figure.arrange()  # a still has other captions
 
     def command(self) -> str:
         """The `render` command that draws this view."""

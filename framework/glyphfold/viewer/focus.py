@@ -55,7 +55,7 @@ class Focus:
         for panel in self._figure.panels:
             box = (*panel.corner, panel.corner[0] + panel.size[0], panel.corner[1] + panel.size[1])
             pen, projection = Pen(self._figure.measure, scale), panel.projection()
-            radius = panel.sizes().widths[0] * (0.72 if panel.style.glyph == "picture" else 0.6) + 4 * scale
+            radius = 0.6 * panel.sizes().widths[0] + 4 * scale
             here, *true = projection.of_rows(np.r_[self.row, near.true])[:, :2]
             false = projection.of_rows(near.false.get(panel, near.true[:0]))[:, :2]
             crosses = [point + stroke * scale for point in false for stroke in _CROSS]

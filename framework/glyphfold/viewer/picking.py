@@ -8,7 +8,6 @@ from PIL import Image, ImageDraw
 from glyphfold.dataset import Array
 from glyphfold.render.raster import samples_of
 from glyphfold.runtime.threads import blocks
-from glyphfold.scene.order import places_of
 from glyphfold.scene.panel import Panel
 
 _NEAR_ENOUGH = 6
@@ -18,27 +17,20 @@ _LASSO_SAMPLES = 2
 def row_at(panel: Panel, x: float, y: float) -> int | None:
     """The row whose glyph is on top at a pixel of the panel, or else one that is very near."""
     scene = panel.scene(draft=True)
-    pictures = panel.channels.data.pictures if panel.style.glyph == "picture" else None
+    for row, picture in scene.pictured.items():
+        if picture.box[0] <= x < picture.box[2] and picture.box[1] <= y < picture.box[3]:
+            return row
     reach = max(scene.sizes.widest / 2, _NEAR_ENOUGH * panel.scale)
     rows = panel.shown_within(x - reach, y - reach, x + reach, y + reach)
     if not len(rows):
         return None
-    points = scene.projection.of_rows(rows)
-    offsets = np.abs(points[:, :2] - (x, y))
-    widths, layers = scene.widths(rows), panel.style.layers(rows)
+    rows = rows[scene.front_to_back(rows)]
+    offsets, widths = np.abs(scene.projection.of_rows(rows)[:, :2] - (x, y)), scene.widths(rows)
     if scene.sizes.dots:
         widths = np.round(widths * samples_of(scene)) / samples_of(scene)
-    if pictures is not None or scene.sizes.dots:
-        tile = np.array((1, 1) if pictures is None else pictures.shape[2:0:-1])
-        distances = (offsets * tile.max() / tile).max(axis=1)
-    else:
-        distances = np.hypot(*offsets.T)
+    distances = offsets.max(axis=1) if scene.sizes.dots else np.hypot(*offsets.T)
     beyond = np.maximum(distances - widths / 2, 0)
-    depth = -points[:, 2]
-    if panel.frame.flat:
-        depth = np.where(np.isin(rows, scene.pictured), -0.5, places_of(panel.total, rows))
-        depth = np.where(np.isin(rows, scene.early), rows - panel.total, depth)
-    best = np.lexsort((depth, layers, beyond))[0]
+    best = beyond.argmin()
     return int(rows[best]) if not beyond[best] or distances[best] <= reach else None
 
 

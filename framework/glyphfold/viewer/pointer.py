@@ -1,4 +1,4 @@
-"""What the mouse and the keys do, in a window or a notebook. Places are in the page's pixels."""
+"""What the mouse and the keys do, in the window. Places are in the page's pixels."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from glyphfold.results import ranking
 from glyphfold.scene.panel import Panel
 from glyphfold.viewer import picking
 from glyphfold.viewer.session import Session
@@ -80,16 +81,14 @@ class Pointer:
             self.session.aim(
                 panel, panel.projection().zoomed(factor, x - panel.corner[0], y - panel.corner[1])
             )
-        elif figure.legend.last_first:
-            figure.first_listed = int(
-                np.clip(figure.first_listed - 3 * np.sign(notches), 0, figure.legend.last_first)
-            )
+        elif last := max((legend.last_first for legend in figure.legends), default=0):
+            figure.first_listed = int(np.clip(figure.first_listed - 3 * np.sign(notches), 0, last))
             self.session.choose()
 
     def key(self, name: str) -> None:
         """`name` is a letter, or "Escape"."""
         session = self.session
-        names = list(session.results.layouts)
+        names = ranking.best_first(session.results)
         if name == "Escape":
             session.pin(None)
             session.select(None)
@@ -102,7 +101,7 @@ class Pointer:
 
     def token_at(self, x: float, y: float) -> str | None:
         """The category of the legend at a place."""
-        for entry in self._figure.legend.entries:
+        for entry in self._figure.entries:
             if entry.box[0] <= x < entry.box[2] and entry.box[1] <= y < entry.box[3]:
                 return entry.token
         return None

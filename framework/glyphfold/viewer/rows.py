@@ -8,16 +8,18 @@ from typing import Any
 import numpy as np
 
 from glyphfold.dataset import Array, Categories, Dataset, dense
+from glyphfold.errors import GlyphfoldError
 from glyphfold.results import Layout, Results
 from glyphfold.results.tables import row_details, write_csv
 from glyphfold.runtime.files import PathLike
+from glyphfold.scene.analysed import Analysed
 
-_MOST_FEATURES = 200
+_MOST_FEATURES, _MOST_FINDINGS = 200, 30
 
 
 def row_name(data: Dataset, row: int) -> str:
-    """Rows without names are numbered from 1."""
-    return f"row {row + 1}" if data.row_names is None else str(data.row_names[row])
+    """Rows without names are numbered from 0."""
+    return f"row {row}" if data.row_names is None else str(data.row_names[row])
 
 
 def class_of(data: Dataset, row: int) -> str:
@@ -32,7 +34,7 @@ def search(data: Dataset, text: str) -> Array:
     """The rows of that name; else the row of that number; else the rows whose names contain it."""
     text = text.strip()
     number = text.removeprefix("row ")
-    numbered = [int(number) - 1] if number.isdecimal() and 0 < int(number) <= len(data) else []
+    numbered = [int(number)] if number.isdecimal() and int(number) < len(data) else []
     if data.row_names is None or not text:
         return np.array(numbered, int)
     import pyarrow as pa
@@ -55,6 +57,15 @@ def facts(results: Results, layouts: Sequence[Layout], row: int) -> list[tuple[s
     return [(name, spelt(values[0])) for name, values in _columns(results, layouts, np.array([row]))]
 
 
+def description(study: Analysed, rows: Array) -> list[str]:
+    """What sets these rows apart from the rest, strongest first."""
+    try:
+        found = study.describe(rows)["summary"].tolist()[:_MOST_FINDINGS]
+    except GlyphfoldError as error:
+        return [str(error)]
+    return found or ["Nothing sets these rows apart from the rest."]
+
+
 def save_rows(
     results: Results, layouts: Sequence[Layout], rows: Array, path: PathLike, overwrite: bool
 ) -> None:
@@ -64,7 +75,7 @@ def save_rows(
 
 def _columns(results: Results, layouts: Sequence[Layout], rows: Array) -> Iterator[tuple[str, Array]]:
     data = results.data
-    yield "row", rows + 1
+    yield "row", rows
     for name, cells in row_details(data):
         yield name, _names(cells.codes[rows], cells.names) if isinstance(cells, Categories) else cells[rows]
     if not data.pairwise and data.sample is None and len(data.columns) <= _MOST_FEATURES:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 from PIL import Image
@@ -14,10 +14,12 @@ from glyphfold.render.painting import paint
 from glyphfold.render.raster import Renderer
 from glyphfold.results import Results
 from glyphfold.runtime.files import PathLike
+from glyphfold.scene.analysed import Analysed
 from glyphfold.scene.choices import Choices
 from glyphfold.scene.frame import Camera
 from glyphfold.scene.marks import Strokes
 from glyphfold.scene.panel import Panel
+from glyphfold.viewer import rows
 from glyphfold.viewer.exploration import Exploration
 from glyphfold.viewer.focus import Focus, Neighbors
 from glyphfold.viewer.pacing import Pacer
@@ -37,7 +39,7 @@ class Session(Exploration):
         path: PathLike | None = None,
     ) -> None:
         super().__init__(results, choices, path, measure_text)
-        self._neighbors, self.renderer = neighbors, Renderer(results.data.pictures)
+        self._neighbors, self.renderer = neighbors, Renderer()
         self.pacer = Pacer(self.figure, self.renderer)
         self.hovered: Focus | None = None
         self.pinned: Focus | None = None
@@ -48,6 +50,10 @@ class Session(Exploration):
         self._worker = ThreadPoolExecutor(1)
         self._page: Image.Image | None = None
         self._marked: object = None
+        self._described: Array | None = None
+        self.description: Future[list[str]] | None = None
+        """What sets the selected rows apart, found on another thread."""
+        self._describe()
 
     @property
     def focus(self) -> Focus | None:
@@ -56,7 +62,8 @@ class Session(Exploration):
     @property
     def busy(self) -> bool:
         searching = self.focus is not None and not self.focus.search.done()
-        return self.pacer.busy or searching or self._marked != self._marks()
+        describing = self.description is not None and not self.description.done()
+        return self.pacer.busy or searching or describing or self._marked != self._marks()
 
     def step(self, show: Callable[[Image.Image], None]) -> None:
         """Do about one frame's work, and `show` the picture if it has changed."""
@@ -117,11 +124,19 @@ class Session(Exploration):
         projection, corner = before[0].projection(), before[0].corner
         self.figure.update(choices)
         self.pacer.restart()
+        self._describe()
         if before != (after := self.figure.panels):
             self.hovered, self.pinned = None, self._focus_on(self.pinned_row)
             if len(before) == len(after) == 1:
                 shift = np.r_[np.subtract(corner, after[0].corner), 0]
                 self.pacer.fly_from(lambda some: projection.of_rows(some) + shift)
+
+    def _describe(self) -> None:
+        if self.figure.selection is not self._described and isinstance(self.results, Analysed):
+            self._described = chosen = self.figure.selection
+            self.description = (
+                None if chosen is None else self._worker.submit(rows.description, self.results, self.selected)
+            )
 
     def _focus_on(self, row: int | None, search: bool = True) -> Focus | None:
         return (
@@ -131,5 +146,10 @@ class Session(Exploration):
         )
 
     def _marks(self) -> object:
-        """All that is drawn over the page."""
-        return self.focus, self.focus and self.focus.search.done(), len(self.outline)
+        """All that is shown besides the page."""
+        return (
+            self.focus,
+            self.focus and self.focus.search.done(),
+            len(self.outline),
+            self.description and self.description.done(),
+        )

@@ -84,6 +84,11 @@ def pairs(listed: list[tuple[str, str]]) -> Cells:
     return Cells([name for name, _ in listed], [""], lambda row, _: listed[row][1])
 
 
+def sentences(listed: list[str]) -> Cells:
+    """One to a line."""
+    return pairs([("", sentence) for sentence in listed])
+
+
 def scores(results: Results) -> Cells:
     """A row for each layout, best first. The leaders of each ranking are tinted."""
     names = ranking.best_first(results) + [ORIGINAL] * bool(results.scores_of(ORIGINAL))

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QComboBox,
     QDockWidget,
     QFileDialog,
+    QHeaderView,
     QLabel,
     QLineEdit,
     QMainWindow,
@@ -26,6 +27,7 @@ from PySide6.QtWidgets import (
 
 from glyphfold.errors import GlyphfoldError
 from glyphfold.results import ranking
+from glyphfold.scene.analysed import Analysed
 from glyphfold.viewer import rows, sheets
 from glyphfold.viewer.canvas import Canvas
 from glyphfold.viewer.controls import Controls
@@ -47,6 +49,8 @@ class Window(QMainWindow):
         self.session, self.canvas = session, Canvas(session)
         self._names = ranking.best_first(session.results)
         self._listed: object = None
+        self._described: object = None
+        self._near: list[int] = []
         self.setWindowTitle(
             f"{Path(session.path).name if session.path else session.results.data.source} – Glyphfold"
         )
@@ -110,7 +114,7 @@ class Window(QMainWindow):
         bar.addSeparator()
         save_rows = partial(self._save, "selection.csv", "Tables (*.csv)", self.session.save_selection)
         self._save_selection = action("Save selection…", "Ctrl+E", save_rows)
-        pictures = "Pictures (*.png *.jpg *.tiff *.webp *.pdf *.gif)"
+        pictures = "Pictures (*.png *.jpg *.tiff *.webp *.svg *.pdf *.gif)"
         action("Save view…", "Ctrl+S", partial(self._save, "view.png", pictures, self.session.save_view))
         action("Print command", "Ctrl+P", self._print_command)
         bar.addSeparator()
@@ -129,6 +133,12 @@ class Window(QMainWindow):
         self._neighbors.clicked.connect(lambda index: self.session.pin(int(self._near[index.row()])))
         self._tabs.addTab(self._row, "Row")
         self._tabs.addTab(self._neighbors, "Neighbours")
+        self._apart = sheets.Sheet("describe")
+        self._apart.setWordWrap(True)
+        self._apart.verticalHeader().hide()
+        self._apart.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        if isinstance(self.session.results, Analysed):
+            self._tabs.addTab(self._apart, "Selection")
         if data.labels and data.predictions:
             matrix = sheets.Sheet("confusion")
             matrix.fill(cells := sheets.confusion(data.labels, data.predictions))
@@ -215,9 +225,16 @@ class Window(QMainWindow):
         session, data = self.session, self.session.results.data
         parts = [f"drawn {session.pacer.progress:.0%}"] * (session.pacer.busy and len(data) > 50_000)
         self._state.setText(" · ".join(parts + [f"{self._selected:,} selected"] * bool(self._selected)))
+        if session.description is not self._described and (
+            not session.description or session.description.done()
+        ):
+            self._described = session.description
+            self._apart.fill(sheets.sentences(session.description.result() if session.description else []))
+            if session.description and not session.choices.cell:
+                self._tabs.setCurrentWidget(self._apart)
         focus = session.focus
         if (listed := (focus, focus and focus.search.done())) != self._listed:
-            self._listed, self._near = listed, focus.near.true if focus else ()
+            self._listed, self._near = listed, focus.near.true.tolist() if focus else []
             self._row.fill(
                 sheets.pairs(rows.facts(session.results, session.layouts, focus.row) if focus else [])
             )

@@ -84,12 +84,6 @@ def test_the_order_visits_every_row_once(total):
     assert np.array_equal(np.sort(rows), np.arange(total))
 
 
-def test_the_pictures_put_in_front_do_not_overlap_and_leave_no_room_for_another():
-    points = blobs(2000, 2)[0] * 3
-    apart = np.abs(points[:, None] - points[order.spaced(points)]).max(axis=2)
-    assert (apart.min(axis=1) < 1).all() and (apart[order.spaced(points)] < 1).sum() == apart.shape[1]
-
-
 @pytest.mark.parametrize("total", [100_000, 2**20, 10_000_000])
 def test_the_first_rows_are_a_fair_sample_of_sorted_or_alternating_classes(total):
     rows = order.sample_rows(total, 2000)

@@ -1,5 +1,0 @@
-"""Moved to `glyphfold.scene`."""
-
-from glyphfold.scene.channels import Channels
-
-__all__ = ["Channels"]

@@ -1,0 +1,82 @@
+"""Where in a layout the names of categories belong, and which of its gaps the data does not have."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from glyphfold.dataset import Array, Categories
+from glyphfold.scene.frame import Frame
+
+_SIDE = 48
+_MOST_NAMED = 150
+_STANDS_OUT = 0.22
+"""A category is named where its share of the rows around is this far from its usual share towards 1."""
+_LEAST_PIECE = 0.004
+
+
+def anchors(frame: Frame, categories: Categories) -> dict[int, Array]:
+    """For each category that stands out somewhere, a point amid its rows there, in the frame's units."""
+    codes = categories.codes[frame.sample_rows]
+    sizes = np.bincount(codes + 1)[1:]
+    seen = frame.sample @ frame.home.rotation[:2].T
+    if not sizes.any():
+        return {}
+    cells = ((seen - seen.min(axis=0)) / (np.ptp(seen, axis=0).max() or 1) * (_SIDE - 1)).astype(np.intp)
+    cells = cells[:, 0] * _SIDE + cells[:, 1]
+    reach = float(np.clip(_SIDE / np.sqrt(len(codes)) * 1.5, 1.5, 4))
+    bell = np.exp(-0.5 * np.square((np.arange(_SIDE)[:, None] - np.arange(_SIDE)) / reach))
+
+    def density(some: Array) -> Array:
+        counts = np.bincount(some, minlength=_SIDE**2).reshape(_SIDE, _SIDE)
+        return np.asarray(bell @ counts @ bell).ravel()
+
+    everyone, found = density(cells[codes >= 0]), {}
+    for code in np.argsort(-sizes, kind="stable")[: min(_MOST_NAMED, np.count_nonzero(sizes))].tolist():
+        own = np.flatnonzero(codes == code)
+        around = density(cells[own])[cells[own]]
+        itself = len(own) > 3  # or a row with nothing near would stand out
+        shares = (around - itself) / (everyone[cells[own]] - 0.9 * itself)
+        peak = (around * shares).argmax()
+        usual = min(0.6, len(own) / sizes.sum())
+        if shares[peak] >= usual + _STANDS_OUT * (1 - usual):
+            distances = np.hypot(*(seen[own] - seen[own[peak]]).T)
+            found[code] = np.median(frame.sample[own[distances <= np.quantile(distances, 0.7)]], axis=0)
+    return found
+
+
+def radius(frame: Frame, rows: Array, point: Array) -> float:
+    """The distance from a point within which half of these rows of the frame's sample lie."""
+    return float(np.median(np.linalg.norm(frame.sample[rows] - point, axis=1))) if rows.any() else 0.0
+
+
+def bridges(frame: Frame, islands: Array) -> Array:
+    """The fewest and shortest segments that join the pieces into which the picture tears each island.
+
+    `islands` has each row's island, or −1. The result is segments × 2 ends × 3, in the frame's units.
+    """
+    from scipy import ndimage
+    from scipy.spatial import cKDTree
+
+    of_rows = islands[frame.sample_rows]
+    cell = max(1.6 * np.sqrt(frame.area / max(1, len(of_rows))), 1 / 40)
+    found: list[Array] = []
+    for island in np.unique(of_rows[of_rows >= 0]):
+        points = frame.sample[of_rows == island]
+        cells = ((points - points.min(axis=0)) / cell).astype(np.intp)
+        occupied = np.zeros(cells.max(axis=0) + 1, bool)
+        occupied[tuple(cells.T)] = True
+        pieces = ndimage.label(occupied, np.ones((3, 3, 3)))[0][tuple(cells.T)]
+        sizes = np.bincount(pieces)
+        large = sizes[pieces] >= max(8, _LEAST_PIECE * len(of_rows))
+        points, pieces = points[large], pieces[large]
+        gaps, nearest = np.full(len(points), np.inf), np.zeros_like(points)
+        joined, latest = np.zeros(len(points), bool), pieces == sizes.argmax()
+        while not (joined := joined | latest).all():  # Prim's algorithm
+            distances, at = cKDTree(points[latest]).query(points[~joined])
+            closer = distances < gaps[~joined]
+            rows = np.flatnonzero(~joined)[closer]
+            gaps[rows], nearest[rows] = distances[closer], points[latest][at[closer]]
+            end = np.where(joined, np.inf, gaps).argmin()
+            found += [np.array([nearest[end], points[end]])] * bool(gaps[end] > 1.8 * cell)
+            latest = pieces == pieces[end]
+    return np.reshape(found, (-1, 2, 3))
