@@ -7,9 +7,10 @@ from typing import Annotated, Any
 import typer
 
 from glyphfold.cli import arguments as a
-from glyphfold.cli.printing import print_scores, say
+from glyphfold.cli.printing import Full, print_scores, say
 from glyphfold.cli.reading import reads_data
-from glyphfold.cli.studies import make_study, save
+from glyphfold.cli.studies import layout_files, make_study, next_step, save
+from glyphfold.runtime.files import check_not_input
 
 
 @reads_data
@@ -29,9 +30,14 @@ def compare(
     ] = None,
     overwrite: a.Overwrite = False,
     picture: Annotated[
-        Path | None, typer.Option(metavar="FILE.png", help="Draw a panel for each layout.")
+        Path | None,
+        typer.Option(
+            metavar="FILE.png",
+            help="Draw a panel for each layout. Without --dims, they are then 2D, but for a .gif.",
+        ),
     ] = None,
     form: a.OutputFormat = a.Format.table,
+    full: Full = False,
     scheduler: a.Scheduler = None,
     *,
     reading: dict[str, Any],
@@ -43,7 +49,9 @@ def compare(
     if picture is not None:
         from glyphfold.render.output import check_target
 
-        check_target(picture)
+        check_not_input(picture, [data, *reading.values(), *layout_files(layout, supervised_layout)])
+        check_target(picture, overwrite=overwrite)
+    full = full or bool(criterion)
     target = None
     if output is not None:
         from glyphfold.store import Target
@@ -60,6 +68,8 @@ def compare(
         methods=[] if method == ["none"] else method or None,
         criteria=criterion or None,
         dims=dims,
+        usual_dims=2 if picture is not None and picture.suffix.lower() != ".gif" else None,
+        wrap=form == "table" and not full,
         seed=seed,
         exact=exact,
         client=scheduler,
@@ -68,8 +78,8 @@ def compare(
         if target is not None:
             save(study, target)
     finally:  # the figures outlive a full disk, and the study outlives a closed pipe
-        print_scores(study, form)
+        print_scores(study, form, full=full, next_step=next_step(data, output))
     if picture is not None:
         gc.collect()  # what the comparison left behind, before drawing needs the room
-        study.render(picture)
+        study.render(picture, overwrite=overwrite)
         say(f"Wrote {picture}.")

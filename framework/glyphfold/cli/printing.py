@@ -5,10 +5,14 @@ from __future__ import annotations
 import json
 import re
 import sys
+import textwrap
+from collections.abc import Iterable, Sequence
 from math import isfinite
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
-from glyphfold.errors import InputError
+import typer
+
+from glyphfold.errors import InputError, listed
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -17,8 +21,15 @@ if TYPE_CHECKING:
     from glyphfold.results import Results
     from glyphfold.results.ranking_text import Cell, Table
 
+Full = Annotated[
+    bool, typer.Option("--full", help="Print every criterion and note, as naming a --criterion does too.")
+]
+
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_ASCII = str.maketrans({"↓": "v", "≈": "~", "–": "-", "±": "+-", "“": '"', "”": '"'})
 _PIPED_WIDTH = 160
+_COLUMNS, _LINES = 80, 45
+_OTHER_LINES = 2  # on what was written
 
 
 def plain(text: str) -> str:
@@ -39,36 +50,96 @@ def console() -> Console:
     )
 
 
-def print_scores(results: Results, form: str) -> None:
-    """The notes on standard error, then the scores on standard output."""
-    from glyphfold.results import ranking, ranking_text
+def wrapped(text: str, indent: str = "  ") -> list[str]:
+    """The text's lines, broken to the width of the short report."""
+    return [
+        part
+        for line in plain(text).splitlines()
+        for part in textwrap.wrap(line, _COLUMNS, subsequent_indent=indent, break_on_hyphens=False)
+    ]
 
-    for remark in ranking_text.remarks(results):
+
+def print_scores(results: Results, form: str, *, full: bool = False, next_step: Sequence[str] = ()) -> None:
+    """The scores on standard output, and any notes on standard error.
+
+    A table fits one screen together with the data's summary, unless `full`. `next_step` ends it.
+    """
+    from glyphfold.results import ranking_text
+
+    short = form == "table" and not full
+    for remark in () if short else ranking_text.remarks(results):
         say(remark)
-    if form == "json":
-        records = [
-            {
-                key: None if isinstance(value, float) and not isfinite(value) else value
-                for key, value in row.items()
-            }
-            for row in results.records()
-        ]
-        print(json.dumps(records, indent=1))
-    elif form == "csv":
+    if short:
+        _print_overview(results, next_step)
+    elif form == "table":
+        _print_tables(results)
+    else:
+        for caution in results.cautions:
+            say(f"Caution: {caution}")
+        _print_records(results, form)
+    if results.scores and all(score.error for score in results.scores):
+        raise InputError("No score could be computed; the reasons are above.")
+
+
+def _print_records(results: Results, form: str) -> None:
+    if form == "csv":
         from glyphfold.results.tables import write_csv
 
         write_csv(results.table.items(), sys.stdout)
-    else:
+        return
+    records = [
+        {
+            key: None if isinstance(value, float) and not isfinite(value) else value
+            for key, value in row.items()
+        }
+        for row in results.records()
+    ]
+    print(json.dumps(records, indent=1))
+
+
+def _print_overview(results: Results, next_step: Sequence[str]) -> None:
+    from glyphfold.results import overview, ranking_text, verdict
+
+    def lines(texts: Iterable[str], style: str = "") -> list[tuple[str, str]]:
+        return [(line, style) for text in texts for line in wrapped(text)]
+
+    gap, left_out = [("", "")], f"Left out: {listed(results.left_out, 5)}. " * bool(results.left_out)
+    warnings = [*ranking_text.problems(results), *(f"Caution: {text}" for text in results.cautions)]
+    header, *rows = map(plain, overview.overview_table(results))
+    above = [*lines(warnings, "yellow"), *gap, (header, "bold"), *((row, "") for row in rows)]
+    above += lines([overview.overview_marks(results)], "dim")
+    key = lines(overview.overview_key(results), "dim")
+    below = lines([f"{left_out}--full shows every figure and note."], "dim") + gap
+    below += lines((f"{verdict.capitalised(clause)}." for clause in verdict.clauses(results)), "bold")
+    below += gap * bool(next_step) + [(plain(line), "") for line in next_step]
+    said = len(wrapped(results.data.summary())) + _OTHER_LINES
+    screen = above + (key if said + len(above + key + below) <= _LINES else []) + below
+    if sys.stdout.isatty():
         out = console()
-        for table in ranking_text.ranking_tables(results):
-            _print_table(out, table)
-        for name, reason in results.failures.items():
-            out.print(plain(f"{name} failed: {reason}"))
-        if key := ranking_text.key_to_figures(results):
-            out.print(f"\n{key}", style="dim", soft_wrap=True)
-        out.print(plain(f"\n{ranking.verdict(results)}"), style="bold", soft_wrap=True)
-    if results.scores and all(score.error for score in results.scores):
-        raise InputError("No score could be computed; the reasons are above.")
+        for line, style in screen:
+            out.print(line, style=style, soft_wrap=True)
+    else:
+        print("\n".join(line for line, _ in screen))
+
+
+def _print_tables(results: Results) -> None:
+    from glyphfold.results import ranking, ranking_text
+
+    out = console()
+    for table in ranking_text.ranking_tables(results):
+        _print_table(out, table)
+    for name, reason in results.failures.items():
+        out.print(_printable(f"{name} failed: {reason}"))
+    if key := ranking_text.key_to_figures(results):
+        out.print(_printable(f"\n{key}"), style="dim", soft_wrap=True)
+    for caution in results.cautions:
+        out.print(_printable(f"\nCaution: {caution}"), style="yellow", soft_wrap=True)
+    out.print(_printable(f"\n{ranking.verdict(results)}"), style="bold", soft_wrap=True)
+
+
+def _printable(text: str) -> str:
+    """`plain`, with our own marks in ASCII where standard output does not take Unicode."""
+    return plain(text if (sys.stdout.encoding or "utf").lower().startswith("utf") else text.translate(_ASCII))
 
 
 def _print_table(out: Console, table: Table) -> None:
@@ -89,9 +160,9 @@ def _print_table(out: Console, table: Table) -> None:
             runs, free = [*runs, []], room
         runs[-1].append(index)
         free -= needed
-    out.print(plain(f"\n{table.title}"), style="bold")
+    out.print(_printable(f"\n{table.title}"), style="bold")
     for run in runs:
-        headings = (plain(heading(table.criteria[index])) for index in run)
+        headings = (_printable(heading(table.criteria[index])) for index in run)
         grid = Grid("#", "layout", *headings, box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 0, 0, 1))
         for row in table.rows:
             cells = (_text(cell) for cell in (row.layout, *(row.cells[index] for index in run)))
@@ -102,4 +173,6 @@ def _print_table(out: Console, table: Table) -> None:
 def _text(cell: Cell) -> Text:
     from rich.text import Text
 
-    return Text.assemble(plain(cell.text), *((f"\n {aside}", "dim") for aside in cell.asides))
+    return Text.assemble(
+        _printable(cell.text), *((f"\n {_printable(aside)}", "dim") for aside in cell.asides)
+    )

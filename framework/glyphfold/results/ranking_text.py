@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from math import isnan
 
@@ -82,21 +83,36 @@ def key_to_figures(results: Results) -> str:
 
 
 def remarks(results: Results) -> list[str]:
-    """What was left out, what failed, and every note, each said once for all that it concerns."""
+    """What failed, what was left out, and every note, each said once for all that it concerns."""
+    left_out = ((name, "Left out {}", reason) for name, reason in results.left_out.items())
+    notes = [(layout.name, "{}", note) for layout in results.layouts.values() for note in layout.notes]
+    notes += [(s.layout if isnan(s.value) else s.criterion, "{}", s.note) for s in results.scores if s.note]
+    return _said_once([*_failures(results), *left_out, *notes])
+
+
+def problems(results: Results) -> list[str]:
+    """The `remarks` that no reader should miss: what failed or is not ranked, and how layouts were read."""
+    external = [layout for layout in results.layouts.values() if not layout.method]
+    notes = [(layout.name, "{}", note) for layout in external for note in layout.notes]
+    notes += [(s.layout, "{}", s.note) for s in results.scores if s.note and isnan(s.value)]
+    return _said_once([*_failures(results), *notes])
+
+
+def _failures(results: Results) -> list[tuple[str, str, str]]:
+    failed = [(name, "{} failed", reason) for name, reason in results.failures.items()]
+    for criterion, error in dict.fromkeys((s.criterion, s.error) for s in results.scores if s.error):
+        own = [score for score in results.scores if score.criterion == criterion]
+        names = [score.layout for score in own if score.error == error]
+        whose = "" if len(names) == len(own) > 1 else f" of {', '.join(names)}"
+        failed.append((criterion + whose, "{} failed", error))
+    return failed
+
+
+def _said_once(remarks: Iterable[tuple[str, str, str]]) -> list[str]:
+    """Each remark is a name, a form to put the names in, and a text."""
     concerned: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
-    for name, reason in results.failures.items():
-        concerned["{} failed", reason][name] = None
-    for score in results.scores:
-        if score.error:
-            concerned["{} failed", score.error][f"{score.criterion} of {score.layout}"] = None
-    for name, reason in results.left_out.items():
-        concerned["Left out {}", reason][name] = None
-    for layout in results.layouts.values():
-        for note in layout.notes:
-            concerned["{}", note][layout.name] = None
-    for score in results.scores:
-        if score.note:
-            concerned["{}", score.note][score.layout if isnan(score.value) else score.criterion] = None
+    for name, form, text in remarks:
+        concerned[form, text][name] = None
     return [f"{form.format(', '.join(names))}: {text}" for (form, text), names in concerned.items()]
 
 

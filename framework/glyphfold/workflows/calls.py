@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from glyphfold.analysis.cautions import cautions
 from glyphfold.dataset import Dataset, dense
 from glyphfold.errors import InputError, NotApplicableError, blamed_on
 from glyphfold.inputs import load, split_options
@@ -113,6 +114,7 @@ def compare(
     with on_cluster(client, [*used, *(r.embedder for r in recipes), *(c.criterion for c in bound)]):
         add_layouts(study, workspace, recipes, named=methods is not None)
         add_scores(study, workspace, bound, specs, named=criteria is not None, exact=exact)
+    study.cautions = cautions(workspace)
     settings = {"dims": dims, "metrics": metrics, "spaces": spaces, "seed": seed, "exact": exact, **options}
     study.commands.append(_call(study.data, to_fit, criteria, own, settings))
     return study

@@ -17,10 +17,10 @@ _FEW_GROUPS = 4
 
 
 def balanced_vote(pair: Pair) -> Measurement:
-    """How often a row's neighbours vote for its class, when every class has the same voting power.
+    """How often a row's neighbours vote for its class.
 
-    A vote weighs one over the size of the voter's class. Held-out rows are voted on by the rows that were
-    not held out, and no row votes on its own group.
+    A vote weighs one over the size of the voter's class, and each class counts equally in the mean. Held-out
+    rows are voted on by the rows that were not held out, and no row votes on its own group.
     """
     labels, counted = pair.labels, _counted_classes(pair)
     rows = np.concatenate([pair.queries, voting.rare_rows(pair)])

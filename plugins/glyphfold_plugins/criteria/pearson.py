@@ -5,7 +5,7 @@ from glyphfold_plugins.criteria._correlation import correlation, correlation_in_
 
 
 def pearson(pair: Pair) -> Measurement:
-    """How closely the layout's distances follow the data's along a straight line."""
+    """How well the layout's distances correlate with the data's."""
     sums, others = pair.sums(), len(pair) - 1
 
     def pooled(rows: Array) -> float:

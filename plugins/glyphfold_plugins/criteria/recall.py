@@ -5,7 +5,7 @@ from glyphfold_plugins.criteria._neighbourhoods import K, fitting, kept_in_words
 
 
 def recall(pair: Pair, *, k: K = 20) -> Measurement:
-    """The share of each row's nearest rows in the data that are among its nearest in the layout."""
+    """The share of each row's nearest rows that the layout keeps."""
     k, note = fitting(k, (len(pair) - 1) // 2)
     kept = kept_share(pair, k)
     return Measurement.of_rows(
