@@ -59,8 +59,8 @@ def _telling_columns(workspace: Workspace) -> list[str]:
         )
     if groups:
         found.append(
-            f"Rows that share a value of {listed(groups, _NAMED)} share a label, as a patient's visits do, "
-            "which can part the classes by itself. If it marks a group of rows, name it with --group."
+            f"Column {listed(groups, _NAMED)} looks like a group, such as a patient: rows that share its "
+            "value share a label, which can part the classes by itself. If it is one, name it with --group."
         )
     return found
 
@@ -226,11 +226,11 @@ def _dominant_columns(workspace: Workspace) -> list[str]:
     if not len(enough):
         return []
     named = [f"{data.columns[columns[i]].name} ({min(shares[i], 1):.0%})" for i in order[: enough[0] + 1]]
-    remedy = "Leave out any that should not count so much with --ignore"
-    return [
-        f"Of {width:,} columns, {'one makes' if len(named) == 1 else 'a few make'} up most of the distances: "
-        f"{', '.join(named)}. {remedy if data.metric == 'robust' else 'To even them out, use --metric robust'}."
-    ]
+    remedy = "To even them out, use --metric robust."
+    if data.metric == "robust":
+        remedy = "Leave out any that should not count so much with --ignore."
+    few = "one makes" if len(named) == 1 else "a few make"
+    return [f"Of {width:,} columns, {few} up most of the distances: {', '.join(named)}. {remedy}"]
 
 
 def _widest(space: Space, data: Dataset, values: Array) -> Array:
@@ -264,7 +264,7 @@ def _unrelated_columns(workspace: Workspace) -> list[str]:
 
     real = nearness(values)
     shuffled = np.array([nearness(rng.permuted(values, axis=0)) for _ in range(_SHUFFLES)])
-    # The columns keep their values, so the mean varies by about half of its rows' standard error.
+    # As the columns keep their values, the mean varies by about half its standard error.
     if real.mean() <= shuffled.mean() - 1.5 * shuffled.std() / sqrt(len(rows)):
         return []
     return [

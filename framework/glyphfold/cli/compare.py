@@ -56,6 +56,7 @@ def compare(
     if output is not None:
         from glyphfold.store import Target
 
+        check_not_input(output, [data])
         target = Target(output, overwrite=overwrite)
     study = make_study(
         data,
