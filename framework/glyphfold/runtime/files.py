@@ -175,7 +175,7 @@ def check_writable(path: PathLike, *, study: bool = False) -> Path:
             problem = f"it is a {'folder' if target.is_dir() else 'device'}. Give a file's name."
         elif not target.parent.is_dir():
             problem = f"there is no folder {target.parent}. Create it, or write elsewhere."
-        elif not study and target.suffix.lower() != ".h5ad" and head(target, 8) == HDF5_SIGNATURE:
+        elif not study and _may_be_study(target):
             problem = "it is a study or another HDF5 file, which would be lost. Choose another name."
         elif not all(os.access(part, os.W_OK) for part in (target, target.parent) if part.exists()):
             problem = "it or its folder is read-only. Change the permissions, or write elsewhere."
@@ -216,6 +216,12 @@ def reporting_failure(path: PathLike, *, study: bool = False) -> Iterator[None]:
         cause = os.strerror(error.errno) if error.errno else str(error)
         remedy = _REMEDIES.get(error.errno or 0, "Write elsewhere.")
         raise _failure(path, f"{cause}. Nothing there was changed. {remedy}", study) from error
+
+
+def _may_be_study(file: Path) -> bool:
+    if head(file, len(HDF5_SIGNATURE)) != HDF5_SIGNATURE:
+        return False
+    return file.suffix.lower() != ".h5ad" and not receipts.is_recorded(file)  # a study has no receipt
 
 
 def _move(temporary: Path, target: Path) -> Path:
