@@ -35,23 +35,16 @@ def make_study(
 ) -> Study:
     """Read the data, say how, and compare. A target that would be refused is refused before the work.
 
-    What is not given follows the study at `target`. `usual_dims` serves where nothing else sets `dims`.
+    Without `dims`, those of the user's layouts or of the study at `target` serve, and else `usual_dims`.
     """
 
     def work() -> Study:
-        from glyphfold import inputs
         from glyphfold.workflows import calls
 
-        report_faults()
-        first: dict[str, Any] = {
-            name: given[0] for name, given in (("metric", metrics), ("space", spaces)) if given
-        }
-        data, stored = inputs.load(source, **reading, **first), None
         if target is not None:
-            check_not_input(target.path, [source, *reading.values(), *layout_files(layouts, supervised)])
-            if stored := target.check(data):
-                data = replace(data, **{"metric": stored.data.metric, "space": stored.data.space} | first)
-        say_how_read(data, wrap=wrap)
+            check_not_input(target.path, layout_files(layouts, supervised))
+        metric, space = (given[0] if given else None for given in (metrics, spaces))
+        data, stored = read_data(source, reading, target, metric=metric, space=space, wrap=wrap)
         own = [_layout(source, data, text, False) for text in layouts or ()]
         own += [_layout(source, data, text, True) for text in supervised or ()]
         wanted = dims
@@ -64,6 +57,28 @@ def make_study(
         return study
 
     return interruptible(work)
+
+
+def read_data(
+    source: Any,
+    reading: dict[str, Any],
+    target: Target | None,
+    *,
+    wrap: bool = False,
+    **distances: str | None,
+) -> tuple[Dataset, Results | None]:
+    """The data, and any study of it at `target`, whose `metric` and `space` serve where none is given."""
+    from glyphfold.inputs import load
+
+    report_faults()
+    given: dict[str, Any] = {name: value for name, value in distances.items() if value}
+    data, stored = load(source, **reading, **given), None
+    if target is not None:
+        check_not_input(target.path, [source, *reading.values()])
+        if stored := target.check(data):
+            data = replace(data, **{"metric": stored.data.metric, "space": stored.data.space} | given)
+    say_how_read(data, wrap=wrap)
+    return data, stored
 
 
 def say_how_read(data: Dataset, *, wrap: bool) -> None:

@@ -147,7 +147,10 @@ class Scorer:
         if pair.is_original and not reads_labels:
             return [], nan
         fewest, most = (0 if by_formula else self.settings.shuffles[0]), self.settings.shuffles[1]
-        rows, bound = len(pair), self._label_spread() if reads_labels else len(pair) ** -0.5
+        rows = len(pair)
+        bound = rows**-0.5
+        if reads_labels:
+            bound = max(self._label_spread(), len(pair if found.rows is None else found.rows) ** -0.5)
         if by_formula and not reads_labels:  # only the spread is sought, and it falls as the rows grow
             rows, most = min(rows, _SHUFFLED_ROWS), _ROW_SHUFFLES
         figures: list[float] = []

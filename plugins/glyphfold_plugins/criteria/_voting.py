@@ -39,19 +39,20 @@ def neighbor_labels(pair: Pair, k: int, rows: Array) -> Array:
         return np.asarray(pair.labels[pair.layout.neighbors(k, rows=rows, exact=True).indices])
     if pair.training is not None:
         return np.asarray(pair.training.labels[nearest(pair.layout, k, rows, pair.training)])
-    sides = [(asked, np.flatnonzero(others)) for asked, others in folds(pair.groups, rows)]
-    found = np.empty((len(rows), min(k, *(len(others) for _, others in sides))), np.intp)
-    for asked, others in sides:
-        found[asked] = others[nearest(pair.layout, found.shape[1], rows[asked], pair.layout, others)]
-    return np.asarray(pair.labels[found])
+    return np.asarray(pair.labels[nearest_of_other_groups(pair, k, rows, np.arange(len(pair)))])
 
 
-def folds(groups: Array, rows: Array) -> list[tuple[Array, Array]]:
-    """The groups, dealt into folds: each fold's positions in `rows`, and whether any row is outside it."""
-    fold = np.unique(groups, return_inverse=True)[1] % _FOLDS
-    if not fold.any():
+def nearest_of_other_groups(pair: Pair, k: int, rows: Array, voters: Array) -> Array:
+    """The groups are dealt into ten folds, and each row gets its nearest `voters` outside its own fold."""
+    assert pair.groups is not None
+    fold = np.unique(pair.groups, return_inverse=True)[1] % _FOLDS
+    sides = [(asked, voters[fold[voters] != n]) for n, asked in enumerate(grouped(fold[rows])) if len(asked)]
+    if not (k := min(k, *(len(others) for _, others in sides))):
         raise NotApplicableError("All rows are of one group.")
-    return [(asked, fold != number) for number, asked in enumerate(grouped(fold[rows])) if len(asked)]
+    found = np.empty((len(rows), k), np.intp)
+    for asked, others in sides:
+        found[asked] = others[nearest(pair.layout, k, rows[asked], pair.layout, others)]
+    return found
 
 
 def nearest(space: Space, k: int, rows: Array, among: Space, voters: Array | None = None) -> Array:

@@ -67,39 +67,32 @@ def _counted_classes(pair: Pair) -> Array:
 
 
 def _tallies(pair: Pair, rows: Array, counted: Array) -> Array:
-    """Classes by `rows`: the weighted votes of each row's nearest voters."""
+    """Classes by `rows`: the weighted votes of each row's nearest voters.
+
+    The weights are the same for every row. Any that followed a row's own class would settle ties for it.
+    """
     among = pair.layout if pair.training is None else pair.training
-    labels, classes = among.labels, len(counted)
-
-    def tallies(asked: Array, eligible: Array, with_itself: bool = False) -> Array:
-        voters, sizes = _voters(labels, eligible, classes)
-        k = _neighbors(sizes)
-        nearest = voters[voting.nearest(pair.layout, k + with_itself, asked, among, voters)]
-        weights = np.maximum(sizes, 1)[:, None]
-        if with_itself:  # drop the row itself or, if it is no voter, the farthest
-            dropped = nearest == asked[:, None]
-            dropped[:, -1] |= ~dropped.any(axis=1)
-            nearest = nearest[~dropped].reshape(len(asked), -1)
-            weights = np.maximum(
-                weights - (np.arange(classes)[:, None] == labels[asked]) * np.isin(asked, voters), 1
-            )
-        return np.asarray(voting.tally(labels[nearest], classes) / weights)
-
-    if pair.training is not None or pair.groups is None:
-        return tallies(rows, counted[labels], pair.training is None)
-    found = np.empty((classes, len(rows)))
-    for asked, others in voting.folds(pair.groups, rows):
-        found[:, asked] = tallies(rows[asked], others & counted[labels])
-    return found
+    voters, sizes = _voters(among.labels, counted)
+    k = _neighbors(sizes)
+    if pair.training is not None:
+        nearest = voters[voting.nearest(pair.layout, k, rows, among, voters)]
+    elif pair.groups is not None:
+        nearest = voting.nearest_of_other_groups(pair, k, rows, voters)
+    else:  # drop the row itself or, if it is no voter, the farthest
+        nearest = voters[voting.nearest(pair.layout, k + 1, rows, among, voters)]
+        dropped = nearest == rows[:, None]
+        dropped[:, -1] |= ~dropped.any(axis=1)
+        nearest = nearest[~dropped].reshape(len(rows), -1)
+    return np.asarray(voting.tally(among.labels[nearest], len(counted)) / np.maximum(sizes, 1)[:, None])
 
 
-def _voters(labels: Array, eligible: Array, classes: int) -> tuple[Array, Array]:
+def _voters(labels: Array, counted: Array) -> tuple[Array, Array]:
     """The rows that vote, and how many of each class do. A very large class sends only its first rows."""
-    rows = np.flatnonzero(eligible)
-    members = grouped(labels[rows], classes)
-    sizes = np.array([len(own) for own in members])
+    members = grouped(labels, len(counted))
+    sizes = np.array([len(own) for own in members]) * counted
     most = min(_MOST_IMBALANCE * sizes[sizes > 0].min(), max(100, _MOST_VOTERS // np.count_nonzero(sizes)))
-    return np.sort(rows[np.concatenate([own[:most] for own in members])]), np.minimum(sizes, most)
+    sizes = np.minimum(sizes, most)
+    return np.sort(np.concatenate([own[:size] for own, size in zip(members, sizes, strict=True)])), sizes
 
 
 def _neighbors(sizes: Array) -> int:
