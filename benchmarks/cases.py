@@ -28,6 +28,8 @@ OWN, WRAPPED, FLOOR = 2.0, 1 / 1.5, 0.0
 """Goals, as the peer's time over ours: for what we compute, for what wraps a library, and none."""
 
 _MATRIX_ROWS = 10_000  # peers that build an N×N array stop here
+_OF_SIZES = ("jensen-shannon", "bray-curtis", "jaccard")
+_BY_DESCENT = ("tsne", "umap", "fold", "metric-mds")  # `benchmarks.layouts` has these
 _ZADU = {
     "trustworthiness": "tnc",
     "continuity": "tnc",
@@ -76,13 +78,9 @@ class Cases:
     def embedders(self) -> Iterator[Case]:
         values, labels = self.values, self.labels
         for name in (embedder.name for embedder in registry().all(Embedder)):
+            if name in _BY_DESCENT:
+                continue
             data, kind = self.data, "features"
-            if (
-                name in ("tsne", "umap")
-                and self.rows > 2000
-                and (self.rows < 100_000 or values.shape[1] > 50)
-            ):
-                continue  # they take minutes, nearly all of them the library's, so the plain sizes must do
             if name == "parametric":
                 logits = (
                     np.random.default_rng(0).standard_normal((self.rows, 10)) + 3 * np.eye(10)[labels % 10]
@@ -114,14 +112,6 @@ class Cases:
             return fitting(decomposition.PCA(3), 1 / 1.3)
         if name == "lda" and self.dense:
             return fitting(discriminant_analysis.LinearDiscriminantAnalysis())
-        if name == "tsne" and self.rows <= _MATRIX_ROWS:
-            from openTSNE import TSNE
-
-            return "openTSNE", partial(TSNE(3, negative_gradient_method="bh", n_jobs=-1).fit, values), WRAPPED
-        if name == "umap" and self.rows <= _MATRIX_ROWS:
-            from umap import UMAP
-
-            return "umap-learn", partial(UMAP(n_components=3, random_state=0).fit_transform, values), WRAPPED
         if name in ("linear", "nonlinear") and self.dense:
             return "floor: sorting each column", partial(np.sort, values, axis=0), FLOOR
         if name == "parametric":
@@ -140,11 +130,13 @@ class Cases:
         return "floor: products with 500 rows", partial(_products, values, 500), FLOOR
 
     def metrics(self) -> Iterator[Case]:
-        """A block of about 2·10⁷ distances, preparation included. Jensen-Shannon gets the values' sizes."""
+        """About 2·10⁷ distances, preparation included. Metrics for counts get no negative values."""
         queries = np.arange(min(self.rows, max(32, 20_000_000 // self.rows), 10**9 // self.values.size + 1))
         for name in (metric.name for metric in registry().all(Metric)):
-            values = abs(self.values) + 1e-9 if name == "jensen-shannon" and self.dense else self.values
-            if not self.dense and name not in ("zhuravlev", "euclidean", "manhattan", "cosine"):
+            values = self.values
+            if name in _OF_SIZES and self.dense:
+                values = np.maximum(values, 0) + 1e-9 * (name == "jensen-shannon")
+            if not self.dense and name not in ("robust", "zhuravlev", "euclidean", "manhattan", "cosine"):
                 continue  # no peer takes sparse rows
             data = gf.load(values)
 
@@ -152,7 +144,7 @@ class Cases:
                 space = Space.fitted(data, None, named_metric(name))
                 return space.map_distances(lambda _, block: block.min(axis=1), queries)
 
-            theirs = {"zhuravlev": "cityblock", "manhattan": "cityblock"}.get(name, name.replace("-", ""))
+            theirs = "cityblock" if name in ("robust", "zhuravlev", "manhattan") else name.replace("-", "")
             if name in ("euclidean", "cosine") or not self.dense:
                 peer = "scikit-learn", partial(metrics.pairwise_distances, values[queries], values, theirs)
             else:
@@ -160,7 +152,7 @@ class Cases:
             yield Case(name, ours, *peer, OWN, partial(self._measuring, name, values))
 
     def _measuring(self, name: str, values: Any) -> list[Any]:
-        reading = self.reading(values, "sizes" if name == "jensen-shannon" else "values")
+        reading = self.reading(values, f"{name} sizes" if name in _OF_SIZES else "values")
         return ["embed", *reading, "-m", "mds", "--metric", name, "-o", self.folder / "embedded.h5"]
 
     def criteria(self) -> Iterator[Case]:

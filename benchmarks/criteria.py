@@ -1,7 +1,13 @@
-"""The criteria beside ZADU and scikit-learn, and a whole default comparison."""
+"""The criteria beside ZADU and scikit-learn, and a whole default comparison.
+
+With `--avx2`, numba, OpenBLAS and NumPy are kept from AVX-512, which most laptops lack.
+"""
 
 from __future__ import annotations
 
+import os
+import subprocess
+import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -14,6 +20,12 @@ from benchmarks.inputs import blobs, fashion_50
 from benchmarks.timing import Timed, show, timed, timed_process
 
 FIVE = ["trustworthiness", "continuity", "mrre", "lcmc", "neighborhood-hit"]
+ONLY_AVX2 = {
+    "NUMBA_CPU_NAME": "haswell",
+    "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi,+bmi2,+popcnt,+lzcnt,+sse4.2,+f16c,+movbe",
+    "OPENBLAS_CORETYPE": "Haswell",
+    "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+}
 TWO = ["stress", "pearson"]
 
 
@@ -72,5 +84,11 @@ def whole_process() -> None:
 
 
 if __name__ == "__main__":
-    whole_process()
-    ten_thousand()
+    if "--avx2" in sys.argv:
+        subprocess.run([sys.executable, "-m", "benchmarks.criteria"], env=os.environ | ONLY_AVX2, check=True)
+    else:
+        from llvmlite.binding import get_host_cpu_name
+
+        print("Processor:", os.environ.get("NUMBA_CPU_NAME") or get_host_cpu_name())
+        whole_process()
+        ten_thousand()

@@ -79,18 +79,25 @@ def kernel_pca() -> None:
     gamma = median_gamma(rows)
     peer = partial(decomposition.KernelPCA, 3, eigen_solver="arpack", random_state=0)
     fit = partial(peer(kernel="rbf", gamma=gamma).fit_transform, rows)
-    race("kernel-pca, 8,000×50, landmarks", ours(rows, "kernel-pca"), "scikit-learn", fit, 2, rows)
     race("kernel-pca, 8,000×50, exact", ours(rows, "kernel-pca", exact=True), "scikit-learn", fit, 2, rows)
     matrix = rbf_kernel(rows, gamma=gamma)
     fit = partial(peer(kernel="precomputed").fit_transform, matrix)
     race("kernel-pca, 8,000×8,000", ours(matrix, "kernel-pca", "kernel"), "scikit-learn", fit, 2, rows)
 
 
-def mds() -> None:
-    rows = fashion_50()[0][:3000]
-    matrix = euclidean_distances(rows)
-    peer = partial(manifold.ClassicalMDS(3, metric="precomputed").fit_transform, matrix)
-    race("mds, 3,000×3,000", ours(matrix, "mds", "distances"), "scikit-learn", peer, 2, rows)
+def together() -> None:
+    """Those of a default comparison that need no descent, with the neighbour search that they share."""
+    values, labels = fashion_50()
+    methods = ["pca", "lda", "linear", "nonlinear", "isomap", "laplacian"]
+    rng = np.random.default_rng(0)
+    for size in (3500, 70_000, 1_000_000):
+        rows = np.arange(size) if size <= len(values) else rng.integers(len(values), size=size)
+        noise = 0.2 * rng.standard_normal((size, 50)) if size > len(values) else 0
+        data = gf.load(values[rows] + noise, label=labels[rows])
+        run = timed(partial(gf.compare, data, methods, criteria=[], dims=2), repeats=1)
+        each = ", ".join(f"{name} {layout.seconds:.2f}" for name, layout in run.result.layouts.items())
+        if size >= len(values):  # the first size only loads the kernels
+            show(f"six embedders together, {size:,}×50", run, note=f"| {each}")
 
 
 def parametric() -> None:
@@ -162,6 +169,6 @@ if __name__ == "__main__":
     if sys.argv[1:2] == ["--alone"]:
         alone(sys.argv[2], int(sys.argv[3]))
     else:
-        for part in (pca, isomap, laplacian, kernel, kernel_pca, mds, parametric, shapes, million):
+        for part in (pca, isomap, laplacian, kernel, kernel_pca, together, parametric, shapes, million):
             if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
                 part()

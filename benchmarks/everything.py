@@ -25,6 +25,7 @@ SIZES = {
     "100000x200": (100_000, 200),
 }
 GROUPS = ("embedders", "metrics", "criteria", "readers", "outputs")
+_NOTICED = 0.1  # seconds; a quicker job has no goal
 _WITH_FILES = ("1000", "100000", "1000000")
 
 
@@ -37,13 +38,14 @@ def measure(name: str, group: str) -> Iterator[dict[str, Any]]:
             ours, peer = timed(case.ours, 5, patience=1.5), timed(case.peer, 5, patience=1.5)
             if ours.seconds > 1.5 and cases.rows <= 2000:  # a library's first call compiles
                 ours = timed(case.ours, 1)
+            goal = case.goal if ours.seconds >= _NOTICED else 0
             found = {
                 "input": name,
                 "case": f"{group}: {case.name}",
                 "seconds": ours.seconds,
                 "peak": ours.peak,
             }
-            found |= {"against": case.against, "ratio": peer.seconds / ours.seconds, "goal": case.goal}
+            found |= {"against": case.against, "ratio": peer.seconds / ours.seconds, "goal": goal}
             if name in _WITH_FILES:
                 Path(folder, "embedded.h5").unlink(missing_ok=True)
                 process = timed_process("-m", "glyphfold", *case.command(), repeats=1)

@@ -125,3 +125,15 @@ def test_a_worker_killed_mid_run_changes_no_result(client, trees, tmp_path):
     )
     assert killed.exists()
     assert len(client.nthreads()) == 1
+
+
+def test_a_new_workers_threads_all_find_the_plugins(trees):
+    """Its first tasks start at once, and each looks a metric up while the registry is being filled."""
+    from distributed import Client
+
+    study = gf.compare(trees, ["lda"], criteria=[], dims=2)
+    local = gf.compare(trees, ["lda"], criteria=["compactness"], dims=2).scores_of("lda")["compactness"]
+    with Client(n_workers=1, threads_per_worker=4, dashboard_address=None, set_as_default=False) as fresh:
+        study.score(["compactness"], client=fresh)
+    remote = study.scores_of("lda")["compactness"]
+    assert (remote.held_out, remote.ranked, remote.value) == (True, True, local.value)

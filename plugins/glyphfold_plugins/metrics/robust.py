@@ -46,9 +46,12 @@ def robust(data: Dataset) -> Distance:
 
 def _pulled_in(values: Array, low: Array, high: Array, softness: Array) -> Array:
     """A value that lies e beyond `low` or `high` is moved to s·log(1 + e/s) beyond it, for softness s."""
-    inside = np.clip(values, low, high)
-    excess = (values - inside) / softness
-    return np.asarray(inside + np.copysign(softness * np.log1p(np.abs(excess)), excess))
+    pulled = np.minimum(np.maximum(values, low, order="C"), high)
+    outside = np.flatnonzero(pulled != values)
+    excess = values.take(outside) - pulled.take(outside)
+    soft = np.broadcast_to(softness, values.shape).take(outside)
+    pulled.ravel()[outside] += np.copysign(soft * np.log1p(np.abs(excess) / soft), excess)
+    return np.asarray(pulled)
 
 
 def _fit(values: Matrix) -> Array:
@@ -67,7 +70,7 @@ def _fit(values: Matrix) -> Array:
         scale = 1 / np.where(spread > 0, spread, np.inf)
         return np.hstack([np.where(pulled, low, -np.inf), np.where(pulled, high, np.inf), softness, scale])
 
-    parts = blocks(values.shape[1], max(2, _BLOCK_CELLS // values.shape[0]))
+    parts = blocks(values.shape[1], max(4, _BLOCK_CELLS // values.shape[0]))
     return np.concatenate(in_threads(of_block, parts)).T
 
 
