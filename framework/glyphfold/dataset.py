@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -43,6 +44,14 @@ def grouped(codes: Array, count: int = 0) -> list[Array]:
     sizes = np.bincount(codes, minlength=count)
     narrow = codes.astype(np.min_scalar_type(len(sizes)))  # NumPy sorts up to 16 bits by radix
     return np.split(np.argsort(narrow, kind="stable"), np.cumsum(sizes)[:-1])
+
+
+def natural_order(word: object) -> tuple[float, str, str]:
+    """A key that sorts numbers by value and then words in any letter case, with "leaf2" before "leaf10"."""
+    text = str(word)
+    if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", text, re.ASCII):
+        return float(text), "", text
+    return np.inf, re.sub(r"\d+", lambda digits: digits[0].zfill(20), text.casefold()), text
 
 
 @dataclass(frozen=True)

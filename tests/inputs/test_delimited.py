@@ -170,7 +170,7 @@ def test_ragged_rows_are_kept_and_reported_by_their_line(trees, written):
     ("content", "message"),
     [
         ("", "is empty"),
-        ('{"a": 1, "b": 2}\n{"a": 3, "b": 4}\n', "JSON"),
+        ('[{"a": 1, "b": 2},\n{"a": 3, "b": 4}]\n', "JSON"),
         ("a,b\n", "no rows"),
         ("a,b\n" + "1,5,2,5\n" * 9, "2 cells and its rows have 4"),
         ('a,b\n1,x\n2,"y\n3,x\n4,y\n5,x\n', "quote on line 3"),

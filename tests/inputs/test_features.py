@@ -79,7 +79,7 @@ def test_one_stray_word_is_reported_and_leaves_a_column_of_numbers(numbers):
     cells[6] = "ca. 7"
     data = with_column(cells)
     assert (data.columns[1].nominal, list(data.gaps)) == (False, [0, 1])
-    assert "'ca. 7' (row 7)" in data.summary()
+    assert "'ca. 7' (row 6)" in data.summary()
 
 
 @pytest.mark.parametrize(

@@ -23,15 +23,15 @@ def changed(matrix, row, column, value):
 @pytest.mark.parametrize(
     ("matrix", "kind", "message"),
     [
-        (changed(EVEN, 6, 0, 0.5), "probabilities", "row 7 sum to 1.25"),
-        (changed(EVEN, 2, 0, -0.25), "probabilities", "Row 3 holds -0.25"),
-        (changed(EVEN, 4, 0, np.nan), "probabilities", "Row 5 .* missing"),
+        (changed(EVEN, 6, 0, 0.5), "probabilities", "row 6 sum to 1.25"),
+        (changed(EVEN, 2, 0, -0.25), "probabilities", "Row 2 holds -0.25"),
+        (changed(EVEN, 4, 0, np.nan), "probabilities", "Row 4 .* missing"),
         (KERNEL[:, :500], "kernel", "square.* 600×500"),
-        (changed(KERNEL, 590, 300, 7), "kernel", "not symmetric: row 301, column 591"),
+        (changed(KERNEL, 590, 300, 7), "kernel", "not symmetric: row 300 .* row 590"),
         (DISTANCES, "kernel", "--kind distances"),
         (KERNEL, "distances", "--kind kernel"),
-        (changed(DISTANCES, 3, 4, np.inf), "distances", "Row 4 .* infinite"),
-        (changed(DISTANCES, 3, 4, -1), "distances", "Row 4 .* negative"),
+        (changed(DISTANCES, 3, 4, np.inf), "distances", "Row 3 .* infinite"),
+        (changed(DISTANCES, 3, 4, -1), "distances", "Row 3 .* negative"),
         (KERNEL, None, "symmetric"),
         (EVEN, "positions", "at most 3 columns"),
         (EVEN, "kernal", "Did you mean 'kernel'"),
@@ -53,9 +53,12 @@ def test_a_matrix_that_is_not_of_its_kind_is_refused_with_the_cause(form, matrix
         (EVEN, "probabilities"),
     ],
 )
-def test_a_sound_array_is_not_copied(matrix, kind):
-    data = load(matrix, kind=kind)
-    assert np.shares_memory(data.values, matrix)
+def test_an_array_is_copied_unless_nobody_can_change_it(matrix, kind):
+    data, frozen, view = load(matrix, kind=kind), matrix.copy("K"), matrix.view()
+    frozen.flags.writeable = view.flags.writeable = False
+    assert not np.shares_memory(data.values, matrix)
+    assert not np.shares_memory(load(view, kind=kind).values, matrix)
+    assert np.shares_memory(load(frozen, kind=kind).values, frozen)
     assert data.metric == "euclidean"
 
 
@@ -63,7 +66,7 @@ def test_infinities_become_gaps_in_a_copy():
     given = changed(POINTS, 7, 1, -np.inf)
     data = load(given)
     assert (list(data.gaps), given[7, 1]) == ([0, 1, 0], -np.inf)
-    assert "row 8" in data.summary()
+    assert "row 7" in data.summary()
 
 
 def test_a_one_sided_graph_of_neighbours_is_a_matrix_of_distances():

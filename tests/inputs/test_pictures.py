@@ -32,7 +32,7 @@ def test_a_folder_is_matched_by_row_name_or_else_in_natural_order(tmp_path):
     names = [f"leaf{n}" for n in range(12)]
     np.testing.assert_array_equal(load(X, pictures=tmp_path).pictures, GREY)
     np.testing.assert_array_equal(load(X, pictures=tmp_path, names=names[::-1]).pictures, GREY[::-1])
-    with pytest.raises(InputError, match="rows named twig"):
+    with pytest.raises(InputError, match=r"'twig'.*'leaf0'"):
         load(X, pictures=tmp_path, names=["twig", *names[1:]])
 
 

@@ -197,7 +197,7 @@ def test_the_first_infinity_is_found_behind_gaps_and_sums_that_overflow(form):
     assert not load(form(values)).notes
     values[90_000, 0], values[80_000, 3] = np.inf, -np.inf
     data = load(form(values))
-    assert data.notes == ("Infinite values are taken as gaps, the first in row 80001.",)
+    assert data.notes == ("Infinite values are taken as gaps, the first in row 80000.",)
     assert list(data.gaps) == [1, 1, 0, 1]
 
 

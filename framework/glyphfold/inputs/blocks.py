@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+import errno
 import lzma
+import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from math import prod
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from glyphfold.errors import GlyphfoldError, InputError
-from glyphfold.inputs.cells import Cells
+from glyphfold.inputs.limits import check_shape
 from glyphfold.inputs.messages import option
 from glyphfold.inputs.table import Table
 from glyphfold.runtime.threads import blocks
@@ -39,8 +42,11 @@ class BlockSource:
     whole: Callable[[], Table]
     blocks: Sequence[Callable[[], Table]]
     """Picklable."""
-    columns: Mapping[str, Callable[[], Cells]] = field(default_factory=dict)
-    """Readers of whole columns, where that is quicker than reading every block."""
+    files: Sequence[Path] = ()
+    """Those that the blocks are read from."""
+    read_columns: Callable[[Sequence[str]], Table] | None = None
+    """Reads some of `column_names` and the index, where that is quicker than reading every block."""
+    column_names: frozenset[str] = frozenset()
 
 
 def block_rows(row_bytes: int) -> int:
@@ -55,7 +61,18 @@ def damaged(source: str, error: Exception) -> InputError:
             f"Memory ran out while reading {source}. Use fewer rows, or try {option('sample')}."
         )
     reason = getattr(error, "strerror", None) or str(error).rstrip(".")
-    return InputError(f"{source} cannot be read: {reason}. Check that the file is whole, or save it again.")
+    if re.search("unable to lock file|already open for write", str(error)):
+        return InputError(
+            f"{source} is locked by a program that has it open for writing. Close it there first."
+        )
+    if re.search("filter .*not registered|can't (open directory|find plugin)", str(error)):
+        return InputError(
+            f"{source} is compressed by an HDF5 filter that is not installed. Install hdf5plugin and import "
+            "it first, or save the file again with gzip."
+        )
+    denied = getattr(error, "errno", None) in (errno.EACCES, errno.EPERM)
+    remedy = "Check its permissions." if denied else "Check that the file is whole, or save it again."
+    return InputError(f"{source} cannot be read: {reason}. {remedy}")
 
 
 @contextmanager
@@ -70,13 +87,14 @@ def blamed_on_file(source: str) -> Iterator[None]:
 
 
 def array_in_blocks(
-    source: str, shape: Sequence[int], dtype: Any, read: Callable[[slice], Table]
+    source: str, shape: Sequence[int], dtype: Any, read: Callable[[slice], Table], files: Sequence[Path] = ()
 ) -> BlockSource:
     """An array on disk, of which `read` gives some rows."""
     row_bytes = (
         prod(shape[1:]) * np.result_type(dtype if dtype.kind in "biuf" else float, np.float32).itemsize
     )
-    if shape[0] > 1 << 32 or row_bytes > 1 << 30:
-        raise InputError(f"{source} declares an array of shape {tuple(shape)}, which is past any limit.")
+    check_shape(source, shape)
     parts = [partial(read, rows) for rows in blocks(shape[0], block_rows(row_bytes))]
-    return BlockSource(source, shape[0], shape[0] * row_bytes, partial(read, slice(0, shape[0])), parts)
+    return BlockSource(
+        source, shape[0], shape[0] * row_bytes, partial(read, slice(0, shape[0])), parts, files
+    )

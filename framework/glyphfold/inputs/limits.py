@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from math import prod
+
 from glyphfold.errors import InputError
 
 MOST_COLUMNS = 100_000
@@ -33,3 +36,9 @@ def check_width(source: str, width: int, most: int = MOST_COLUMNS) -> None:
             f"{source} has {width:,} columns, and the limit is {most:,}. Each row should be one object: "
             "transpose the data, or keep fewer columns. Arrays and .npy files may be wider than tables."
         )
+
+
+def check_shape(source: str, shape: Sequence[int]) -> None:
+    """Refuse what a file declares before anything is done in proportion to it."""
+    if shape[0] > 1 << 32 or prod(shape[1:]) > 1 << 28:
+        raise InputError(f"{source} declares an array of shape {tuple(shape)}, which is past any limit.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import fields, replace
 from inspect import Parameter, Signature, cleandoc, signature
 from os import PathLike
@@ -14,20 +15,27 @@ import pyarrow as pa
 from glyphfold.dataset import Array, Categories, Column, Dataset, FeatureSpace
 from glyphfold.errors import InputError
 from glyphfold.inputs import sampling
-from glyphfold.inputs.blocks import BlockSource, blamed_on_file
+from glyphfold.inputs.blocks import BlockSource
 from glyphfold.inputs.cells import texts
 from glyphfold.inputs.columns.features import Features, read_features
+from glyphfold.inputs.columns.identifiers import called_identifier
 from glyphfold.inputs.columns.labels import read_label
-from glyphfold.inputs.formats.sources import open_source, whole
+from glyphfold.inputs.columns.metadata import read_metadata
+from glyphfold.inputs.columns.quantities import QuantityReader
+from glyphfold.inputs.formats.sources import exists, open_source, whole
+from glyphfold.inputs.joining.annotations import read_annotations, with_annotations
 from glyphfold.inputs.joining.probabilities import own_probabilities
-from glyphfold.inputs.joining.row_details import noted, read_companions, with_companions
-from glyphfold.inputs.joining.second_sources import one_column, own_column
+from glyphfold.inputs.joining.row_details import ONE_COLUMN, RowDetails, gather_details, with_details
+from glyphfold.inputs.joining.rows import keys_of
+from glyphfold.inputs.joining.second_sources import own_column
+from glyphfold.inputs.matrices.distances import as_square
 from glyphfold.inputs.matrices.kinds import check_kind
-from glyphfold.inputs.messages import option
+from glyphfold.inputs.matrices.transposing import transposed
+from glyphfold.inputs.matrices.vectors import with_vectors
+from glyphfold.inputs.messages import noted, option
 from glyphfold.inputs.options import Options
 from glyphfold.inputs.table import Table
-
-_ONE_COLUMN = ("label", "predictions", "names", "group")
+from glyphfold.runtime.files import as_path
 
 
 def load(
@@ -52,12 +60,18 @@ def load(
     if isinstance(source, Dataset):
         return _as_loaded(source, options, metric, space)
     kind, sample = options.kind, options.sample
-    opened = open_source(source, options)
     divisible = kind in (None, "features", "positions")
     if sample is not None and not divisible:
         raise InputError(f"{option('sample')} is for features and positions; {kind} must fit in memory.")
-    if isinstance(opened, BlockSource) and divisible and (size := sampling.sample_size(opened, sample)):
-        data = _load_sample(opened, options, size)
+    if options.classes and kind != "probabilities" and options.probabilities is None:
+        raise InputError(
+            f"{option('classes')} names columns of probabilities. Give {option('kind', 'probabilities')} or "
+            f"{option('probabilities')}."
+        )
+    opened = open_source(source, options)
+    in_blocks = isinstance(opened, BlockSource) and divisible and not options.transpose
+    if in_blocks and isinstance(opened, BlockSource) and (size := sampling.sample_size(opened, sample)):
+        data = _load_sample(sampling.Sampler(opened, options), size)
     else:
         data = _load_table(whole(opened), options)
         if sample is not None and sample < len(data):
@@ -69,11 +83,8 @@ def load(
     if data.sample is not None:
         note = f"Methods are fitted on a sample of {len(data.sample):,} rows; every row is then placed."
         data = noted(data, [note])
-    call = _call(
-        source, options.given() | {"metric": metric, "space": None if space == "original" else space}
-    )
-    metric = metric or ("robust" if data.named else "euclidean")
-    return replace(data, metric=metric, space=space, call=call)
+    given = options.given() | {"metric": metric, "space": None if space == "original" else space}
+    return replace(data, metric=metric or data.metric, space=space, call=_call(source, given))
 
 
 def _show_options_in_help() -> None:
@@ -92,93 +103,144 @@ def _call(source: Any, given: dict[str, Any]) -> str:
     """Files go by their names alone and objects as `...`, since studies get passed around."""
 
     def written(name: str, value: Any) -> str:
-        if isinstance(value, PathLike) or (isinstance(value, str) and Path(value).is_absolute()):
+        if isinstance(value, PathLike) or (isinstance(value, str) and value and exists(as_path(value))):
             return repr(Path(value).name)
         names_columns = name in ("nominal", "ignore", "keep", "missing")
         return repr(value) if isinstance(value, str | int) or names_columns else "..."
 
-    options = [f"{name}={written(name, value)}" for name, value in given.items() if _is_set(value)]
+    options = [f"{name}={written(name, value)}" for name, value in given.items() if value is not None]
     return f"gf.load({', '.join([written('source', source), *options])})"
 
 
-def _is_set(value: Any) -> bool:
-    return not isinstance(value, tuple | bool | None) or bool(value)
-
-
 def _as_loaded(data: Dataset, options: Options, metric: str | None, space: FeatureSpace) -> Dataset:
-    for name, value in vars(options).items():
-        if _is_set(value):
-            raise InputError(
-                f"This data is already loaded, so {option(name)} would do nothing. Load its source."
-            )
+    for name in options.given():
+        raise InputError(f"This data is already loaded, so {option(name)} would do nothing. Load its source.")
     if metric is None and space == "original":
         return data
     return replace(data, metric=metric or data.metric, space=data.space if space == "original" else space)
 
 
 def _load_table(table: Table, options: Options) -> Dataset:
-    label, options, as_classes = _label_column(table, options)
-    companions = read_companions(table, options, label)
-    features = read_features(table, options, _taken(table, options), len(table))
-    row_names = None if table.row_names is None else texts(table.row_names)
-    if features.identifiers and (row_names is None or all(map(str.isdecimal, row_names))):
-        row_names = features.attributes[features.identifiers[0]]
-    data = replace(
-        _of_features(table, features, options),
-        row_names=row_names,
-        attributes=features.attributes,
-        lines=table.lines,
-    )
-    if label is not None:
-        data = _with_label(data, label, *read_label(label, options, features.gap_words, as_classes))
+    if options.transpose:
+        before, table = table, transposed(table, options)
+        options = replace(
+            options, ignore=tuple(i for i in options.ignore if table.find(i) or not before.find(i))
+        )
+        del before
+    table, annotations, genes = read_annotations(as_square(with_vectors(table, options), options), options)
+    if options.kind in ("kernel", "distances") and table.headed and len(table.names) == len(table):
+        row_names = pa.array(table.names) if table.row_names is None else table.row_names
+        table = replace(table, row_names=row_names)
+    details = gather_details(table, options)
+    table, options = details.table, details.options
+    metadata, notes, naming = _metadata(details)
+    features = read_features(table, options, {*details.taken, *table.metadata}, len(table))
+    data = noted(_of_features(table, features, options), notes)
+    attributes = features.identifiers_and_words | metadata
+    row_names = _row_names(table, attributes, [*features.identifiers, *naming])
+    data = replace(data, row_names=row_names, attributes=attributes, lines=table.lines)
+    data = _with_label(data, details, features.gap_words)
     if data.labels is not None:
         data.labels.codes[list(features.shifted)] = -1
-    return with_companions(data, companions, options)
+    return with_annotations(with_details(data, details), annotations, genes)
 
 
-def _load_sample(stored: BlockSource, options: Options, size: int) -> Dataset:
-    """Reads the source twice: for the labels of every row, then for the rows that those choose."""
-    with blamed_on_file(stored.source):
-        first = stored.blocks[0]().take(np.arange(1))
-    taken = _taken(first, options)
-    by_name: dict[str, Any] = {name: own_column(first, getattr(options, name), name) for name in _ONE_COLUMN}
-    by_name["probabilities"] = own_probabilities(first, options.probabilities)
-    by_name["nominal"] = tuple(first.find(item) or item for item in options.nominal)
-    options = replace(options, **{name: value for name, value in by_name.items() if value})
-    every = sampling.read_columns(stored, first, taken)
-    label, options, as_classes = _label_column(every, options, first)
-    meaning, notes = (None, []) if label is None else read_label(label, options, (), as_classes)
-    rows = sampling.choose_rows(stored.rows, size, meaning if isinstance(meaning, Categories) else None)
-    table = sampling.read_rows(stored, rows)
-    data = _of_features(table, read_features(table, options, taken, stored.rows), options)
-    parts = sampling.parts_on_disk(stored, options, data.columns)
-    data = replace(data, sample=rows, total_rows=stored.rows, parts=parts)
-    if label is not None and meaning is not None:
-        data = _with_label(data, label, meaning, notes)
-    return with_companions(data, read_companions(every, options, label), options)
+def _load_sample(sampler: sampling.Sampler, size: int) -> Dataset:
+    options, total = _by_name(sampler.first, sampler.options), sampler.opened.rows
+    every, notes = _about_every_row(sampler, options)
+    every, annotations, genes = read_annotations(every, options)
+    # What only the sample has, such as a nominal feature, is no business of the other rows.
+    own: dict[str, Any] = {
+        name: tuple(filter(every.find, getattr(options, name))) for name in ("nominal", "ignore")
+    }
+    details = gather_details(every, replace(options, **own, keep=()))
+    metadata, more_notes, naming = _metadata(details)
+    about = _with_label(Dataset(np.empty((total, 0)), (), attributes=metadata), details, ())
+    rows = sampling.choose_rows(total, size, about.labels)
+    table, every = sampler.rows(rows), details.table
+    elsewhere = [
+        name
+        for name in (*every.cells, *(details.label.cells if details.label else ()))
+        if not table.find(name)
+    ]
+    kept: dict[str, Any] = {
+        name: tuple(item for item in getattr(options, name) if item not in elsewhere) for name in own
+    }
+    features = read_features(table, replace(options, **kept), {*details.taken, *every.metadata}, total)
+    data = replace(
+        noted(_of_features(table, features, options), [*notes, *more_notes]),
+        labels=about.labels,
+        attributes=about.attributes,
+        color_scale=about.color_scale,
+        row_names=_row_names(every, metadata, naming),
+        sample=rows,
+        total_rows=total,
+        parts=sampler.parts(features.columns),
+    )
+    data = replace(
+        data, notes=data.notes + about.notes, shareable_notes=data.shareable_notes + about.shareable_notes
+    )
+    return with_annotations(with_details(data, details), annotations, genes)
 
 
-def _label_column(
-    table: Table, options: Options, wider: Table | None = None
-) -> tuple[Table | None, Options, bool]:
-    """The label's cells; the options without `nominal`'s mention of it; and whether it must be classes."""
-    if options.label is None:
-        return None, options, False
-    label = one_column(table, options.label, "label", options)
-    own, columns = own_column(table, options.label, "label"), table if wider is None else wider
-    if own is None:
-        nominal = [item for item in options.nominal if columns.find(item) or not label.find(item)]
-        mentioned = len(nominal) < len(options.nominal)
-        options = replace(options, nominal=tuple(nominal))
-    else:
-        mentioned = own in columns.require_all(options.nominal, "nominal")
-    return label, options, mentioned or options.kind == "probabilities" or options.probabilities is not None
+def _by_name(table: Table, options: Options) -> Options:
+    """The options with the table's columns given by name, which still holds once some are left out."""
+    named: dict[str, Any] = {}
+    for purpose in ONE_COLUMN:
+        given = getattr(options, purpose)
+        if not isinstance(given, bool) and (not isinstance(given, str) or table.find(given)):
+            named[purpose] = own_column(table, given, purpose)
+    if options.metadata is None:
+        named["probabilities"] = own_probabilities(table, options.probabilities)
+    for purpose in ("nominal", "ignore"):
+        items = table.one_by_one(getattr(options, purpose))
+        named[purpose] = tuple(table.find(item) or item for item in items)
+    return replace(options, **{name: value for name, value in named.items() if value})
 
 
-def _taken(table: Table, options: Options) -> list[str]:
-    """The columns that options claim for something other than features."""
-    single = [own_column(table, getattr(options, name), name) for name in _ONE_COLUMN]
-    return [*filter(None, single), *own_probabilities(table, options.probabilities)]
+def _about_every_row(sampler: sampling.Sampler, options: Options) -> tuple[Table, list[str]]:
+    """The columns that options claim, or by which rows are matched or grouped; and metadata, if it fits."""
+    first = sampler.first
+    given = [getattr(options, name) for name in (*ONE_COLUMN, "metadata", "pictures")]
+    given += options.probabilities if isinstance(options.probabilities, list) else [options.probabilities]
+    claimed = [item for item in given if isinstance(item, str) and item in first.names]
+    joins = sum(item is not None for item in given) > len(claimed)
+    keys = [key.column for key in keys_of(first) if key.column and key.strength != "possible"]
+    identifiers = [name for name in first.cells if called_identifier(name) and name not in keys]
+    needed = [*claimed, *(keys if joins else []), *(name for name in identifiers if name not in options.keep)]
+    shown = [
+        name
+        for name in first.names
+        if name in options.ignore or (first.matrix is not None and name in first.cells)
+    ]
+    fits = sampler.fitting(shown)
+    wanted = {*needed, *(shown if fits else [])}
+    every = sampler.columns([name for name in first.names if name in wanted], joins or (fits and bool(shown)))
+    every = replace(every, metadata=frozenset(every.cells.keys() - set(options.keep)))
+    return every, [] if fits else ["The metadata of so many rows does not fit in memory, and is left out."]
+
+
+def _metadata(details: RowDetails) -> tuple[dict[str, Array | Categories], list[str], list[str]]:
+    """The columns that are only shown, notes, and those of them that name the rows."""
+    table, options = details.table, details.options
+    nominal, ignore = (table.require_all(getattr(options, name), name) for name in ("nominal", "ignore"))
+    shown = {*ignore, *table.metadata, *(() if table.matrix is None else table.cells)}
+    axes = [table.find(axis) for axis in "xyz"] if options.kind == "positions" else []
+    if axes and all(axes[:2]):
+        shown |= set(table.names).difference(axes)
+    names = [name for name in table.names if name in shown and name not in details.taken]
+    metadata, notes = read_metadata(QuantityReader(table, options), names, nominal)
+    keys = keys_of(Table(table.source, {name: table.column(name) for name in metadata if name not in ignore}))
+    return metadata, notes, [key.title for key in keys if key.strength == "names"]
+
+
+def _row_names(table: Table, attributes: dict[str, Array | Categories], naming: list[str]) -> Array | None:
+    """The index, unless it is only numbers and a column has names."""
+    index = None if table.row_names is None else texts(table.row_names)
+    columns = [column for name in naming if isinstance(column := attributes[name], np.ndarray)]
+    if index is None or (columns and all(map(str.isdecimal, index))):
+        return columns[0] if columns else None
+    return next((column for column in columns if np.array_equal(column, index)), index)
 
 
 def _of_features(table: Table, features: Features, options: Options) -> Dataset:
@@ -187,15 +249,19 @@ def _of_features(table: Table, features: Features, options: Options) -> Dataset:
     if values.shape[1] > len(columns):  # one column of probabilities has become two
         columns = (Column(f"not {columns[0].name}"), *columns)
     named = kind == "features" and table.matrix is None
-    return Dataset(values, columns, kind, named, source=table.source, notes=(*table.notes, *features.notes))
+    metric = "robust" if named else table.metric if kind == "features" and table.metric else "euclidean"
+    return noted(
+        Dataset(values, columns, kind, named, metric, source=table.source), [*table.notes, *features.notes]
+    )
 
 
-def _with_label(data: Dataset, label: Table, meaning: Categories | Array, notes: list[str]) -> Dataset:
-    name, data = label.names[0], noted(data, notes)
+def _with_label(data: Dataset, details: RowDetails, gap_words: Collection[str]) -> Dataset:
+    if details.label is None:
+        return data
+    meaning, notes = read_label(details.label, details.options, gap_words, details.label_is_classes)
+    name, data = details.label.names[0], noted(data, notes)
     if not isinstance(meaning, Categories):
         return replace(data, attributes={**data.attributes, name: meaning}, color_scale=name)
-    return (
-        replace(data, labels=meaning)
-        if meaning.names
-        else noted(data, [f"{name} is empty: no row has a label."])
-    )
+    if not meaning.names:
+        return noted(data, [f"{name} is empty: no row has a label."])
+    return replace(data, labels=meaning)

@@ -8,21 +8,22 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from glyphfold.dataset import Array, Column, Dataset
+from glyphfold.dataset import Array, Categories, Column, Dataset
 from glyphfold.errors import InputError, listed
 from glyphfold.inputs.cells import Cells, distinct, is_text, texts
 from glyphfold.inputs.columns.features import read_features, read_like
 from glyphfold.inputs.columns.identifiers import called_identifier, naming_rank, words_identify
-from glyphfold.inputs.formats.header import shape
 from glyphfold.inputs.formats.sources import read_table
 from glyphfold.inputs.joining.probabilities import probabilities_like
-from glyphfold.inputs.joining.row_details import given_names
+from glyphfold.inputs.joining.row_details import join_names, names_given
 from glyphfold.inputs.matrices.kinds import check_rows
-from glyphfold.inputs.messages import option
+from glyphfold.inputs.matrices.transposing import transposed
+from glyphfold.inputs.matrices.vectors import as_features, vector_columns, with_vectors
+from glyphfold.inputs.messages import noted, option
 from glyphfold.inputs.options import Options
 from glyphfold.inputs.sampling import all_values
 from glyphfold.inputs.table import Table, numbered, of_columns, of_matrix
-from glyphfold.inputs.words import fold
+from glyphfold.inputs.words import fold, shape
 
 
 def conform(source: Any, like: Dataset, **reading: Any) -> Dataset:
@@ -40,6 +41,9 @@ def conform(source: Any, like: Dataset, **reading: Any) -> Dataset:
             options = replace(options, probabilities=given)
     else:
         table = read_table(_as_rows(source, len(like.columns)), options)
+        table = _with_vectors(transposed(table, options) if options.transpose else table, like, options)
+    joiner = join_names(table, options)
+    table, given_names = joiner.table, names_given(joiner)
     columns = like.columns
     if like.kind == "probabilities" and columns[0].name == f"not {columns[-1].name}":
         columns = columns[1:] if table.headed or len(table.names) == 1 else columns
@@ -50,19 +54,37 @@ def conform(source: Any, like: Dataset, **reading: Any) -> Dataset:
     probabilities = values if like.kind == "probabilities" else None
     if like.probability_names and probabilities is None:
         probabilities = probabilities_like(table, unused, like.probability_names, options)
-    return Dataset(
+    data = Dataset(
         values,
         like.columns,
         like.kind,
         like.named,
         like.metric,
         like.space,
-        row_names=_row_names(table, unused, like, options),
+        row_names=_row_names(table, unused, like) if given_names is None else given_names,
         probabilities=probabilities,
         probability_names=() if probabilities is None else like.probability_names,
         source=table.source,
-        notes=(*table.notes, *features.notes),
+        lines=table.lines,
     )
+    return noted(data, [*table.notes, *features.notes, *joiner.notes])
+
+
+def _with_vectors(table: Table, like: Dataset, options: Options) -> Table:
+    """The table with its vectors as the columns that `like` made of them."""
+    wanted = {column.name for column in like.columns}
+    own = {name: found[0] for name, found in vector_columns(table).items() if f"{name} 1" in wanted}
+    if like.named:  # a study of format 1 may have vectors among other features
+        for name, width in own.items():
+            spread = as_features(replace(table, cells={name: table.cells[name]}), name, width)
+            table = replace(
+                table, cells=table.cells | {part: spread.column(part) for part in spread.matrix_names}
+            )
+        return table
+    for name, width in own.items():
+        return as_features(table, name, width)
+    shaped = with_vectors(table, options)
+    return shaped if shaped is table else replace(shaped, headed=False)
 
 
 def _as_rows(source: Any, width: int) -> Any:
@@ -132,7 +154,7 @@ def _by_position(table: Table, columns: tuple[Column, ...], like: Dataset, optio
     if len(offered) == len(wanted):
         return offered
     named = [table.find(given) for given in (options.label, options.names) if isinstance(given, str | int)]
-    aside = [*filter(None, named), *table.require_all(options.ignore, "ignore")]
+    aside = [*filter(None, named), *table.metadata, *table.require_all(options.ignore, "ignore")]
     kept = [name for name in offered if name not in aside]
     if len(kept) == len(wanted):
         return kept
@@ -151,13 +173,16 @@ def _by_position(table: Table, columns: tuple[Column, ...], like: Dataset, optio
     )
 
 
-def _row_names(table: Table, unused: list[str], like: Dataset, options: Options) -> Array | None:
-    """As given; or from the column that named `like`'s rows; or the index; or a column of identifiers."""
-    if options.names is not None:
-        return given_names(table, options)
+def _row_names(table: Table, unused: list[str], like: Dataset) -> Array | None:
+    """From the column that named `like`'s rows; or the index; or a column of identifiers."""
     if like.row_names is not None:
         for name, values in like.attributes.items():
-            if (found := table.find(name)) in unused and np.array_equal(values[:99], like.row_names[:99]):
+            found = table.find(name)
+            if (
+                found in unused
+                and not isinstance(values, Categories)
+                and np.array_equal(values[:99], like.row_names[:99])
+            ):
                 return texts(table.column(str(found)))
     if table.row_names is not None:
         return texts(table.row_names)

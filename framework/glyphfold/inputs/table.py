@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +18,19 @@ from glyphfold.inputs.words import fold, tidy
 
 
 @dataclass(frozen=True)
+class Annotations:
+    """What an AnnData holds about its rows besides a matrix and `obs`."""
+
+    colors: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """For a column, the colour of each category."""
+    layouts: Mapping[str, Array] = field(default_factory=dict)
+    genes: Callable[[], Table] | None = None
+    """Reads the matrix of genes, where that is not the features."""
+    genes_size: int = 0
+    """In bytes."""
+
+
+@dataclass(frozen=True)
 class Table:
     """Named columns of any type, or a matrix of numbers with such columns beside it."""
 
@@ -29,6 +42,23 @@ class Table:
     headed: bool = True
     """The columns' names are the user's own, not their numbers."""
     row_names: Cells | None = None
+    """The rows' index, if the source has one."""
+    index_title: str = ""
+    default_index: bool = False
+    """The source is a pandas frame or series, with the index 0, 1, 2…"""
+    metadata: frozenset[str] = frozenset()
+    """Cells that are never features, even without a matrix."""
+    label: str | None = None
+    """The column that the file declares to be the label."""
+    metric: str | None = None
+    """The one that suits the matrix, if the source shows it."""
+    flat: bool = False
+    """The source is an array of one dimension."""
+    key_used: bool = False
+    """The option `key` was for the reader, and so names no column."""
+    annotations: Callable[[], Annotations] | None = None
+    row_numbers: Array | None = None
+    """For a part of a source, each row's number in the whole."""
     lines: Array | None = None
     """Each row's line in a file or a sheet."""
     separator: str | None = None
@@ -46,7 +76,9 @@ class Table:
 
     def where(self, row: int) -> str:
         """A row, as its owner would look for it."""
-        return f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
+        if self.lines is not None:
+            return f"line {self.lines[row]}"
+        return f"row {row if self.row_numbers is None else self.row_numbers[row]}"
 
     def find(self, wanted: str | int) -> str | None:
         """The column with this name, in any letter case, or with this number, counted from 1."""
@@ -72,9 +104,12 @@ class Table:
         raise InputError(f"{option(purpose)}: {error}{numbered}")
 
     def require_all(self, wanted: Iterable[str | int], purpose: str) -> list[str]:
-        """Several columns. An item that is no column's name may list some, with commas."""
-        items = [part for item in wanted for part in ([item] if self.find(item) else str(item).split(","))]
-        return [self.require(item, purpose) for item in items]
+        """Like `require`, for several columns."""
+        return [self.require(item, purpose) for item in self.one_by_one(wanted)]
+
+    def one_by_one(self, wanted: Iterable[str | int]) -> list[str | int]:
+        """An item that is no column's name may list several, with commas."""
+        return [part for item in wanted for part in ([item] if self.find(item) else str(item).split(","))]
 
     def column(self, name: str) -> Cells:
         """The cells of one column, in the matrix or beside it."""

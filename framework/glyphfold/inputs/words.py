@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Collection
+from typing import Literal
 
 GAPS = frozenset(
     {"", "?", "n/a", "n.a", "nan", "-nan", "<na>", "\\n", "(null)", "<null>", "(blank)"}
@@ -19,11 +20,21 @@ DOUBTFUL = frozenset(
 """Folded spellings that mean a gap among numbers, but may be the name of a category."""
 
 _NUMBER = re.compile(r"[-+]?(\d{1,15}(\.\d*)?|\.\d+)(e[-+]?\d+)?", re.ASCII | re.IGNORECASE)
+_WRITTEN_NUMBER = re.compile(
+    r"[-−–+(' $€£¥.,]*\d[\d.,'’\s]*(e[-+]?\d+)?[-)%€ ]*|[-+]?inf(inity)?", re.IGNORECASE
+)
+_FIGURE = re.compile(r"\d[\d\W]*(T[\d\W]+Z?|[ap]m)?|[-−+]?\d[\d.,]* ?[^\d\s]{1,6}", re.IGNORECASE)
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
+
+
+def encodable(text: str) -> str:
+    """Text with any lone surrogate, as an undecodable file name leaves them, spelt as an escape."""
+    return text.encode(errors="backslashreplace").decode()
 
 
 def tidy(text: str) -> str:
     """Text without stray spaces or control characters, and with its accents composed."""
+    text = text if text.isascii() else encodable(text)
     return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
 
 
@@ -38,9 +49,11 @@ def is_gap(text: str) -> bool:
     return (folded := fold(text)) in GAPS or folded in DOUBTFUL
 
 
-def natural(name: object) -> str:
-    """A key by which "leaf2" sorts before "leaf10"."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(name).casefold())
+def shape(cell: str) -> Literal["gap", "number", "figure", "word"]:
+    """What a cell looks like. A figure is a date, a range, or a number with a unit."""
+    if _WRITTEN_NUMBER.fullmatch(cell):
+        return "number"
+    return "figure" if _FIGURE.fullmatch(cell) else "gap" if is_gap(cell) else "word"
 
 
 def is_count(names: Collection[str]) -> bool:

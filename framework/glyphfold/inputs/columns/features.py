@@ -12,12 +12,12 @@ import pyarrow.compute as pc
 from glyphfold.dataset import Array, Column, Matrix, dense, is_sparse
 from glyphfold.errors import InputError, listed
 from glyphfold.inputs.cells import Cells, distinct, is_text, texts
-from glyphfold.inputs.columns.categories import categorise, recode
+from glyphfold.inputs.columns.categories import categorise, has_own_order, recode
 from glyphfold.inputs.columns.identifiers import naming_rank, numbers_identify, words_identify
 from glyphfold.inputs.columns.quantities import Quantities, QuantityReader
 from glyphfold.inputs.limits import MOST_CLASSES
 from glyphfold.inputs.matrices.floats import as_floats
-from glyphfold.inputs.messages import option
+from glyphfold.inputs.messages import Quoting, option
 from glyphfold.inputs.options import Options
 from glyphfold.inputs.table import Table
 from glyphfold.inputs.words import identity, is_gap
@@ -38,9 +38,10 @@ class Features:
 
     values: Matrix
     columns: tuple[Column, ...]
-    attributes: dict[str, Array] = field(default_factory=dict)
+    identifiers_and_words: dict[str, Array] = field(default_factory=dict)
+    """The columns that turned out to be no features, as strings."""
     identifiers: list[str] = field(default_factory=list)
-    """The attributes that could name the rows, best first."""
+    """Those of them that could name the rows, best first."""
     gap_words: frozenset[str] = frozenset()
     notes: list[str] = field(default_factory=list)
     shifted: Sequence[int] = ()
@@ -48,7 +49,7 @@ class Features:
 
 
 def read_features(table: Table, options: Options, taken: Collection[str], total_rows: int) -> Features:
-    """Type every column but those `taken` for another purpose. `table` may be a sample of `total_rows`.
+    """Type every column but those ignored or `taken`. `table` may be a sample of `total_rows`.
 
     This uses up the table's cells, so that they and the values need not be in memory together.
     """
@@ -60,15 +61,10 @@ def read_features(table: Table, options: Options, taken: Collection[str], total_
         ignore |= set(table.names) - set(axes)
     reader = QuantityReader(table, options)
     names = [name for name in table.names if name not in taken and name not in ignore]
-    aside = [name for name in table.names if name in ignore and name not in taken]
-    if table.matrix is not None:
-        aside += [name for name in names if name in table.cells]
-    attributes = {name: _attribute(reader, name) for name in aside}
     if table.matrix is not None:
         found = _of_matrix(reader, [name for name in names if name not in table.cells], nominal)
     else:
         found = _of_cells(reader, names, nominal, keep, total_rows)
-    found.attributes |= attributes
     if not found.columns:
         keepable = listed(found.identifiers)
         hint = f" To make a feature of {keepable}, use {option('keep')}." * bool(keepable)
@@ -102,11 +98,12 @@ def read_like(table: Table, options: Options, names: Sequence[str], columns: Seq
         cells, rows = distinct(table.column(name))
         words = cells.to_pylist()
         codes = recode(words, column.gradations).astype(np.float32)
-        gaps = np.array([is_gap(word) or word in options.missing for word in words], bool)
+        gaps = np.array([(is_gap(word) and word != "Nan") or word in options.missing for word in words], bool)
         codes[(codes < 0) & gaps] = np.nan
         arrays.append(codes[rows])
         if unseen := sorted({words[at] for at in np.unique(rows) if codes[at] < 0}):
-            notes.append(f"In {name}, the original data has no {listed(map(repr, unseen))}.")
+            start = f"In {name}, the original data has no"
+            notes.append(Quoting.of(f"{start} {listed(map(repr, unseen))}.", f"{start} such categories."))
     return Features(_stacked(arrays, len(table)), tuple(columns), notes=notes)
 
 
@@ -127,7 +124,7 @@ def _of_matrix(reader: QuantityReader, names: list[str], nominal: set[str]) -> F
         values = dense(values) if is_sparse(values) else values.copy()
     for at, name in enumerate(names):
         if name in nominal:
-            columns[at], values[:, at], _ = _nominal(name, *distinct(table.column(name)), reader.options, ())
+            columns[at], values[:, at], _ = _nominal(name, *distinct(table.column(name)), reader.options)
     return Features(values, tuple(columns), notes=notes)
 
 
@@ -169,7 +166,9 @@ def _of_cells(
         elif options.kind not in (None, "features"):
             told[_WORDS].append(name)
         else:
-            column, codes, merged = _nominal(name, *item, options, gap_words)
+            column, codes, merged = _nominal(
+                name, *item, options, gap_words, has_own_order(table.cells[name])
+            )
             sound = np.delete(codes, shifted)
             if not column.gradations:
                 told[_EMPTY].append(name)
@@ -193,43 +192,33 @@ def _of_cells(
 
 
 def _nominal(
-    name: str, words: Cells, rows: Array, options: Options, gap_words: Collection[str]
+    name: str,
+    words: Cells,
+    rows: Array,
+    options: Options,
+    gap_words: Collection[str] = (),
+    own_order: bool = False,
 ) -> tuple[Column, Array, list[str]]:
     if len(words) > MOST_CLASSES + 1:
         raise InputError(
             f"Column {name!r} has more different values than the limit for a nominal feature, "
             f"{MOST_CLASSES:,}. Group them, or leave the column out with {option('ignore')}."
         )
-    categories, notes = categorise(name, words.to_pylist(), rows, options, gap_words)
+    categories, notes = categorise(name, words.to_pylist(), rows, options, gap_words, own_order)
     values = categories.codes.astype(np.float32)
     values[categories.codes < 0] = np.nan
     return Column(name, categories.names), values, notes
-
-
-def _attribute(reader: QuantityReader, name: str) -> Array:
-    """A column that is only shown, so that nothing in it is worth an error or a loss."""
-    cells = reader.table.column(name)
-    try:
-        numbers = reader.read(name)
-    except InputError:
-        numbers = None
-    if (
-        numbers is None
-        or numbers.is_time
-        or len(numbers.strays)
-        or np.nanmax(np.abs(numbers.values), initial=0) > 2**53
-    ):
-        return texts(cells)
-    return numbers.values.astype(np.float64)
 
 
 def _stray_notes(table: Table, name: str, rows: Array) -> list[str]:
     if not len(rows):
         return []
     cells = table.column(name)
-    shown = [f"{str(cells[row].as_py())[:40]!r} ({table.where(row)})" for row in rows[:3]]
+    places = [table.where(row) for row in rows[:3]]
+    shown = [f"{str(cells[row].as_py())[:40]!r} ({place})" for row, place in zip(rows, places, strict=False)]
     more = f" and {len(rows) - 3:,} more" * (len(rows) > 3)
-    return [f"In {name}, not a number and so taken as a gap: {', '.join(shown)}{more}."]
+    start = f"In {name}, not a number and so taken as a gap: "
+    return [Quoting.of(f"{start}{', '.join(shown)}{more}.", f"{start}{', '.join(places)}{more}.")]
 
 
 def _shifted_rows(table: Table, quantities: dict[str, Quantities]) -> list[int]:

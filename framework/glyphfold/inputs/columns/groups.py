@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from glyphfold.dataset import Array, Categories
+from glyphfold.dataset import Array, Categories, Dataset
+from glyphfold.inputs.cells import distinct, to_cells
+from glyphfold.inputs.columns.categories import exact_categories
+from glyphfold.inputs.columns.identifiers import called_identifier, is_unnamed
 
 
 def looks_like_group(values: Array, labels: Categories) -> bool:
@@ -25,3 +28,23 @@ def looks_like_group(values: Array, labels: Categories) -> bool:
     pure = repeated & (np.bincount(group, codes != label_of_group[group]) == 0)
     in_class = np.bincount(label_of_group[pure], minlength=len(labels.names))[classes]
     return bool(pure.sum() >= 0.95 * repeated.sum() and in_class.min() >= 3)
+
+
+def fitting_identifier(data: Dataset) -> Categories | None:
+    """The column that is called an identifier and looks like a group.
+
+    Of several, that with the largest groups.
+
+    The name is asked for because the looks alone also fit `age`, where the label is "over 50".
+    """
+    found = []
+    for name, column in data.attributes.items() if data.labels is not None else ():
+        if not called_identifier(name) or is_unnamed(name) or data.labels is None:
+            continue
+        cells = to_cells(column.texts() if isinstance(column, Categories) else column)
+        if 2 * len(distinct(cells)[0]) > 1.2 * len(cells):  # too few repeats, so spare the sorting
+            continue
+        groups = exact_categories(name, cells, without_gaps=True)
+        if looks_like_group(np.where(groups.codes < 0, np.nan, groups.codes), data.labels):
+            found.append(groups)
+    return min(found, key=lambda groups: len(groups.names), default=None)

@@ -17,11 +17,18 @@ from glyphfold.inputs.limits import MOST_CLASSES
 from glyphfold.inputs.table import Table
 from glyphfold.inputs.words import is_gap
 
-_IDENTIFIER = re.compile(r"(?i:(.*[\W_])?(id|uuid)|id[\W_].*)|.*[a-z](Id|ID)")
+_IDENTIFIER = re.compile(
+    r"(?i:(.*[\W_])?(id|uuid)|id[\W_].*|(sample|feature|subject|patient)id)|.*[a-z](Id|ID)"
+)
 _SERIAL = re.compile(
     r"(.*[\W_])?(no|nr|number|code|key)\.?|index|idx|row(names?)?|#|№|(?-i:[A-Z]+ID)", re.IGNORECASE
 )
 _UNNAMED = re.compile(r"unnamed(: 0(\.\d)?| 1)", re.IGNORECASE)
+
+
+def is_unnamed(name: str) -> bool:
+    """Whether this is the name that an index gets when it is saved as a column without one."""
+    return bool(_UNNAMED.fullmatch(name))
 
 
 def called_identifier(name: str) -> bool:
@@ -63,14 +70,18 @@ def words_identify(name: str, words: Cells, rows: Array) -> bool:
     if len(words) <= MOST_CLASSES:
         counts = counts[[not is_gap(word) for word in words.to_pylist()]]
     kinds, filled = np.count_nonzero(counts), counts.sum()
-    if _UNNAMED.fullmatch(name) or (_IDENTIFIER.fullmatch(name) and kinds >= min(20, filled)):
+    if called_identifier(name):
         return True
     nearly_unique = len(rows) >= 5 and kinds >= (0.5 if kinds > 20 else 0.9) * filled > 1
     return bool(nearly_unique or kinds > MOST_CLASSES)
 
 
-def naming_rank(cells: Cells) -> tuple[bool, bool]:
-    """Short tags name rows better than counters, and those better than free text. Lower is better."""
+def naming_rank(cells: Cells) -> tuple[bool, bool, bool]:
+    """Short tags name rows better than counters, and those better than free text or repeats.
+
+    Lower is better.
+    """
     words = as_text(cells).fill_null("")
     lengths = pc.binary_length(words).to_numpy()
-    return bool(lengths.min() == 0 or lengths.mean() > 40), pc.all(pc.utf8_is_decimal(words)).as_py()
+    repeats = len(words[:1000].unique()) < 0.9 * len(words[:1000])
+    return repeats, bool(lengths.min() == 0 or lengths.mean() > 40), pc.all(pc.utf8_is_decimal(words)).as_py()

@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from glyphfold.dataset import Array, Categories
 from glyphfold.errors import InputError, listed
-from glyphfold.inputs.cells import distinct
-from glyphfold.inputs.columns.categories import categorise, recode
+from glyphfold.inputs.cells import distinct, is_text
+from glyphfold.inputs.columns.categories import categorise, has_numbers_as_names, has_own_order, recode
 from glyphfold.inputs.columns.quantities import QuantityReader
 from glyphfold.inputs.limits import MOST_CLASSES
 from glyphfold.inputs.messages import option
@@ -23,18 +23,20 @@ def read_label(
 ) -> tuple[Categories | Array, list[str]]:
     """A table's only column as classes or, where it holds measurements, as numbers. Also notes."""
     name = column.names[0]
+    cells = column.cells[name]
+    as_classes = as_classes or (is_text(cells) and has_numbers_as_names(cells))
     numbers = None if as_classes else QuantityReader(column, options).read(name)
     if numbers is not None and _measures(numbers.values):
         note = f"{name} holds measurements, so it is a colour scale; --nominal makes classes of it."
         strays = [f"In {name}, not a number: {listed(map(column.where, numbers.strays[:99]))}."]
         return numbers.values.astype(np.float64), [note, *strays[: len(numbers.strays)]]
-    words, rows = distinct(column.cells[name])
+    words, rows = distinct(cells)
     if len(words) > MOST_CLASSES + 1:
         raise InputError(
             f"{name} has {len(words):,} different values, and the limit is {MOST_CLASSES:,} classes. Choose "
             f"another {option('label')}; if these name the rows, give them as {option('names')}."
         )
-    return categorise(name, words.to_pylist(), rows, options, gap_words)
+    return categorise(name, words.to_pylist(), rows, options, gap_words, has_own_order(cells))
 
 
 def _measures(values: Array) -> bool:

@@ -78,7 +78,8 @@ class QuantityReader:
         """The decimal mark that most of the table's numbers vouch for. Unanimous first rows settle it."""
         if self.options.decimal:
             return self.options.decimal
-        if not (columns := list(islice(filter(is_text, self.table.cells.values()), 200))):
+        own = (cells for name, cells in self.table.cells.items() if name not in self.table.metadata)
+        if not (columns := list(islice(filter(is_text, own), 200))):
             return None
         for rows in (20, _SAMPLE):
             sample = joined(cells[:rows].cast(pa.string()) for cells in columns).unique().drop_null()

@@ -6,7 +6,7 @@ import csv
 import re
 from collections import Counter
 from dataclasses import replace
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -16,24 +16,25 @@ import pyarrow.csv
 from glyphfold.dataset import Array
 from glyphfold.errors import InputError, listed
 from glyphfold.inputs.cells import Cells
-from glyphfold.inputs.formats.header import find_header, only_a_header
-from glyphfold.inputs.formats.text import (
-    read_text,
-    top_lines,
-)
+from glyphfold.inputs.formats.dialect import split_by, top_lines
+from glyphfold.inputs.formats.file import File
+from glyphfold.inputs.formats.header import TOP_ROWS, find_header, only_a_header
 from glyphfold.inputs.formats.trimming import trimmed
 from glyphfold.inputs.limits import LONGEST_CELL, check_width
 from glyphfold.inputs.messages import lines_named, option
-from glyphfold.inputs.options import Options
 from glyphfold.inputs.table import Table
 
 
-def read_delimited(source: str, stream: IO[bytes], packed: int, options: Options) -> Table:
-    """The table in a stream of text, which comes from a file of `packed` bytes."""
-    data, encoding, separator = read_text(source, stream, packed, options)
+def read_delimited(file: File, text: bytes | None = None) -> Table:
+    """The table in a file's text, or in `text` instead."""
+    source, options = file.name, file.options
+    data, separator = split_by(source, file.text if text is None else text, options)
     lines = top_lines(data)
     top, ends = _split(source, lines, separator)
+    top = top[:TOP_ROWS]
     header, start = find_header(source, top, options.header)
+    if options.transpose and header is not None:  # a row of words is then a column of categories, not units
+        start = header + 1
     widths = Counter(len(row) for row in top[start:] if "".join(row).strip())
     if not widths:
         raise only_a_header(source)
@@ -51,8 +52,7 @@ def read_delimited(source: str, stream: IO[bytes], packed: int, options: Options
     for fault, at in faults.items():
         if kept := np.intersect1d(at, table.lines).tolist() if at else []:
             notes.append(f"Malformed, with {fault}: {lines_named(kept)}.")
-    if not encoding.lower().startswith(("utf", "ascii")) and not options.encoding:
-        notes.append(f"The text is read as {encoding}; if letters look wrong, use --encoding.")
+    notes += file.notes if text is None else ()
     return replace(table, separator=separator, notes=tuple(notes))
 
 

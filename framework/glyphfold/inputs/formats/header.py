@@ -2,30 +2,19 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median_high
-from typing import Literal
 
 from glyphfold.errors import InputError, listed
 from glyphfold.inputs.messages import option
-from glyphfold.inputs.words import is_gap
+from glyphfold.inputs.words import is_gap, shape
 
 TOP_ROWS = 200
 """How many rows are looked at."""
 
 _DEEPEST = 30
-_NUMBER = re.compile(r"[-−–+(' $€£¥.,]*\d[\d.,'’\s]*(e[-+]?\d+)?[-)%€ ]*|[-+]?inf(inity)?", re.IGNORECASE)
-_FIGURE = re.compile(r"\d[\d\W]*(T[\d\W]+Z?|[ap]m)?|[-−+]?\d[\d.,]* ?[^\d\s]{1,6}", re.IGNORECASE)
-
-
-def shape(cell: str) -> Literal["gap", "number", "figure", "word"]:
-    """What a cell looks like. A figure is a date, a range, or a number with a unit."""
-    if _NUMBER.fullmatch(cell):
-        return "number"
-    return "figure" if _FIGURE.fullmatch(cell) else "gap" if is_gap(cell) else "word"
 
 
 def find_header(source: str, top: Sequence[Sequence[str]], given: int | None) -> tuple[int | None, int]:

@@ -17,7 +17,8 @@ from glyphfold.dataset import Array
 from glyphfold.errors import InputError, listed, unknown_name
 from glyphfold.inputs.blocks import BlockSource, array_in_blocks
 from glyphfold.inputs.cells import to_cells
-from glyphfold.inputs.formats.objects import of_array, read_object
+from glyphfold.inputs.formats.file import File
+from glyphfold.inputs.formats.objects import of_array
 from glyphfold.inputs.messages import option
 from glyphfold.inputs.table import Table, of_matrix
 
@@ -44,20 +45,21 @@ def choose_array(
 def with_cells(table: Table, beside: Mapping[str, Array]) -> Table:
     """A matrix with columns that describe its rows."""
     if table.matrix is None or not beside:
-        return table
+        return replace(table, key_used=True)
     cells = {name: to_cells(values.ravel()) for name, values in beside.items()}
     return of_matrix(table.source, table.matrix, cells=cells)
 
 
-def read_npz(source: str, stream: IO[bytes], archive: ZipFile, key: str | None) -> Table:
-    """An archive of arrays, or SciPy's file for a sparse matrix. `archive` is open on `stream`."""
+def read_npz(file: File, archive: ZipFile) -> Table:
+    """An archive of arrays, or SciPy's file for a sparse matrix."""
+    source, key = file.name, file.options.key
     members = {name.removesuffix(".npy"): name for name in archive.namelist() if name.endswith(".npy")}
     if {"format", "shape", "data"} <= members.keys():
-        from scipy.sparse import load_npz
+        from scipy.sparse import csr_array, load_npz
 
-        matrix = load_npz(stream).tocsr()
+        matrix = csr_array(load_npz(file.rewound()))
         matrix.check_format()
-        return read_object(matrix, source=source)
+        return of_matrix(source, matrix)
     headers = {name: _npy_header(archive.open(member)) for name, member in members.items()}
     plain = {name: shape for name, (shape, _, dtype) in headers.items() if shape and not dtype.hasobject}
     key, beside = choose_array(source, plain, key)
@@ -65,32 +67,32 @@ def read_npz(source: str, stream: IO[bytes], archive: ZipFile, key: str | None) 
     return with_cells(of_array(arrays.pop(key), source), arrays)
 
 
-def open_npy(source: str, stream: IO[bytes], file: Path | None, size: int) -> Table | BlockSource:
-    """A .npy file of `size` bytes, read with plain reads: a mapping would count against a memory cap."""
-    if file is None:
+def open_npy(file: File) -> Table | BlockSource:
+    """A .npy file, read with plain reads: a mapping would count against a memory cap."""
+    source, stream, path = file.name, file.rewound(), file.in_place
+    if path is None:
         return of_array(np.load(stream), source)
     shape, by_column, dtype = _npy_header(stream)
     offset = stream.tell()
     if dtype.hasobject or not shape:
         raise InputError(f"{source} holds Python objects, which could run code. Save an array of numbers.")
-    if size < offset + prod(shape) * dtype.itemsize:
+    if file.size < offset + prod(shape) * dtype.itemsize:
         raise InputError(f"{source} is cut short. Copy or save it again.")
     return array_in_blocks(
-        source, shape, dtype, partial(_read_raw, source, file, offset, shape, dtype, by_column)
+        source, shape, dtype, partial(_read_raw, source, path, offset, shape, dtype, by_column), [path]
     )
 
 
 def open_mapped(array: Any) -> BlockSource | None:
-    """A read-only memory-mapped array, as its file."""
+    """A memory-mapped array, as its file."""
     if not (isinstance(array, np.memmap) and isinstance(array.base, mmap.mmap) and array.filename):
         return None
     file = Path(array.filename)
     if array.mode == "c" or not file.is_file():
         return None
+    array.flush()  # so that a later change through it shows in the file's time
     read = partial(_read_raw, file.name, file, array.offset, array.shape, array.dtype, np.isfortran(array))
-    return replace(
-        array_in_blocks(file.name, array.shape, array.dtype, read), whole=lambda: read_object(array)
-    )
+    return array_in_blocks(file.name, array.shape, array.dtype, read, [file])
 
 
 def _npy_header(stream: IO[bytes]) -> tuple[tuple[int, ...], bool, Any]:

@@ -12,10 +12,9 @@ import pyarrow.compute as pc
 
 from glyphfold.dataset import Array
 from glyphfold.inputs.cells import Cells, is_text
-from glyphfold.inputs.formats.header import shape
 from glyphfold.inputs.messages import lines_named
 from glyphfold.inputs.table import Table, of_columns
-from glyphfold.inputs.words import fold
+from glyphfold.inputs.words import fold, shape
 
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average|summe|gesamt):?")
 

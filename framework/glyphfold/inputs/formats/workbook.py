@@ -3,30 +3,32 @@
 from __future__ import annotations
 
 import re
-from typing import IO, Any
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from glyphfold.errors import InputError, listed, unknown_name
 from glyphfold.inputs.cells import Cells, to_cells
+from glyphfold.inputs.formats.file import File
 from glyphfold.inputs.formats.header import TOP_ROWS, find_header, only_a_header
 from glyphfold.inputs.formats.trimming import trimmed
 from glyphfold.inputs.messages import option
-from glyphfold.inputs.options import Options
 from glyphfold.inputs.table import Table
 from glyphfold.inputs.words import fold
 from glyphfold.runtime.memory import require_memory
 
 
-def read_workbook(source: str, stream: IO[bytes], options: Options, merges: bool = True) -> Table:
+def read_workbook(file: File, merges: bool = True) -> Table:
     """The table on the sheet that `options.key` names, or on the only one that holds a table.
 
     `merges` says that calamine can tell which cells are merged, as it can in all but OpenDocument.
     """
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
+    source, options = file.name, file.options
     try:
-        book = CalamineWorkbook.from_filelike(stream)
+        book = CalamineWorkbook.from_filelike(file.rewound())
         if options.key is None:
             names = [
                 sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible
@@ -57,7 +59,8 @@ def read_workbook(source: str, stream: IO[bytes], options: Options, merges: bool
     columns = [_column(values) for values in zip(*rows[start:], strict=True)]
     above = [at + 1 for at in range(start) if at != header and "".join(top[at]).strip()]
     lines = np.arange(start, len(rows)) + 1
-    return trimmed(source, None if header is None else top[header], columns, lines, above)
+    table = trimmed(source, None if header is None else top[header], columns, lines, above)
+    return replace(table, key_used=True)
 
 
 def _column(values: tuple[Any, ...]) -> Cells:

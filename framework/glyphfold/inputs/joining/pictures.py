@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from math import isqrt
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
-from glyphfold.dataset import Array
+from glyphfold.dataset import Array, Dataset, natural_order
 from glyphfold.errors import InputError, listed
 from glyphfold.inputs.blocks import damaged
 from glyphfold.inputs.formats.sources import is_path
-from glyphfold.inputs.messages import option
-from glyphfold.inputs.words import fold, natural
+from glyphfold.inputs.joining.rows import Key, keys_of, match_rows, names_table
+from glyphfold.inputs.messages import Quoting, option
+from glyphfold.inputs.table import Table
+from glyphfold.inputs.words import fold
 from glyphfold.runtime.files import as_path
 from glyphfold.runtime.memory import require_memory
 from glyphfold.runtime.threads import blocks, in_threads
@@ -22,11 +26,11 @@ LARGEST_SIDE = 128
 """Image files are shrunk to this many pixels."""
 
 
-def read_pictures(given: Any, rows: int, row_names: Array | None) -> tuple[Array, list[str]]:
+def read_pictures(given: Any, data: Dataset) -> tuple[Array, list[str]]:
     """uint8 pictures, rows × height × width with a last axis of 3 for colour, and notes."""
-    notes: list[str] = []
+    rows, notes = len(data), list[str]()
     if is_path(given) and (path := as_path(given)).is_dir():
-        files, notes = _files(path, rows, row_names)
+        files, notes = _files(path, data)
         given = _read_images(files)
     elif is_path(given):
         given = _read_array(path, rows)
@@ -54,7 +58,7 @@ def read_pictures(given: Any, rows: int, row_names: Array | None) -> tuple[Array
 def _as_bytes(array: Array) -> Array:
     """The whole set's range spread over 0 to 255, so that pictures stay comparable."""
     if array.dtype == np.uint8:
-        return np.ascontiguousarray(array)
+        return array.copy("C")
     parts = blocks(len(array), (1 << 20) // array[0].size)
     finite = (array[part][np.isfinite(array[part])] for part in parts)
     ends = [float(end) for values in finite if values.size for end in (values.min(), values.max())]
@@ -83,8 +87,8 @@ def _read_array(path: Path, rows: int) -> Array:
     )
 
 
-def _files(folder: Path, rows: int, row_names: Array | None) -> tuple[list[Path], list[str]]:
-    """An image file for each row: the one with its name, or else the next in natural order."""
+def _files(folder: Path, data: Dataset) -> tuple[list[Path], list[str]]:
+    """An image file for each row: by name or, where either side has none, in natural order."""
     from PIL import Image
 
     suffixes = Image.registered_extensions()
@@ -94,23 +98,32 @@ def _files(folder: Path, rows: int, row_names: Array | None) -> tuple[list[Path]
         if suffixes.get(path.suffix.lower()) in ("PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP", "PPM")
         and not path.name.startswith(".")
     }
-    named: dict[str, list[Path]] = {}
-    for relative, path in found.items():
-        for name in {relative, relative.removesuffix(path.suffix), path.name, path.stem}:
-            named.setdefault(fold(name), []).append(path)
-    names = [] if row_names is None else row_names.tolist()
-    lacking = [name for name in names if len(named.get(fold(name), ())) != 1]
-    if names and not lacking:
-        return [named[fold(name)][0] for name in names], ["Pictures are matched to rows by name."]
-    if len(lacking) < len(names) and not all(map(str.isdecimal, names)):
-        raise InputError(f"{folder.name} has no picture, or several, for the rows named {listed(lacking)}.")
-    if len(found) != rows:
-        raise InputError(
-            f"{folder.name} holds {len(found):,} images for {rows:,} rows. Give one for each row, or name "
-            f"the column that holds the files' names with {option('names')}."
-        )
-    order = sorted(found, key=natural)
-    return [found[name] for name in order], [f"Pictures are matched to rows in order: {listed(order, 3)}."]
+    order = sorted(found, key=natural_order)
+    if not order:
+        raise InputError(f"{folder.name} holds no images. Give {option('pictures')} the folder that does.")
+    files = [found[name] for name in order]
+    stems = [name.removesuffix(file.suffix) for name, file in zip(order, files, strict=True)]
+    spellings = [[file.stem for file in files], [file.name for file in files], stems, order]
+    numbered = all(map(str.isdecimal, spellings[0]))
+    theirs = [Key("", _folded(names), "possible" if numbered else "names") for names in spellings]
+    theirs.sort(key=lambda key: not key.is_unique)
+    table = names_table(data)
+    ours = [replace(key, words=_folded(key.words.to_pylist())) for key in keys_of(table)]
+    ours = [replace(key, strength="possible") if key.words[0].as_py().isdecimal() else key for key in ours]
+    other = Table("the folder", matrix=np.empty((len(files), 0)))
+    rows, _, by_name = match_rows(table, ours, other, theirs, option("pictures"))
+    if not by_name:
+        note = "Pictures are matched to rows in order"
+        return files, [Quoting.of(f"{note}: {listed(order, 3)}.", f"{note}.")]
+    files = files if rows is None else [files[row] for row in rows]
+    extra = len(order) - len(set(files))
+    return files, [
+        "Pictures are matched to rows by name" + f"; {extra:,} more are left out" * bool(extra) + "."
+    ]
+
+
+def _folded(names: list[str]) -> Any:
+    return pa.array([fold(name).replace("\\", "/") for name in names], pa.large_string())
 
 
 def _read_images(files: list[Path]) -> Array:

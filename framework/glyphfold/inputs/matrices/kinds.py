@@ -47,9 +47,8 @@ def check_kind(values: Matrix, kind: Kind | None, where: Where) -> Matrix:
     if (pair := _asymmetry(values)) is not None:
         row, column = pair
         raise InputError(
-            f"The matrix is not symmetric: {where(row)}, column {column + 1} is {values[row, column]:g}, but "
-            f"{where(column)}, column {row + 1} is {values[column, row]:g}. Average it with its transpose, "
-            "or mirror it if only one triangle is filled."
+            f"The matrix is not symmetric: {where(row)} gives {values[row, column]:g} for {where(column)}, "
+            f"which gives {values[column, row]:g} for it. Average the matrix with its transpose."
         )
     if kind == "kernel" and _looks_like_distances(values, diagonal, largest):
         raise InputError(

@@ -1,0 +1,80 @@
+"""Dask's arrays and frames. They are computed by the user's own scheduler, which may hold their parts."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from glyphfold.dataset import Array
+from glyphfold.errors import InputError
+from glyphfold.inputs.blocks import BlockSource, array_in_blocks
+from glyphfold.inputs.formats.objects import read_object
+from glyphfold.inputs.table import Table
+
+_FRAME, _ARRAY = "a Dask frame", "a Dask array"
+
+
+def open_dask(data: Any) -> BlockSource:
+    """A Dask array or frame."""
+    if hasattr(data, "npartitions") and not hasattr(data, "chunks"):
+        rows = int(_computed(_FRAME, data.map_partitions(len).sum()))
+        size = 8 * rows * len(getattr(data, "columns", [0]))
+        parts = [_Partition(part) for part in data.to_delayed()]
+        return BlockSource(_FRAME, rows, size, lambda: read_object(_computed(_FRAME, data), _FRAME), parts)
+    data = data.compute_chunk_sizes() if np.isnan(data.shape).any() else data
+    return array_in_blocks(_ARRAY, data.shape, data.dtype, partial(_rows_of_array, data))
+
+
+@dataclass
+class _Partition:
+    """Reads a partition in the same order every time. After a merge or a sort, Dask itself does not."""
+
+    delayed: Any
+    first_hashes: Array | None = None
+
+    def __call__(self) -> Table:
+        frame = _computed(_FRAME, self.delayed)
+        hashes = _row_hashes(frame)
+        if self.first_hashes is None:
+            self.first_hashes = hashes
+        elif not np.array_equal(hashes, self.first_hashes):
+            now, first = np.argsort(hashes), np.argsort(self.first_hashes)
+            if not np.array_equal(hashes[now], self.first_hashes[first]):
+                raise InputError(
+                    "This Dask frame gives other rows each time that it is computed, so its labels and "
+                    "values cannot be matched. Call its persist(), or save it as Parquet, and load that."
+                )
+            frame = frame.iloc[now[np.argsort(first)]]
+        return read_object(frame, _FRAME)
+
+
+def _row_hashes(frame: Any) -> Array:
+    """A number for each row's cells. The index is left out, since a merge numbers its rows afresh."""
+    import pandas as pd
+
+    frame = frame.to_frame() if frame.ndim == 1 else frame
+    hashes = np.zeros(len(frame), np.uint64)
+    for _, column in frame.items():
+        if column.dtype == object:  # perhaps vectors, which pandas cannot hash
+            column = column.map(lambda cell: repr(cell.tobytes() if isinstance(cell, np.ndarray) else cell))
+        hashes = hashes * np.uint64(1_000_003) + pd.util.hash_pandas_object(column, index=False).to_numpy()
+    return hashes
+
+
+def _rows_of_array(data: Any, rows: slice) -> Table:
+    return read_object(_computed(_ARRAY, data[rows]), _ARRAY)
+
+
+def _computed(source: str, data: Any) -> Any:
+    try:
+        return data.compute()
+    except MemoryError:
+        raise
+    except Exception as error:
+        raise InputError(
+            f"Dask failed to compute {source}, with {type(error).__name__}: {str(error).rstrip('.')}. "
+            "Check that its own compute() works."
+        ) from error

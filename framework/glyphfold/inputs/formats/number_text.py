@@ -1,0 +1,110 @@
+"""Text formats that hold one matrix: Matrix Market, libsvm, word2vec, GloVe, and JSON arrays."""
+
+from __future__ import annotations
+
+import io
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from glyphfold.errors import InputError
+from glyphfold.inputs.cells import Cells, counts_as_floats
+from glyphfold.inputs.formats.file import START_BYTES, File
+from glyphfold.inputs.limits import MOST_MATRIX_COLUMNS, check_shape, check_width
+from glyphfold.inputs.matrices.vectors import vector_matrix
+from glyphfold.inputs.table import Table, of_columns, of_matrix
+from glyphfold.runtime.memory import require_memory
+
+_NUMBER = rb"[-+]?+[\d.]++(?:[eE][-+]?\d++)?+"
+# Rows with no entries may come first. A time such as 12:30:00 is no entry.
+LIBSVM = rb"(#.*\n|%b *\r?\n){0,99}%b( qid:\d+)?([ \t]++\d++:%b)++[ \t]*+(#.*)?\r?(\n|$)" % ((_NUMBER,) * 3)
+WORD_VECTORS = rb"(\d+ \d+ ?\r?\n)?[^ \t\n]+( %b){2}" % _NUMBER
+JSON_VECTORS = rb"\[ *%b *,[^\[\]\n]*\] *\r?\n\[" % _NUMBER
+_FEWEST_DIMENSIONS = 5
+"""Of GloVe's format, which has no header to tell it from a small table."""
+
+
+def read_matrix_market(file: File) -> Table:
+    """The matrix as it stands in the file."""
+    from scipy.io import mmread
+    from scipy.sparse import csr_array
+
+    if not (declared := re.search(rb"(?m)^[ \t]*(\d+)[ \t]+(\d+)(?:[ \t]+(\d+))?", file.start)):
+        raise InputError(f"{file.name} does not give the size of its matrix. Copy or save it again.")
+    rows, width = int(declared[1]), int(declared[2])
+    check_shape(file.name, (rows, width))
+    check_width(file.name, min(rows, width), MOST_MATRIX_COLUMNS)
+    size = 40 * int(declared[3]) + 8 * max(rows, width) if declared[3] else 8 * rows * width
+    require_memory(size, f"Reading {file.name}", "Save it as .h5ad, which is read in blocks.")
+    matrix = mmread(file.rewound(), spmatrix=False)
+    if matrix.dtype.kind == "c":
+        raise InputError(f"{file.name} holds complex numbers. Save their real parts or their moduli.")
+    if isinstance(matrix, np.ndarray):
+        return Table(file.name, matrix=matrix)
+    matrix.data = counts_as_floats(matrix.data)
+    return Table(file.name, matrix=csr_array(matrix))
+
+
+def read_libsvm(file: File) -> Table:
+    """Sparse rows, with the number that starts each as the label."""
+    from scipy.sparse import csr_array
+    from sklearn.datasets import load_svmlight_file
+
+    try:
+        matrix, target = load_svmlight_file(io.BytesIO(file.text))
+    except (ValueError, OverflowError) as error:
+        raise InputError(
+            f"{file.name} cannot be read as libsvm: {str(error).rstrip('.')}. Each line is a label and then "
+            f"index:value pairs, with rising indices of at most {MOST_MATRIX_COLUMNS:,}."
+        ) from None
+    return of_matrix(file.name, csr_array(matrix), cells={"label": pa.array(target)}, label="label")
+
+
+def read_word_vectors(file: File) -> Table | None:
+    """A word and its numbers on each line, in word2vec's format under a line that gives the size."""
+    top = [line.split() for line in file.text[:START_BYTES].split(b"\n", 50)[:-1]]
+    sized = len(top) > 1 and len(top[0]) == 2 and all(map(bytes.isdigit, top[0]))
+    if sized:
+        count, width = map(int, top[0])
+        if len(top[1]) != width + 1:
+            return None
+    else:  # words are all different, and not numbers; a count or a measurement would not be negative
+        width = len(top[0]) - 1 if top else 0
+        words = {row[0] for row in top if row and not re.fullmatch(_NUMBER, row[0])}
+        signed = any(cell.startswith(b"-") for row in top for cell in row[1:])
+        numeric = width >= _FEWEST_DIMENSIONS and all(re.fullmatch(_NUMBER, cell) for cell in top[0][1:])
+        if not (numeric and signed and len(words) > 0.6 * len(top) and b"," not in top[0][0][1:]):
+            return None
+    lines, numbers = _filled_lines(file)
+    lines, numbers = lines[int(sized) :], numbers[int(sized) :]
+    if sized and len(lines) != count:
+        raise InputError(
+            f"{file.name} declares {count:,} words and holds {len(lines):,}. Copy it again, or correct its "
+            "first line."
+        )
+    # A word may hold spaces, as ". . ." does in GloVe's largest file, but then none of its parts is a number.
+    pattern = r"^(?P<word>[^ ]*(?: [-+.]*(?:[^-+.\d ][^ ]*)?)*?) [-+.]*\d"
+    words = pc.extract_regex(lines, pattern).flatten()[0].fill_null("")
+    vectors = pa.array(
+        [line[len(word) :] for line, word in zip(lines.to_pylist(), words.to_pylist(), strict=True)],
+        pa.large_string(),
+    )
+    table = Table(file.name, {"vector": vectors}, lines=numbers)
+    del vectors, lines
+    matrix, _ = vector_matrix(table, "vector", width, np.float32)
+    return of_matrix(file.name, matrix, row_names=words, lines=numbers, metric="cosine", notes=file.notes)
+
+
+def read_json_vectors(file: File) -> Table:
+    """A table whose one column is the vectors."""
+    lines, numbers = _filled_lines(file)
+    return of_columns(file.name, ["vector"], [lines], lines=numbers)
+
+
+def _filled_lines(file: File) -> tuple[Cells, np.ndarray]:
+    """The lines that are not empty, and their numbers."""
+    lines = pa.array(file.lines(), pa.large_string())
+    filled = np.flatnonzero(pc.binary_length(lines).to_numpy())
+    return lines if len(filled) == len(lines) else lines.take(filled), filled + 1
