@@ -70,7 +70,7 @@ def test_the_help_shows_no_value_after_a_flag(command):
 def test_the_demo_ranks_saves_and_draws(cli, tmp_path):
     run = cli("demo", cwd=tmp_path)
     assert run.returncode == 0, run.stderr
-    assert run.stdout.splitlines()[-1] == gf.open(tmp_path / "demo.h5").verdict
+    assert gf.open(tmp_path / "demo.h5").verdict.split(" (")[0] in run.stdout
     assert np.asarray(Image.open(tmp_path / "demo.png")).std() > 5
 
 
@@ -150,7 +150,7 @@ def test_a_users_layout_file_is_ranked_beside_the_methods(cli, inputs, tmp_path)
         "stress",
     )
     assert "[red]x" in run.stdout
-    assert run.stdout.splitlines()[-1] == "pca best keeps the distances."
+    assert run.stdout.splitlines()[-1].startswith("pca best keeps the distances (")
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import typer
 
 from glyphfold.cli import arguments as a
 from glyphfold.cli.printing import print_scores, say
-from glyphfold.cli.studies import make_study, save
+from glyphfold.cli.studies import make_study, next_step, save
 
 
 def demo(
@@ -31,8 +31,8 @@ def demo(
     target = Target(output, overwrite=overwrite)
     wines = load_wine(as_frame=True)
     frame = wines.data.assign(cultivar=[f"cultivar {number + 1}" for number in wines.target])
-    study = make_study(replace(load(frame, label="cultivar"), source="Wines"), {}, target, dims=2)
+    study = make_study(replace(load(frame, label="cultivar"), source="Wines"), {}, target, dims=2, wrap=True)
     save(study, target)
-    print_scores(study, "table")
+    print_scores(study, "table", next_step=next_step(None, output))
     study.render(picture, overwrite=overwrite)
-    say(f"Wrote {picture}. Next, try `glyphfold view {output}` or `glyphfold report {output} -o demo.html`.")
+    say(f"Wrote {picture}.")

@@ -9,6 +9,7 @@ from glyphfold.cli import arguments as a
 from glyphfold.cli.printing import say
 from glyphfold.cli.reading import reads_data
 from glyphfold.cli.studies import make_study, save
+from glyphfold.runtime.files import check_not_input
 
 
 @reads_data
@@ -33,6 +34,7 @@ def embed(
     from glyphfold.results.ranking_text import remarks
     from glyphfold.store import Target
 
+    check_not_input(output, [data])
     target = Target(output, overwrite=overwrite)
     study = make_study(
         data,
