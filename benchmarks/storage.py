@@ -78,7 +78,11 @@ def saving_and_opening(folder: Path, rows: int, layouts: int) -> None:
     del results
     show(f"open {what}", timed(partial(store.read, ours)))
     floor = timed(partial(read_with_h5py, theirs))
-    show("  and read and check every array", timed(partial(read_all, ours)), "h5py", floor, FLOOR)
+    show(
+        "  and read and check every array",
+        timed(partial(read_all, ours)),
+        note=f"| h5py, unchecked: {floor.seconds:.3f} s",
+    )
     show("  as a whole process", timed_process("-c", f"import glyphfold.store as s; s.read({str(ours)!r})"))
 
 

@@ -62,7 +62,7 @@ def _contents(results: Results, layouts: list[Layout]) -> dict[str, Any]:
         obs[key := free_name(_key(name), obs)] = _cells(values)
         if isinstance(values, Categories) and values.colors:
             uns[f"{key}_colors"] = np.array(values.colors, object)
-    names = np.arange(len(data)).astype(str) if data.row_names is None else data.row_names
+    names = [*map(str, range(len(data)))] if data.row_names is None else data.row_names
     values, features = _matrix(data)
     return {
         **({} if values is None else {"X": values}),
@@ -126,7 +126,10 @@ def _cells(values: Any) -> Any:
 
 def _strings(texts: Any) -> Any:
     """HDF5's strings are UTF-8 and end at a NUL."""
-    return np.array([encodable(text or "").replace("\0", "\\x00") for text in texts], object)
+    texts = [text or "" for text in (texts.tolist() if isinstance(texts, np.ndarray) else texts)]
+    if "\0" in (joined := "".join(texts)) or encodable(joined) != joined:
+        texts = [encodable(text).replace("\0", "\\x00") for text in texts]
+    return np.array(texts, object)
 
 
 def _key(name: str) -> str:
