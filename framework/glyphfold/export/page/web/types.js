@@ -51,7 +51,7 @@
  * @property {string} name
  * @property {boolean} best
  * @property {string[]} remarks
- * @property {{text: string, leads: boolean}[]} findings Its scores in plain words.
+ * @property {Finding[]} findings
  * @property {{name: string, value: string, note: string, summary: string}[]} scores
  * @property {Frame} frame
  * @property {Positions} positions
@@ -61,6 +61,11 @@
  * @property {Level[]} regions Coarsest first.
  * @property {number[][][]} bridges Segments across the gaps that are no gaps in the data.
  * @property {Packed | null} links Pairs of indices.
+ */
+
+/**
+ * A score in plain words. `skill` runs from 0, for chance, to 1.
+ * @typedef {{aspect: string, text: string, skill: number, leads: boolean}} Finding
  */
 
 /**

@@ -1,7 +1,7 @@
 /** The verdict, the cautions, and the list of layouts with their scores. */
 
 /** @import { State } from "../state.js" */
-/** @import { Layout } from "../types.js" */
+/** @import { Finding, Layout } from "../types.js" */
 import { element, fill } from "../dom.js";
 
 /** @param {State} state */
@@ -17,10 +17,13 @@ export function layoutsPanel(state) {
       "aria-label": layout.name,
       change,
     });
-    const findings = layout.findings.map(({ text, leads }) =>
-      element("li", { class: leads && "leads" }, text),
+    const label = element(
+      "label",
+      {},
+      radio,
+      heading(layout),
+      element("ul", {}, ...layout.findings.map(findingLine)),
     );
-    const label = element("label", {}, radio, heading(layout), element("ul", {}, ...findings));
     return { radio, item: element("div", { class: "layout" }, label, scoreTable(layout)) };
   });
   state.watch(
@@ -33,7 +36,7 @@ export function layoutsPanel(state) {
   return element(
     "div",
     {},
-    verdict && element("p", { class: "verdict" }, verdict),
+    verdict && element("p", { class: "verdict" }, ...withAsides(verdict)),
     cautions.length > 0 &&
       element(
         "ul",
@@ -41,7 +44,7 @@ export function layoutsPanel(state) {
         ...cautions.map((text) => element("li", {}, text)),
       ),
     element("div", { role: "radiogroup", "aria-label": "Layout" }, ...options.map(({ item }) => item)),
-    anyLeads && element("p", { class: "note" }, "A star marks first place, which layouts can share."),
+    anyLeads && element("p", { class: "note" }, "Bars run from chance to perfect. A star marks first place."),
   );
 }
 
@@ -88,4 +91,19 @@ function scoreTable({ scores }) {
     scores.length > 0 &&
     element("details", {}, element("summary", {}, "All scores"), element("table", {}, ...lines))
   );
+}
+
+/** @param {Finding} finding */
+function findingLine({ aspect, text, skill, leads }) {
+  const bar = element("i", { title: aspect });
+  bar.style.setProperty("--skill", `${100 * skill}%`);
+  return element("li", { class: leads && "leads" }, bar, element("span", {}, text));
+}
+
+/**
+ * The text, with what is in brackets set apart.
+ * @param {string} text
+ */
+function withAsides(text) {
+  return text.split(/(\([^()]*\))/).map((part, at) => (at % 2 ? element("span", {}, part) : part));
 }
