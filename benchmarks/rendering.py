@@ -1,6 +1,6 @@
-"""The renderer and the viewer's frames beside VisPy's stock Markers, at 1024×768 with no display.
+"""The renderer and the viewer's frames beside VisPy's stock Markers, and a named map beside datamapplot's.
 
-Run all of it, or some of: frame, file, huge, pictures. It prints which OpenGL driver it measured.
+Run all of it, or some of: frame, file, huge, pictures, named. It prints which OpenGL driver it measured.
 """
 
 from __future__ import annotations
@@ -72,15 +72,18 @@ def frame() -> None:
     """Every glyph, with shading, captions and legend, read back. Markers draw the same width."""
     from glyphfold.render import Choices
     from glyphfold.render.context import opengl
+    from glyphfold.render.fonts import measure_text
+    from glyphfold.render.output import new_renderer
     from glyphfold.scene.figure import Figure
 
     with opengl() as context:
         print(f"OpenGL: {context.renderer}")
     cases = [(name, cloud, None) for name, cloud in clouds(MILLION).items()]
     for name, cloud, width in (*cases, ("clusters, 5 px shapes", cases[0][1], 5)):
-        figure = Figure(study_of(*cloud), Choices.of(size=SIZE, glyph_size=width, scale=1))
-        figure.image()
-        ours = timed(figure.image, 5)
+        figure = Figure(study_of(*cloud), Choices.of(size=SIZE, glyph_size=width, scale=1), measure_text)
+        renderer = new_renderer()
+        renderer.image(figure.scene())
+        ours = timed(lambda: renderer.image(figure.scene()), 5)  # noqa: B023
         canvas = markers(*cloud, figure.panels[0].sizes().widths[0])
         canvas.render()
         show(f"A complete frame of 1,000,000: {name}", ours, "Markers", timed(canvas.render), goal=4)
@@ -124,6 +127,40 @@ def pictures() -> None:
     images, labels = inputs.fashion()
     study = study_of(inputs.fashion_50()[0][:, :3], labels, images)
     _show_session("70,000 pictures", timed(lambda: _explore(study), 1))
+
+
+def named() -> None:
+    """Both get the same positions and the same name for each row. Imports and compilation are not timed."""
+    import logging
+
+    import datamapplot
+    from matplotlib import pyplot
+
+    pyplot.switch_backend("agg")
+    logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
+    rng = np.random.default_rng(3)
+    codes = rng.choice(40, 100_000, p=rng.dirichlet(np.full(40, 3)))
+    points = (
+        rng.uniform(-10, 10, (40, 2))[codes]
+        + rng.normal(size=(100_000, 2)) * rng.uniform(0.2, 0.7, 40)[codes, None]
+    )
+    names = np.array([f"topic {code}, with a few words" for code in range(40)])
+    study = study_of(points, codes)
+    study.data = replace(study.data, labels=replace(study.data.labels, names=tuple(names)))
+
+    def theirs(rows: int) -> None:
+        figure = datamapplot.create_plot(points[:rows], names[codes[:rows]], use_system_fonts=True)[0]
+        figure.savefig(Path(folder, "theirs.png"))
+        pyplot.close(figure)
+
+    def ours() -> None:
+        study.render(Path(folder, "ours.png"), size=(1200, 1200), legend=False, axes=False)
+
+    with tempfile.TemporaryDirectory() as folder:
+        theirs(1000)
+        ours()
+        what = "A named map of 100,000 rows, to a PNG of 1,200 by 1,200"
+        show(what, timed(ours), "datamapplot", timed(lambda: theirs(len(points)), 1), goal=20)
 
 
 @contextmanager
@@ -175,7 +212,7 @@ def _explore(study: Any) -> dict[str, Any]:
     pointer.drag(500, 420)
     pointer.release()
     found["refill"] = timed(rest, 1).seconds
-    found["equal"] = shown["pixels"] == session.figure.image().tobytes("raw", "RGBX")
+    found["equal"] = shown["pixels"] == session.image().tobytes("raw", "RGBX")
     return found | {"pick": timed(lambda: pointer.hover(450, 400)).seconds}
 
 
@@ -244,6 +281,7 @@ def _explore_huge(folder: Path) -> dict[str, Any]:
 if __name__ == "__main__":
     names = sys.argv[1:] or [
         "pictures",
+        "named",
         "file",
         "huge",
         "frame",

@@ -5,14 +5,15 @@ import shlex
 import subprocess
 import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from PIL import Image
 from tests.render.studies import COLORS, blobs, figure_of, lattice, study_of
 
-from glyphfold.errors import InputError
-from glyphfold.render import Choices, image, painting, render
+from glyphfold.errors import DisplayError, InputError
+from glyphfold.render import Choices, context, image, painting, render
 from glyphfold.results import Layout, Score
 
 
@@ -70,7 +71,7 @@ def test_the_legend_lists_every_class_or_says_how_many_it_does_not(words, classe
 def test_odd_names_are_drawn_as_text_and_stay_distinct(words):
     names = ["<b>$x$</b>", "猫", "犬", "two\nlines", "long " * 300 + "end"]
     figure = figure_of(study_of(lattice()[0], np.arange(36) % 5, names), size=(700, 400))
-    boxes = [np.add(entry.box, [18, 0, -25, 0]) for entry in figure.scene().legend]
+    boxes = [np.add(entry.box, [18, 0, -25, 0]) for entry in figure.scene().legend[:5]]
     assert len({figure.image().crop(tuple(box.round())).tobytes() for box in boxes}) == 5
     assert names[0] in words and any("…" in word and word.endswith("end") for word in words)
     assert figure.panels[0].size[0] > 350
@@ -158,6 +159,34 @@ def test_without_opengl_one_message_says_what_to_install(study, tmp_path, cli):
     )
     assert done.returncode == 2 and "libegl1" in done.stderr and "Traceback" not in done.stderr
     assert not (tmp_path / "p.png").exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems do not enforce the limit")
+@pytest.mark.parametrize(("limit", "drawn"), [(1_000_000, True), (600_000, False)])
+def test_with_little_address_space_a_picture_is_drawn_or_refused_plainly(study, tmp_path, limit, drawn):
+    study.save(tmp_path / "s.h5")
+    code = "import mmap, glyphfold.cli; taken = mmap.mmap(-1, 250 << 20); glyphfold.cli.main()"
+    command = (
+        f"ulimit -v {limit}; {shlex.join([sys.executable, '-c', code])} render s.h5 -o p.png --size 300x200"
+    )
+    few = {"OPENBLAS_NUM_THREADS": "1", "LP_NUM_THREADS": "2"}
+    done = subprocess.run(
+        ["sh", "-c", command], cwd=tmp_path, env=os.environ | few, capture_output=True, text=True, check=False
+    )
+    assert (done.returncode, (tmp_path / "p.png").exists()) == (0 if drawn else 2, drawn)
+    assert "Traceback" not in done.stderr and (drawn or "ulimit -v" in done.stderr)
+
+
+@pytest.mark.parametrize(("system", "advice"), [("win32", "QT_OPENGL=software"), ("darwin", "at the screen")])
+def test_the_advice_fits_the_system(monkeypatch, system, advice):
+    def no_context():
+        raise DisplayError("Qt could not create a context")
+
+    monkeypatch.setattr(context, "_qt", no_context)
+    monkeypatch.setattr(context, "sys", SimpleNamespace(platform=system))
+    with pytest.raises(DisplayError, match=advice) as refusal:
+        context._connect.__wrapped__()
+    assert "apt-get" not in str(refusal.value)
 
 
 def test_choices_and_colours_need_no_vispy():

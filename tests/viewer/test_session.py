@@ -113,6 +113,14 @@ def test_nearest_drawn_equals_a_full_sort():
     assert np.array_equal(found, np.argsort(np.linalg.norm(points - points[69_000], axis=1))[1:11])
 
 
+def test_choosing_a_zoom_moves_the_camera(study):
+    session = Session(study, Choices.of(layout="solid", size=(300, 240)))
+    frames_until_rest(session)
+    session.choose(zoom=2, azimuth=40)
+    camera = session.figure.panels[0].camera
+    assert (camera.zoom, camera.azimuth) == (2, 40) and frames_until_rest(session)[-1] == session.image()
+
+
 def test_a_refused_choice_changes_nothing(study):
     session = Session(study, Choices.of(layout="first", size=(300, 240)))
     before = session.image()

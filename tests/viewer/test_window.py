@@ -248,6 +248,26 @@ def test_the_command_opens_a_window_without_egl_at_double_density_and_ends_on_ct
             viewer.kill()
 
 
+_FROM_THREADS = """
+from concurrent.futures import ThreadPoolExecutor
+import glyphfold as gf
+from glyphfold.render import context, image
+draw = lambda: image(gf.open("s.h5"), size=(300, 200))
+with ThreadPoolExecutor(1) as pool:
+    pictures = [pool.submit(draw).result(), draw(), pool.submit(draw).result()]
+assert not context.require_opengl().any_thread and pictures[0] == pictures[1] == pictures[2]
+pictures[0].save("p.png")
+"""
+
+
+def test_any_thread_may_draw_where_qt_gives_the_context(display, study, tmp_path):
+    study.save(tmp_path / "s.h5")
+    changes = {"DISPLAY": display, "__EGL_VENDOR_LIBRARY_DIRS": str(tmp_path)}
+    subprocess.run([sys.executable, "-c", _FROM_THREADS], cwd=tmp_path, env=os.environ | changes, check=True)
+    with Image.open(tmp_path / "p.png") as picture:
+        assert count_of(picture, COLORS[1]) > 20
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
 @pytest.mark.parametrize("changes", [{}, {"QT_QPA_PLATFORM": "xcb"}])
 def test_with_no_display_one_message_says_what_to_do(study, tmp_path, cli, changes):

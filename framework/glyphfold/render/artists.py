@@ -173,6 +173,7 @@ class Artists:
                 path_effects=effects,
             )
             self._add(artist)
+            artist.set_clip_on(False)
 
     def _add(self, artist: Any) -> None:
         artist.set_transform(self._pixels)

@@ -9,26 +9,36 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from math import inf
 from typing import Any
 
 from glyphfold.errors import DisplayError
 from glyphfold.render.display import qt_application
 
-_NO_OPENGL = (
-    "Drawing needs OpenGL, and none was found ({reason}). No GPU or display is needed: on Debian or Ubuntu, "
-    "run: sudo apt-get install libegl1 libgl1 libgl1-mesa-dri libfontconfig1"
-)
+_REMEDIES = {
+    "linux": "No GPU or display is needed, only Mesa: on Debian or Ubuntu, run: sudo apt-get install libegl1 "
+    "libgl1 libgl1-mesa-dri libfontconfig1",
+    "win32": "Install the graphics driver, or set QT_OPENGL=software to use the one that comes with Qt",
+    "darwin": "macOS offers it only to a user who is logged in at the screen",
+}
+_ADDRESS_SPACE = 600 << 20
+"""What Mesa maps as it starts. With less it may end the process."""
 _POINT_SIZE_RANGE = 0x846D
 _lock = threading.RLock()
+
+
+class NotHereError(DisplayError):
+    """This thread or process cannot have OpenGL, but another process might."""
 
 
 class Context:
     """What VisPy takes for a canvas, and the driver's limits."""
 
-    def __init__(self, switch: Callable[[bool], None]) -> None:
+    def __init__(self, switch: Callable[[bool], None], any_thread: bool) -> None:
         from vispy import gloo
 
         self.switch, self.process, self.depth = switch, os.getpid(), 0
+        self.any_thread = any_thread
         self.context = gloo.GLContext()
         switch(True)
         self.renderer = str(gloo.gl.glGetParameter(gloo.gl.GL_RENDERER))
@@ -62,16 +72,50 @@ def opengl() -> Iterator[Context]:
             canvas.switch(False)
 
 
-@cache
 def require_opengl() -> Context:
     """Call it before importing anything that imports VisPy, which fails obscurely without its libraries."""
+    with _lock:
+        context = _connect()
+    if not context.any_thread:
+        _require_main_thread()
+    return context
+
+
+@cache
+def _connect() -> Context:
+    if (free := _address_space()) < _ADDRESS_SPACE:
+        raise NotHereError(
+            f"OpenGL needs about {_ADDRESS_SPACE / 1e9:.1f} GB of address space and {free / 1e9:.1f} GB is "
+            "left. Allow more (see ulimit -v), or draw to .svg or .pdf."
+        )
     reasons = []
     for connect in (_egl, _qt) if sys.platform == "linux" else (_qt,):
         try:
-            return Context(connect())
+            return Context(connect(), any_thread=connect is _egl)
+        except NotHereError:
+            raise
         except (OSError, RuntimeError, ImportError, IndexError, DisplayError) as error:
-            reasons.append(str(error))
-    raise DisplayError(_NO_OPENGL.format(reason=reasons[0].rstrip(".")))
+            reasons.append(str(error).rstrip("."))
+    remedy = _REMEDIES.get(sys.platform, "Install Mesa or a graphics driver")
+    raise DisplayError(f"Drawing needs OpenGL, and none was found ({reasons[0]}). {remedy}")
+
+
+def _address_space() -> float:
+    """What `ulimit -v` leaves. Little of what Mesa maps is used, so free memory is no guide."""
+    if sys.platform != "linux":
+        return inf
+    import resource
+
+    if (limit := resource.getrlimit(resource.RLIMIT_AS)[0]) == resource.RLIM_INFINITY:
+        return inf
+    import psutil
+
+    return float(max(0, limit - psutil.Process().memory_info().vms))
+
+
+def _require_main_thread() -> None:
+    if threading.current_thread() is not threading.main_thread():
+        raise NotHereError("OpenGL comes from Qt here, which serves only the main thread. Call this there.")
 
 
 def _egl() -> Callable[[bool], None]:
@@ -103,6 +147,7 @@ def _egl() -> Callable[[bool], None]:
 
 
 def _qt() -> Callable[[bool], None]:
+    _require_main_thread()
     qt_application()
     from PySide6.QtGui import QOffscreenSurface, QOpenGLContext
 
@@ -110,6 +155,9 @@ def _qt() -> Callable[[bool], None]:
     surface.create()
     if not context.create():
         raise DisplayError("Qt could not create a context")
+    from vispy.gloo.gl import _gl2, gl2
+
+    gl2._lib = _gl2._lib = _QtFunctions(context)
 
     def switch(on: bool) -> None:
         if not on:
@@ -118,3 +166,19 @@ def _qt() -> Callable[[bool], None]:
             raise DisplayError("The OpenGL context was lost. Start Glyphfold again.")
 
     return switch
+
+
+class _QtFunctions:
+    """Stands in for the library that VisPy loaded, since Qt's context may come from another.
+
+    On Windows with no driver Qt uses opengl32sw.dll. VisPy's own setting for a library, VISPY_GL_LIB, would
+    find nothing there that is newer than OpenGL 1.1.
+    """
+
+    def __init__(self, context: Any) -> None:
+        self._context = context
+
+    def __getattr__(self, name: str) -> Any:
+        if not (address := self._context.getProcAddress(name.encode())):
+            raise RuntimeError(f"the driver has no {name}")
+        return getattr(ctypes, "WINFUNCTYPE", ctypes.CFUNCTYPE)(None)(address)

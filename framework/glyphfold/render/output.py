@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from PIL import Image
 
 from glyphfold.errors import InputError
-from glyphfold.render.context import require_opengl
+from glyphfold.render.context import NotHereError, require_opengl
 from glyphfold.render.painting import blank_page
 from glyphfold.runtime.files import PathLike, check_output, writing
 from glyphfold.runtime.memory import require_memory
@@ -44,8 +44,13 @@ def check_target(path: PathLike, *, overwrite: bool = False, source: str = "") -
 
 
 def new_renderer() -> Renderer:
-    """Starts OpenGL."""
-    require_opengl()
+    """Starts OpenGL, here or else in another process."""
+    try:
+        require_opengl()
+    except NotHereError:
+        from glyphfold.render.child import ChildRenderer
+
+        return ChildRenderer()
     from glyphfold.render.raster import Renderer
 
     return Renderer()

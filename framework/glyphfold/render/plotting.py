@@ -64,6 +64,7 @@ def draw_on(ax: Axes, results: Results, choices: Choices) -> None:
         ax.set_title(title, parse_math=False)
     artists = Artists(ax, to_data, dpi, (0, 0, *scene.size))
     if not frame.flat:
+        ax.spines[:].set_visible(False)
         artists.grid(scene)
     artists.panel(scene)
     if figure.legends:

@@ -44,10 +44,9 @@ class Renderer:
         require_memory(20 * scene.size[0] * scene.size[1], "A picture of this size", "Choose a smaller one.")
         pictures = []
         for panel in scene.panels:
-            with opengl():
-                pictures.append(paint(self.rows(panel), panel.marks))
-                if once:
-                    self.keep_only(())
+            pictures.append(paint(self.rows(panel), panel.marks))
+            if once:
+                self.keep_only(())
         return self.compose(scene, pictures)
 
     def compose(self, scene: Scene, pictures: Sequence[Image.Image]) -> Image.Image:
@@ -65,13 +64,15 @@ class Renderer:
         samples = samples_of(panel)
         picture, relief = Image.new("RGB", panel.size), Image.new("L", panel.size)
         for across, down in product(*(blocks(side, _TILE // samples) for side in panel.size)):
-            surface = Surface((across.stop - across.start, down.stop - down.start), samples)
-            surface.corner = across.start, down.start
-            with surface.drawing():
-                clear_to_grid(surface, panel)
-                self.cloud(panel).draw(surface, panel, 0, panel.total)
-            for whole, tile in zip((picture, relief), surface.read(), strict=True):
-                whole.paste(tile, surface.corner)
+            with opengl():
+                surface = Surface((across.stop - across.start, down.stop - down.start), samples)
+                surface.corner = across.start, down.start
+                with surface.drawing():
+                    clear_to_grid(surface, panel)
+                    self.cloud(panel).draw(surface, panel, 0, panel.total)
+                for whole, tile in zip((picture, relief), surface.read(), strict=True):
+                    whole.paste(tile, surface.corner)
+                del surface  # its memory is given back as the context is let go
         return shaded(picture, relief, panel)
 
 

@@ -14,6 +14,7 @@ from PIL import Image
 from vispy import gloo
 
 from glyphfold.dataset import Array
+from glyphfold.errors import DisplayError
 from glyphfold.render.context import opengl
 from glyphfold.scene.palette import Color
 
@@ -52,6 +53,12 @@ class Surface:
     @contextmanager
     def drawing(self) -> Iterator[None]:
         with opengl() as context, self._buffer:
+            try:
+                context.context.flush_commands()
+            except RuntimeError as error:
+                raise DisplayError(
+                    f"OpenGL has no memory for a picture of this size ({error}). Choose a smaller one."
+                ) from None
             gloo.set_viewport(-_GUARD, -_GUARD, *self.viewport)
             gloo.set_state(depth_test=True, blend=False, dither=False)
             context.context.glir.command("FUNC", "glDisable", _POINT_SPRITE)

@@ -76,8 +76,12 @@ def name_axes(pen: Pen, projection: Projection, titles: tuple[str, ...], boxed: 
             text = pen.fitted(title or f"axis {number}", projection.size[0] / 2, _TICK_TYPE)
             reach = pen.width(text, _TICK_TYPE) / 2
             x, y = projection.of_points(edge)[:2] + across * (11 * pen.scale + reach * abs(across[0]))
-            if np.hypot(*direction) > 0.2:
-                x = float(np.clip(x, reach, projection.size[0] - reach)) if projection.camera.zoom <= 1 else x
+            if (
+                np.hypot(*direction) > 0.2
+                and 0 < y < projection.size[1]
+                and -reach < x < projection.size[0] + reach
+            ):
+                x = float(np.clip(x, reach, projection.size[0] - reach))
                 pen.text(x, y, text, _TICK_TYPE, theme.muted, align=0.5, halo=theme.paper)
         else:
             origin = np.array([36 * pen.scale, projection.size[1] - 36 * pen.scale])

@@ -26,10 +26,12 @@ class CaptionWords:
     """What was measured, the figure, and what a reader must know of it."""
 
 
-def headline(results: Results, title: str | None, layouts: int, shown: str) -> tuple[str, str]:
+def headline(
+    results: Results, title: str | None, layouts: int, shown: str, flattened: bool
+) -> tuple[str, str]:
     """The title; and under it the verdict where all the layouts are compared, else what the data is.
 
-    `shown` says which rows are drawn, if not all.
+    `shown` says which rows are drawn, if not all. `flattened` says that the captions score flat views.
     """
     data = results.data
     classes = len(data.labels.names) if data.labels else 0
@@ -39,7 +41,8 @@ def headline(results: Results, title: str | None, layouts: int, shown: str) -> t
     title = title or ("" if nameless else data.source)
     compared = layouts == len(results.layouts) > 1 and any(s.leaders for s in ranking.sections(results))
     if compared:
-        return title or contents, f"{shown}. " * bool(title and shown) + ranking.verdict(results, brief=True)
+        verdict = "In 3D: " * (flattened and results.usual_dims == 3) + ranking.verdict(results, brief=True)
+        return title or contents, f"{shown}. " * bool(title and shown) + verdict
     return title or contents, contents * bool(title)
 
 

@@ -41,7 +41,7 @@ class Figure:
         """Whether each row is selected."""
         self.select(self._chosen_rows(choices))
         self.update(choices)
-        self._aim()
+        self.aim(choices)
         self.arrange()
 
     def update(self, choices: Choices) -> None:
@@ -116,7 +116,11 @@ class Figure:
             self._view_scores.of(self.panels) if still and choices.captions else {},
         )
         titled = bool(choices.title) or (choices.title is None and not isinstance(choices.size, PaperSize))
-        headline = captions.headline(self.results, choices.title, count // colors, shown) if titled else None
+        headline = (
+            captions.headline(self.results, choices.title, count // colors, shown, any(of_views.values()))
+            if titled
+            else None
+        )
         printed = vector or isinstance(choices.size, PaperSize)
         lettered = printed and count > 1 if choices.letters is None else choices.letters
 
@@ -201,9 +205,10 @@ class Figure:
             chosen[span.start : span.stop] = True
         return chosen
 
-    def _aim(self) -> None:
+    def aim(self, choices: Choices) -> None:
+        """Move the cameras as far as these choices say."""
         for name in ("azimuth", "elevation", "zoom", "look_at"):
-            given = getattr(self.choices, name)
+            given = getattr(choices, name)
             if len(given) not in (0, 1, len(self.panels)):
                 raise InputError(f"Give the {name} once, or once for each of the {len(self.panels)} panels.")
             for panel, value in zip(self.panels, given * len(self.panels), strict=False):

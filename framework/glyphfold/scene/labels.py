@@ -16,8 +16,8 @@ from glyphfold.scene.style import RING, Style
 
 ZOOM_PER_LEVEL = 2.2
 _NAME_TYPE = 11.5
-_PLACE_TYPE = (10.5, 15)
-"""For the smallest of places, and for the largest on a large panel."""
+_PANEL_SIDES, _SMALLEST_TYPE, _LARGEST_TYPE = (180, 560), (9, 10.5), (9.5, 15)
+"""The names of the smallest and largest places, on a small and on a large panel."""
 _LEADING = 1.14
 _CELL = 2
 _LONGEST = 160
@@ -56,21 +56,17 @@ class Labels:
     def places(self, labels: Sequence[MapLabel]) -> None:
         """The names of classes or regions, large places first. Zooming in brings a finer level."""
         projection = self._projection
-        levels = sorted({label.level for label in labels})
-        if not levels:
+        if not labels:
             return
-        level = levels[
-            int(np.clip(np.log(projection.camera.zoom) / np.log(ZOOM_PER_LEVEL), 0, len(levels) - 1))
-        ]
+        finer = int(max(0, np.log(projection.camera.zoom) / np.log(ZOOM_PER_LEVEL)))
+        level = min(self._style.choices.level + finer, max(label.level for label in labels))
         shown = self._in_view([label for label in labels if label.level == level])
         most = max((label.rows for label, _ in shown), default=1)
-        largest = np.interp(min(projection.size) / self._pen.scale, (250, 560), (11.5, _PLACE_TYPE[1]))
+        side = min(projection.size) / self._pen.scale
+        sizes = [np.interp(side, _PANEL_SIDES, ends) for ends in (_SMALLEST_TYPE, _LARGEST_TYPE)]
         crowd = self._rows_above_and_left()
         for label, point in sorted(shown, key=lambda pair: -pair[0].rows):
-            size = (
-                round(2 * float(np.interp(np.sqrt(label.rows / most), (0.2, 1), (_PLACE_TYPE[0], largest))))
-                / 2
-            )
+            size = round(2 * float(np.interp(np.sqrt(label.rows / most), (0.2, 1), sizes))) / 2
             self._write_place(label, point, size, crowd)
 
     def names(self, rows: Array, names: Array, glyph_width: float) -> Array:
@@ -147,7 +143,8 @@ class Labels:
         )
         own = max(1, label.rows * min(1, _COUNTED / total))
         costs = _REACHES + hidden * (1.2 if total <= _FEW_ROWS else 7 / own)
-        for x, y in places[np.argsort(costs, kind="stable")].tolist():
+        tried = np.argsort(costs, kind="stable")
+        for x, y in places[tried[hidden[tried] <= 0.45 * own]].tolist():  # a name must not bury its place
             if not self._free(box := (x - half[0], y - half[1], x + half[0], y + half[1])):
                 continue
             end = np.clip(point, box[:2], box[2:])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeAlias
 
@@ -84,30 +84,38 @@ class Legend:
 
     def fit(self, pen: Pen, width: float, height: float) -> float:
         """Lay it out within so many pixels, and return the width that it takes."""
+        if not self:
+            return 0
         for shrink, columns in _ARRANGEMENTS:
             small = Pen(pen.measure, pen.scale * shrink, pen.marks)
-            lines, last_first = self._lines(columns * (height / small.scale - _LINE * (columns > 1)))
-            lines = [
-                part for line in lines for part in _wrapped(small, line, min(width, _WIDEST * small.scale))
-            ]
-            wanted = min(max((_width(small, line) for line in lines), default=0), _WIDEST * small.scale)
-            column = min(wanted, (width - _GUTTER * small.scale * (columns - 1)) / columns)
-            if columns > 1 and column < min(wanted, 0.55 * _WIDEST * small.scale):
-                break
-            self._layout, self.last_first = (small, lines, column, height), last_first
+            space = columns * (height / small.scale - _LINE * (columns > 1))
+            column = min((width - _GUTTER * small.scale * (columns - 1)) / columns, _WIDEST * small.scale)
+            lines, last_first = self._lines(space)
+            if any(_width(small, line) > column for line in lines if not line.heading):
+                if columns > 1 and column < 0.55 * _WIDEST * small.scale:
+                    break
+                lines = [replace(line, count="") for line in lines]  # names matter more than counts
+            wrapped = [part for line in lines for part in _wrapped(small, line, column)]
+            fits = sum(line.height for line in wrapped) <= space + 0.6 * _LINE
+            whole = len(wrapped) == len(lines)
+            lines = wrapped if fits else lines
+            column = min(column, max(_width(small, line) for line in lines))
+            self._layout, self.last_first = (small, lines, column, height, columns), last_first
             taken = columns * column + (columns - 1) * _GUTTER * small.scale
-            if not last_first:
+            if not last_first and (whole or (fits and shrink < 1)):
                 break
         return taken
 
     def write(self, left: float, start: float) -> None:
         """Write it as it was fitted."""
-        (pen, lines, width, space), theme, top = self._layout, self._theme, start
+        if not self:
+            return
+        (pen, lines, width, space, columns), theme, top = self._layout, self._theme, start
         for line in lines:
-            if top + line.height * pen.scale > start + space + 1:
+            if top + line.height * pen.scale > start + space + 1 and columns > 1:
                 left, top = left + width + _GUTTER * pen.scale, start + _LINE * pen.scale * (not line.heading)
             height = (_LINE if line.heading and top == start else line.height) * pen.scale
-            y = top + height - min(height, _LINE * pen.scale) / 2
+            y = top + height - _LINE * pen.scale / 2
             indent = 0 if line.heading or line.note else _INDENT * pen.scale
             counted = pen.text(left + width, y, line.count, _TYPE - 1, theme.muted, align=1)
             text = pen.fitted(
@@ -281,8 +289,10 @@ def _heading(text: str) -> Line:
 
 
 def _wrapped(pen: Pen, line: Line, width: float) -> list[Line]:
-    """A long heading goes on over further lines."""
-    if not line.heading:
+    """A long heading or name goes on over further lines."""
+    if _width(pen, line) <= width or not line.text:
         return [line]
-    first, *rest = pen.wrapped(line.text, width, _TYPE, 3, bold=True) or [""]
-    return [_heading(first), *(Line(text, heading=True, height=_LINE * 0.85) for text in rest)]
+    space = width - _INDENT * pen.scale * (not line.heading)
+    first, *rest = pen.wrapped(line.text, space, _TYPE, 2 + line.heading, bold=line.heading) or [""]
+    more = Line("", token=line.token, hidden=line.hidden, heading=line.heading, height=0.72 * _LINE)
+    return [replace(line, text=first), *(replace(more, text=text) for text in rest)]

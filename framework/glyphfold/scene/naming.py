@@ -28,11 +28,13 @@ class MapNames:
 
 
 def map_names(layout: Layout, frame: Frame, style: Style) -> MapNames:
-    """The regions where the style has them; else the colour's categories; else the classes."""
+    """By default the regions where the style has them, else the colour's categories."""
     color, regions, asked = style.channels["color"], style.regions, style.choices.names
     centres, labels, bridges = _centres(layout, frame, style), [], np.zeros((0, 2, 3))
-    named = color if color.categories and not color.per_layout and asked != "classes" else style.classes
-    if regions and regions.regions.layout == layout.name:
+    named = color if color.categories and not color.per_layout and asked != "classes" else None
+    if asked == "classes" or not (named or color.title):
+        named = style.classes
+    if regions and regions.regions.layout == layout.name and len(regions.regions) > 1:
         bridges = places.bridges(frame, regions.islands.codes)
     if asked == "none" or (asked is None and style.glyph == "text"):
         pass

@@ -69,7 +69,7 @@ class Page:
         columns = max(range(1, count + 1), key=side)
         beside = len(legends) == 1 and count % columns == 0
         if beside and (
-            taken := legends[0].fit(pen, 0.3 * across, down - 1.4 * _HEAD * scale * self._choices.captions)
+            taken := legends[0].fit(pen, 0.38 * across, down - 1.4 * _HEAD * scale * self._choices.captions)
         ):
             across -= taken + gap
         width, height = cell(columns)
@@ -77,21 +77,31 @@ class Page:
         indent = float(margins[0])
 
         def caption(panel: Panel, placed: bool) -> Caption | None:
+            column = self._panels.index(panel) % columns
             said, lines = words(panel, placed), 1 + (height > 200 * scale) + (height > 380 * scale)
-            return Caption(pen, said, self._theme, width - indent, lines) if said else None
+            return (
+                Caption(pen, said, self._theme, lefts[column + 1] - lefts[column] - gap - indent, lines)
+                if said
+                else None
+            )
+
+        keys = [legend.fit(pen, 0.6 * width, height - _HEAD * scale) for legend in legends] if own else [0]
+        beside_each = [
+            max(keys[column::columns], default=0) + gap / 4 if own else 0 for column in range(columns)
+        ]
+        lefts = margin + np.cumsum([0, *(width + gap + key - np.mean(beside_each) for key in beside_each)])
 
         def corner(index: int) -> tuple[float, float]:
-            return margin + index % columns * (width + gap), top + index // columns * (height + gap / 2)
+            return float(lefts[index % columns]), top + index // columns * (height + gap / 2)
 
         def place(captions: list[Caption | None]) -> float:
             head = min(max((caption.height for caption in captions if caption), default=0), height / 2)
-            keys = [legend.fit(pen, 0.42 * width, height - head) for legend in legends] if own else []
             for index, panel in enumerate(self._panels):
                 (x, y), (left, below) = corner(index), (margins * panel.frame.flat).tolist()
                 panel.boxed = bool(margins.any()) and panel.frame.flat
-                right = keys[index] + gap / 2 if own and keys[index] else 0
                 panel.corner, panel.scale = (round(x + left), round(y + head)), scale
-                panel.size = max(2, round(width - left - right)), max(2, round(height - head - below))
+                wide = width - left - float(np.mean(beside_each))
+                panel.size = max(2, round(wide)), max(2, round(height - head - below))
             return head
 
         head = place([caption(panel, False) for panel in self._panels])
@@ -101,7 +111,8 @@ class Page:
         for index, (panel, written) in enumerate(zip(self._panels, captions, strict=True)):
             pen.marks += written.at(panel.corner[0], corner(index)[1]) if written else []
             if own:
-                legends[index].write(panel.corner[0] + panel.size[0] + gap / 2, panel.corner[1])
+                legends[index].fit(pen, keys[index] + 1, height - head)
+                legends[index].write(panel.corner[0] + panel.size[0] + gap / 4, panel.corner[1])
         if beside:
             legends[0].write(margin + across + gap, top + min(head, 1.4 * _HEAD * scale))
         elif len(legends) == 1:  # the grid has a cell to spare

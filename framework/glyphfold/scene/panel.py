@@ -70,9 +70,10 @@ class Panel:
     @property
     def remarks(self) -> tuple[str, ...]:
         remarks = ["one axis"] * (len(self.frame.axes) == 1) + ["axes scaled apart"] * self.frame.stretched
-        if (regions := self.style.regions) and regions.regions.layout != self.layout.name:
+        regions = self.style.regions if self.style.regions and len(self.style.regions.regions) > 1 else None
+        if regions and regions.regions.layout != self.layout.name:
             remarks.append(f"regions of {regions.regions.layout}")
-        elif regions and len(regions.regions) > 1:
+        elif regions:
             islands = len(regions.islands.names)
             remarks.append(f"{len(regions.regions)} regions on {islands} island{'s' * (islands > 1)}")
             remarks += ["dotted lines cross gaps that the data does not have"] * bool(len(self.names.bridges))

@@ -11,6 +11,8 @@ _SIDE = 48
 _MOST_NAMED = 150
 _STANDS_OUT = 0.22
 """A category is named where its share of the rows around is this far from its usual share towards 1."""
+_FEW = 6
+"""So few categories are named only if most can be: the legend does the rest better."""
 _LEAST_PIECE = 0.004
 
 
@@ -37,11 +39,12 @@ def anchors(frame: Frame, categories: Categories) -> dict[int, Array]:
         itself = len(own) > 3  # or a row with nothing near would stand out
         shares = (around - itself) / (everyone[cells[own]] - 0.9 * itself)
         peak = (around * shares).argmax()
-        usual = min(0.6, len(own) / sizes.sum())
-        if shares[peak] >= usual + _STANDS_OUT * (1 - usual):
+        usual = min(0.9, len(own) / sizes.sum())
+        if np.quantile(shares, 0.6) >= usual + _STANDS_OUT * (1 - usual):
             distances = np.hypot(*(seen[own] - seen[own[peak]]).T)
             found[code] = np.median(frame.sample[own[distances <= np.quantile(distances, 0.7)]], axis=0)
-    return found
+    present = np.count_nonzero(sizes)
+    return found if 2 * len(found) > present or present > _FEW else {}
 
 
 def radius(frame: Frame, rows: Array, point: Array) -> float:

@@ -68,6 +68,11 @@ class Exploration:
             }
             choices = replace(choices, **kept)  # type: ignore[arg-type]
         self._update(choices)
+        before = [panel.camera for panel in self.figure.panels]
+        self.figure.aim(checked)
+        for panel, camera in zip(self.figure.panels, before, strict=True):
+            if panel.camera != camera:
+                self.aim(panel, panel.camera)
         self._tell()
 
     def resize(self, size: Size, pixel_ratio: float = 1.0) -> None:
