@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glyphfold.dataset import Array, dense
-from glyphfold.runtime.threads import in_threads, shares
+from glyphfold.runtime.threads import in_threads, one_blas_thread, shares
 from glyphfold.space.blockwise import each_block, work_of
 from glyphfold.space.cells import Cells
 from glyphfold.space.distance import RELATIVE_TIE
@@ -73,7 +73,8 @@ def nearest(queries: Geometry, targets: Geometry, k: int, own: Array | None, *, 
             return _by_tree(queries, targets, k, own)
         quick = work_of(len(queries), len(targets), targets.cost) <= _EXACT_WORK
         if not exact and not quick and len(targets) >= 40 * max(k, USUAL_DEPTH):
-            return _by_cells(queries, targets, k, own)
+            with one_blas_thread():  # its rounding would depend on the threads
+                return _by_cells(queries, targets, k, own)
     return _by_blocks(queries, targets, k, own)
 
 

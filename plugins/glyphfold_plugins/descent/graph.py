@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from glyphfold.api import Array, Embedding, Neighbors, Space, require_memory
-from glyphfold_plugins.descent.placing import model_of
 from glyphfold_plugins.embedders._graph import find_neighbors
 
 MOST_ROWS = 2_000_000
@@ -31,9 +30,11 @@ class NeighborGraph:
     @classmethod
     def of(cls, space: Space, k: int, start: Array) -> NeighborGraph:
         """Join each row to its `k` nearest, or to all where there are fewer. `start` is a rough layout."""
-        k = min(k, len(space) - 1)
-        what = f"A graph of {len(space):,} rows with {k:,} neighbours each"
-        require_memory(_BYTES_AN_EDGE * len(space) * k, what, "Ask for fewer neighbours, or load a sample.")
+        most = min(k, len(space) - 1)
+        what = f"A graph of {len(space):,} rows with {most:,} neighbours each"
+        require_memory(
+            _BYTES_AN_EDGE * len(space) * most, what, "Ask for fewer neighbours, or load a sample."
+        )
         neighbors, notes = find_neighbors(space, k)
         # Strips across the start, each in order along its length, keep near rows in the same cache.
         ranks = np.argsort(np.argsort(start[:, 0]))
@@ -44,5 +45,5 @@ class NeighborGraph:
         """A descent's result in the space's order, with the model that `place_by_attraction` takes."""
         restored = np.empty_like(positions)
         restored[self.order] = positions
-        model = model_of(restored, self.neighbors)
+        model = {"anchors": restored}
         return Embedding(restored, model, self.neighbors.exact, (*self.notes, *notes), axes=())

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from glyphfold.api import Array, NotApplicableError, Space
+from glyphfold.api import Array, NotApplicableError, Space, one_blas_thread
 from glyphfold_plugins.embedders.mds import mds
 
 _BULK = 0.9  # the share of rows that set the scale
@@ -16,7 +16,8 @@ def classical_layout(space: Space, dims: int) -> Array:
     """Classical scaling, worked out once for all the methods of a comparison. Missing axes are zero."""
     if len(space) < 3:
         raise NotApplicableError("It needs at least 3 different rows. Use pca or mds.")
-    positions = space.shared(("mds", dims), lambda: mds(space, dims, 0).positions)
+    with one_blas_thread():  # a descent would magnify the rounding that threads bring
+        positions = space.shared(("mds", dims), lambda: mds(space, dims, 0).positions)
     return np.pad(positions, ((0, 0), (0, dims - positions.shape[1])))
 
 

@@ -10,10 +10,10 @@ import numpy as np
 from glyphfold.api import Array, Embedder, Embedding, InputError, Model, Range, Space
 from glyphfold_plugins.descent import MOST_ROWS, Repulsion, descend, place_by_attraction, start_from
 from glyphfold_plugins.embedders import metric_mds
-from glyphfold_plugins.embedders.tsne import RATE, Perplexity, Steps, check, momentum_for, neighbourhoods
+from glyphfold_plugins.embedders.tsne import RATE, Steps, check, momentum_for, neighbourhoods
 
-_PULL = 0.003  # at a balance of a half, for up to `_PULL_ROWS` rows
-_PULL_ROWS = 4000
+_PULL = 0.005  # at a balance of a half, for few rows
+_MANY_ROWS = 20_000
 _EARLY_STEPS, _EXAGGERATION = 40, 4
 
 
@@ -25,12 +25,16 @@ def fold(
     balance: Annotated[
         float, "from 0, which keeps neighbours as tsne does, to 1, which is metric-mds", Range(0, 1)
     ] = 0.5,
-    perplexity: Perplexity = 20.0,
+    perplexity: Annotated[
+        float | None, "as for tsne; by default 30, and 15 beyond 20,000 rows", Range(5, 100, log=True)
+    ] = None,
     steps: Steps = 250,
 ) -> Embedding:
     """Keeps both: t-SNE's neighbourhoods, in the overall arrangement of metric scaling."""
     if not 0 <= balance <= 1:
         raise InputError(f"The option balance must be between 0 and 1, not {balance}.")
+    if perplexity is None:
+        perplexity = 30 if len(space) <= _MANY_ROWS else 15
     check(perplexity, steps)
     overall = metric_mds.metric_mds(space, dims, seed)
     if balance == 1:
@@ -38,7 +42,7 @@ def fold(
     graph, attraction = neighbourhoods(space, perplexity, start_from(overall.positions, seed))
     repulsion, spring = Repulsion(), Spring(start_from(overall.positions)[graph.order])
     # A layout of more rows is wider, so the same spring would be stretched further.
-    pull = _PULL * (balance / (1 - balance)) ** 2 * min(1, _PULL_ROWS / len(space)) ** 0.5
+    pull = _PULL * (balance / (1 - balance)) ** 2 / (1 + len(space) / 3000) ** 0.65
     rate = RATE / (1 + 4 * pull)
     positions = descend(
         graph.start,
@@ -72,7 +76,7 @@ class Spring:
 
 
 def place(model: Model, fitted: Space, new: Space) -> Array:
-    return (place_by_attraction if "positions" in model else metric_mds.place)(model, fitted, new)
+    return (place_by_attraction if "anchors" in model else metric_mds.place)(model, fitted, new)
 
 
 PLUGIN = Embedder(

@@ -19,6 +19,7 @@ from glyphfold_plugins.embedders._twins import knowing_twins
 _MOST_STEPS = 500
 _MOMENTUM = 0.9
 _SETTLED = 1e-4  # of the stress, over ten steps
+_PERFECT = 1e-10  # the mean squared error, in typical distances, that is only rounding
 _PLACING_STEPS, _PLACING_MOMENTUM = 12, 0.6
 _SINGLE_RANGE = 1e3  # single precision serves while no distance is this many times the typical one
 
@@ -43,7 +44,7 @@ def _fit(space: Space, dims: int, count: int) -> Embedding:
     # Without a shake, an axis that classical scaling left flat, or rows that it joined, would stay so.
     shake = 1e-4 * np.random.default_rng(0).standard_normal(start.shape)
     positions[:, :dims] = (start - np.median(start, axis=0)) / unit
-    if not _fits_already(distances, positions):
+    if _guttman(distances, positions)[1] > _PERFECT * count**2:
         positions[:, :dims] += shake
         positions = _smacof(distances, positions)
     model = {"landmarks": positions[:, :dims], "unit": np.array([unit])}
@@ -51,10 +52,6 @@ def _fit(space: Space, dims: int, count: int) -> Embedding:
     if count < len(space):
         found = np.vstack([found, _place(model, marks, space, count, "Placing rows")])
     return Embedding(found, model, count == len(space), landmark_notes(space, count), axes=None)
-
-
-def _fits_already(distances: Array, positions: Array) -> bool:
-    return _guttman(distances, positions)[1] <= 1e-10 * float(np.square(distances[0]).sum()) * len(distances)
 
 
 def _guttman(distances: Array, positions: Array) -> tuple[Array, float]:

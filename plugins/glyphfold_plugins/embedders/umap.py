@@ -18,8 +18,7 @@ from glyphfold_plugins.descent import (
     place_by_attraction,
 )
 
-_START_SPREAD = 4
-_RATE = 0.4
+_START_SPREAD, _RATE = 5, 0.5
 _SAMPLES_AN_EDGE = 6
 
 
@@ -43,10 +42,10 @@ def umap(
     attraction = Attraction(affinities, a, b)
     repulsion = SampledRepulsion(affinities, a, b, seed, _SAMPLES_AN_EDGE)
     steps = int(np.clip(400 * (10_000 / len(space)) ** 0.5, 150, 400))
+    width = a ** (-0.5 / b)  # where the similarity is a half
     # An edge is met from both its ends, and pulls on both each time.
-    positions = adam(
-        _START_SPREAD * graph.start, lambda y: 2 * attraction(y) - repulsion(y), steps, rate=_RATE
-    )
+    start, rate = _START_SPREAD * width * graph.start, _RATE * width
+    positions = adam(start, lambda y: 2 * attraction(y) - repulsion(y), steps, rate=rate)
     return graph.embedding(positions)
 
 
