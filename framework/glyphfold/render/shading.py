@@ -41,7 +41,7 @@ def shaded(picture: Image.Image, relief: Image.Image, panel: PanelScene) -> Imag
         shade = sunk.point(lambda depth: round(strength * 95 * (1 - np.exp(-depth / 22))))
         shade = ImageChops.add(shade, enlarged(strength * 0.26 * cover**2 * (turned_away[1:-1, 1:-1] + 0.3)))
     if (most := 255 * panel.style.darkest) < 255:  # or one class's colour would turn into another's
-        shade = shade.point(lambda amount: int(most * np.tanh(amount / max(most, 1))))
+        shade = shade.point(lambda amount: int(most * np.tanh(amount / max(most, 60))))
     picture.paste("white" if flat and dark else "black", mask=ImageChops.darker(shade, covered))
     return picture
 

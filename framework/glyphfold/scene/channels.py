@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,7 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from glyphfold.dataset import Array, Categories
+from glyphfold.dataset import Array, Categories, natural_order
 from glyphfold.errors import GlyphfoldError, InputError, unknown_name
 from glyphfold.results import Results, Score
 from glyphfold.results.regions import MOST_ROWS_UNASKED
@@ -285,10 +284,6 @@ def _of_values(title: str, values: Any, scale: ScaleChoice) -> Channel:
     texts = list(map(str, found))
     places = {name: place for place, name in enumerate(sorted(set(texts), key=natural_order))}
     return Channel.of(Categories(title, np.array([*map(places.get, texts), -1])[codes], tuple(places)))
-
-
-def natural_order(word: str) -> list[str | int]:
-    return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"(\d+)", word.casefold()))]
 
 
 def _banded(numbers: Channel) -> Channel:

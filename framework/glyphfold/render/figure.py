@@ -1,5 +1,0 @@
-"""Moved to `glyphfold.scene`."""
-
-from glyphfold.scene.figure import Figure
-
-__all__ = ["Figure"]
