@@ -6,11 +6,11 @@ from typing import Annotated, Any
 import typer
 
 from glyphfold.cli import arguments as a
-from glyphfold.cli.printing import plain, print_scores, say
+from glyphfold.cli.printing import Full, plain, print_scores, say
 from glyphfold.cli.reading import reads_data
-from glyphfold.cli.running import command_line, report_faults, stdout_kept_clean
-from glyphfold.cli.studies import save
-from glyphfold.errors import InputError
+from glyphfold.cli.running import command_line, stdout_kept_clean
+from glyphfold.cli.studies import next_step, read_data, save
+from glyphfold.runtime.files import check_not_input
 from glyphfold.runtime.shell import command_text
 
 
@@ -30,6 +30,7 @@ def tune(
     ] = None,
     overwrite: a.Overwrite = False,
     form: a.OutputFormat = a.Format.table,
+    full: Full = False,
     scheduler: a.Scheduler = None,
     *,
     reading: dict[str, Any],
@@ -38,26 +39,22 @@ def tune(
 
     An option that --method sets is not searched. Ctrl-C ends the search and keeps the best so far.
     """
-    from glyphfold import inputs
     from glyphfold.store import Target
     from glyphfold.workflows import tuning
 
-    target = None if output is None else Target(output, overwrite=overwrite)
-    report_faults()
+    target, is_table = None, form == a.Format.table
+    if output is not None:
+        check_not_input(output, [data])
+        target = Target(output, overwrite=overwrite)
     with stdout_kept_clean():  # on this thread, so that Ctrl-C reaches the search
-        loaded = inputs.load(data, **reading, metric=metric)
-        say(loaded.summary())
-        if target is not None:
-            if output and output.exists() and Path(data).exists() and output.samefile(data):
-                raise InputError(f"{target.path} is the data itself. Name another file for the study.")
-            target.check(loaded)
+        loaded, _ = read_data(data, reading, target, wrap=is_table and not full, metric=metric)
         study = tuning.tune(loaded, method or None, criterion, trials, dims, seed, client=scheduler)
     study.commands = [command_line()]
     try:
         if target is not None:
             save(study, target)
     finally:  # the figures outlive a full disk
-        print_scores(study, form)
+        print_scores(study, form, full=full, next_step=next_step(data, output))
         words = ["--method", study.winner, "--dims", dims, *["--seed", seed] * bool(seed)]
         line = f"Best of {len(study.trials)} trials by {study.trials[0].criterion}: {command_text(words)}"
-        (print if form == a.Format.table else say)(plain(line))
+        (print if is_table else say)(plain(line))

@@ -101,8 +101,8 @@ def lay_out(workspace: Workspace, recipe: Recipe) -> Layout:
             )
         fitted, result, chosen = fit(recipe, space, first_copy)
         positions = _completed(fitted, space, chosen.rows, result.positions, first_copy)
-        judged = (fitted.space, result.positions) if len(chosen.wild) else (space, positions)
-        collapsed = collapse.has_collapsed(*judged)
+        shown = (fitted.space, result.positions) if len(chosen.wild) else (space, positions)
+        collapsed = collapse.has_collapsed(*shown)
         positions = workspace.order.restored(positions)
         if workspace.whole.sample is not None:
             positions = _streamed(fitted, workspace.whole)

@@ -201,7 +201,7 @@ class Measurement:
         value, exact, replicates = figure(whole), len(rows) == len(pair), None
         if not exact:
             batches = np.array([figure(whole[start::BATCHES]) for start in range(BATCHES)])
-            # Rows are drawn without replacement, so a large share of them leaves less doubt.
+            # Rows are drawn without replacement, so a large share of them narrows the interval.
             replicates = value + (batches - batches.mean()) * np.sqrt(1 - len(rows) / len(pair))
         fields.setdefault("per_class", {name: figure(chosen) for name, chosen in pair.members(rows).items()})
         return cls(value, per_point, rows, exact=exact, replicates=replicates, **fields)

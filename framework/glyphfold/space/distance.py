@@ -78,7 +78,7 @@ class Distance:
             np.divide(high > low, np.where(high > low, high - low, 1), out=scale, where=~nominal)
         # Centring first keeps a large offset, such as a timestamp's, out of every later product.
         centre = np.where(nominal, 0, mean)
-        moved = by_range or (norm == 2 and centre.any() and _lies_far(data.values, centre))
+        moved = by_range or (norm == 2 and centre.any() and _has_large_offset(data.values, centre))
 
         def prepare(values: Matrix) -> Matrix:
             if is_sparse(values):
@@ -203,7 +203,7 @@ def extremes_and_mean(values: Matrix) -> tuple[Array, Array, Array]:
     return found[:, 0].min(axis=0), found[:, 1].max(axis=0), found[:, 2].sum(axis=0) / len(values)
 
 
-def _lies_far(values: Array, centre: Array) -> bool:
+def _has_large_offset(values: Array, centre: Array) -> bool:
     """Whether a typical row is much further from the origin than from the centre."""
     some = values[:: len(values) // 16 + 1]
     return bool(np.median(np.abs(some).max(axis=1)) > 8 * np.median(np.abs(some - centre).max(axis=1)))

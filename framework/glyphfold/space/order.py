@@ -16,7 +16,7 @@ from glyphfold.runtime.threads import in_threads, shares
 from glyphfold.space.distance import as_float
 
 _RANKED_CELLS = 100_000
-_SALTED_CELLS = 400_000  # beyond this, two more passes are too dear
+_SALTED_CELLS = 400_000  # beyond this, two more passes would take too long
 _WIDE, _TELLING = 2000, 64
 
 

@@ -18,8 +18,8 @@ def stratified(codes: Array, size: int, rng: np.random.Generator, rare: int = 50
     quota, low, high = floor, 0.0, 1.0
     for _ in range(50):  # the largest share of each class that keeps within the size
         share = (low + high) / 2
-        trial = np.maximum(floor, np.ceil(share * counts).astype(np.int64))
-        quota, low, high = (trial, share, high) if trial.sum() <= size else (quota, low, share)
+        candidate = np.maximum(floor, np.ceil(share * counts).astype(np.int64))
+        quota, low, high = (candidate, share, high) if candidate.sum() <= size else (quota, low, share)
     quota[np.flatnonzero(quota < counts)[: max(0, size - quota.sum())]] += 1
     chosen = [rng.choice(rows, count, replace=False) for rows, count in zip(classes, quota, strict=True)]
     return np.sort(np.concatenate(chosen))

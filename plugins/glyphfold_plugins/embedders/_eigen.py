@@ -25,8 +25,8 @@ class Eigen(NamedTuple):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        doubt = "The eigenvalues lie too close to be told apart, so the axes are approximate."
-        return () if self.converged else (doubt,)
+        note = "The eigenvalues lie too close to be told apart, so the axes are approximate."
+        return () if self.converged else (note,)
 
 
 def signs(vectors: Array) -> Array:

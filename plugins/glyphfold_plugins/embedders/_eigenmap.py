@@ -72,7 +72,7 @@ def eigenmap(weights: Matrix, dims: int, *, normalised: bool = True) -> Eigenmap
             found.values,
             piece,
         )
-    doubts = notes = tuple({note for _, found in solved for note in found.notes})
+    unconverged = notes = tuple({note for _, found in solved for note in found.notes})
     if len(solved) > 1:
         notes += (
             f"The rows fall into {len(solved):,} pieces with little or nothing between them. "
@@ -81,7 +81,7 @@ def eigenmap(weights: Matrix, dims: int, *, normalised: bool = True) -> Eigenmap
     if squeezed:
         remedy = "Take more neighbours or a wider kernel." if normalised else "Use the normalised Laplacian."
         notes += (f"The axes single out a few loosely joined rows, and squeeze the rest together. {remedy}",)
-    return Eigenmap(positions + centres[pieces], pieces, centres, values, not doubts, notes)
+    return Eigenmap(positions + centres[pieces], pieces, centres, values, not unconverged, notes)
 
 
 def _solve(weights: Matrix, dims: int, normalised: bool) -> Eigen:

@@ -49,7 +49,7 @@ def _cycle(weights: Matrix, rng: np.random.Generator) -> Operator:
 
 
 def _aggregates(weights: Matrix, rng: np.random.Generator) -> Array:
-    """Each node draws a ticket, and joins whichever of itself and its strong neighbours drew the highest."""
+    """Each node gets a random number, and joins the highest among itself and its strong neighbours."""
     starts, tickets = weights.indptr, rng.permutation(weights.shape[0])
     strongest = np.repeat(np.maximum.reduceat(weights.data, starts[:-1]), np.diff(starts))
     offers = np.where(weights.data >= 0.4 * strongest, tickets[weights.indices], 0)

@@ -16,7 +16,8 @@ Place = Callable[[Model, Space, Space], Array]
 def knowing_twins(place: Place) -> Place:
     """`place`, with a new row that equals a fitted row placed as that row.
 
-    Such a row does not say how like itself it is, so its distances alone would not give it away.
+    A new row comes without its similarity to itself, so its distance to an equal fitted row is not quite 0.
+    Equal rows are found by a random projection of their entries instead.
     """
 
     @wraps(place)
@@ -27,11 +28,11 @@ def knowing_twins(place: Place) -> Place:
             return positions
         probe = np.random.default_rng(0).standard_normal(len(fitted))
 
-        def prints(space: Space) -> Array:
+        def projections(space: Space) -> Array:
             width = 64 if gapped else len(fitted)
             return row_by_row(lambda rows: space.given(rows, fitted) @ probe, len(space), width)
 
-        known, asked = prints(fitted), prints(new)
+        known, asked = projections(fitted), projections(new)
         order, rounding = np.argsort(known), 1e-13 * np.abs(known).max()
         twins = order[np.searchsorted(known[order][:-1], asked - rounding)]
         if (equal := np.abs(known[twins] - asked) <= rounding).any():

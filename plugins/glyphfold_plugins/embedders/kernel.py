@@ -40,7 +40,7 @@ from glyphfold_plugins.embedders._similarity import (
 )
 from glyphfold_plugins.embedders._twins import knowing_twins
 
-_UNFELT = 1e-9  # beside a row's largest weight
+_NEGLIGIBLE = 1e-9  # beside a row's largest weight
 _UNDERFLOWING = 1e-150
 _SPARSE_SHARE = 0.2
 
@@ -134,15 +134,17 @@ def _graph(model: Model, space: Space) -> tuple[Matrix, Array, bool]:
 
 
 def _thinned(matrix: Array) -> Matrix:
-    """As a sparse matrix, if few of its entries can be felt."""
+    """As a sparse matrix, if most entries are negligible beside their row's largest."""
     from scipy.sparse import csr_array, vstack
 
-    def felt(rows: slice) -> Array:
-        return np.asarray(matrix[rows] * (matrix[rows] > _UNFELT * matrix[rows].max(axis=1, keepdims=True)))
+    def without_negligible(rows: slice) -> Array:
+        return np.asarray(
+            matrix[rows] * (matrix[rows] > _NEGLIGIBLE * matrix[rows].max(axis=1, keepdims=True))
+        )
 
-    if np.mean(felt(slice(64)) > 0) > _SPARSE_SHARE:
+    if np.mean(without_negligible(slice(64)) > 0) > _SPARSE_SHARE:
         return matrix
-    return vstack(in_threads(lambda rows: csr_array(felt(rows)), blocks(len(matrix), 128)))
+    return vstack(in_threads(lambda rows: csr_array(without_negligible(rows)), blocks(len(matrix), 128)))
 
 
 # No fit_rows: features are sampled as landmarks, and a sample would tear a sparse kernel's graph apart.

@@ -53,7 +53,7 @@ def lda(
         raise NotApplicableError("It needs two classes or more, and more labelled rows than classes.")
     if components is not None and components < 1:
         raise InputError(f"The option components must be at least 1, not {components}.")
-    # With about as many columns as rows, any classes can be set apart, and no new row follows suit.
+    # With about as many columns as rows, any classes can be set apart, but new rows will not be.
     ample = width <= min((rows - classes) // 2, _WIDEST)
     count = components or (width if ample else max(dims, min((rows - classes) // 3, _COMPONENTS)))
     asked = min(count, rows - classes)

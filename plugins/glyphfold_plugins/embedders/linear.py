@@ -134,8 +134,8 @@ def _widest(model: Model, data: Dataset, fit: int, own: Array, rest: Array, even
 def _flips(estimates: Array, changes: Array, first: int, flipped: Array) -> tuple[Array, float]:
     """Which signs to flip, and the margin then. Flipping sign j adds `changes[j]` to the estimates."""
 
-    def margins(trials: Array) -> Array:
-        return np.asarray(trials[:, :first].min(axis=1) - trials[:, first:].max(axis=1))
+    def margins(candidates: Array) -> Array:
+        return np.asarray(candidates[:, :first].min(axis=1) - candidates[:, first:].max(axis=1))
 
     def earliest_best(found: Array) -> int:
         return int((found >= found.max() - _TIE).argmax())

@@ -26,8 +26,8 @@ Objective = Callable[[Array], tuple[float, Array]]
 
 _AXES = 3  # the compiled solver's; an axis on which all centres are 0 stays 0
 _SAMPLE = 2000
-_TRIALS, _TRIAL_SAMPLE = 20, 500
-_STARTS = 200  # centres in all trials together, so many classes get fewer trials
+_MOST_STARTS, _ROUGH_SAMPLE = 20, 500
+_START_CENTRES = 200  # in all starts together, so many classes get fewer starts
 _CLASS_SAMPLE = 30
 _STEPS = 300
 _BLOCK_CELLS = 1 << 16
@@ -61,10 +61,10 @@ def parametric(
         return sample, objective(sample, shares, priors[present], row_penalty, centre_penalty)
 
     # The objective has many local minima, a percent or so apart: try several starts on a few rows.
-    (few, roughly), (rows, closely) = sampled(_TRIAL_SAMPLE), sampled(len(p) if exact else _SAMPLE)
+    (few, roughly), (rows, closely) = sampled(_ROUGH_SAMPLE), sampled(len(p) if exact else _SAMPLE)
     starts = _first_centres(few, min(dims, _AXES, len(present) - 1), seed)
-    trials = [_minimise(roughly, start, 1e-4)[0] for start in starts]
-    centres, converged = _minimise(closely, min(trials, key=lambda trial: closely(trial)[0]), 1e-7)
+    minima = [_minimise(roughly, start, 1e-4)[0] for start in starts]
+    centres, converged = _minimise(closely, min(minima, key=lambda centres: closely(centres)[0]), 1e-7)
     turn = np.linalg.svd(centres * np.sqrt(priors[present, None]), full_matrices=False).Vh
     centres = centres @ turn.T * signs(turn @ centres.T)
     model = {
@@ -148,7 +148,7 @@ def _first_centres(p: Array, axes: int, seed: int) -> Array:
     confusion = p.T @ p / len(p) + 1e-3 / classes**2
     roots = np.sqrt(confusion.sum(axis=1))
     centres = leading_of(confusion / roots / roots[:, None], axes + 1).vectors[1:].T / roots[:, None]
-    shakes = np.linspace(0.1, 1.5, np.clip(_STARTS // classes, 1, _TRIALS))[:, None, None]
+    shakes = np.linspace(0.1, 1.5, np.clip(_START_CENTRES // classes, 1, _MOST_STARTS))[:, None, None]
     noise = np.random.default_rng(seed).standard_normal((len(shakes), classes, axes))
     return np.asarray(2 * centres + shakes * noise)
 

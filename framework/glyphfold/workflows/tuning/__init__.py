@@ -6,6 +6,7 @@ from contextlib import suppress
 from numbers import Integral
 from typing import Any
 
+from glyphfold.analysis.cautions import cautions
 from glyphfold.errors import InputError, NotApplicableError
 from glyphfold.inputs import load, split_options
 from glyphfold.pipeline.cluster import on_cluster
@@ -67,6 +68,7 @@ def tune(
         except KeyboardInterrupt:
             if not (stopped := study.winner in study.layouts):
                 raise
+    study.cautions = cautions(workspace)
     if stopped:
         study.cautions.append(f"It was stopped after {len(search.tried)} trials, and holds the best so far.")
     settings = {"methods": methods, "criterion": goal.name, "trials": trials, "dims": dims, "seed": seed}

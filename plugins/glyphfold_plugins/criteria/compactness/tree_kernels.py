@@ -345,7 +345,3 @@ def join(
                     node = np.int64(nodes[node, PARENT])
             above, node = _climbed(tree, above, point, reach, norm)
     return count
-
-
-Room, Gauge = Scratch, DistanceRule
-Scratch.beside = Scratch.of  # type: ignore[attr-defined]
