@@ -185,3 +185,27 @@ def test_a_placeholder_may_be_any_number_in_either_precision(placeholder, dtype)
     values = np.array([[float(placeholder), 1.5], [2.5, 0.5], [3.5, 4.5]], dtype)
     for source in (values, pd.DataFrame(values, columns=["a", "b"])):
         assert list(load(source, missing=[placeholder, 1e99]).gaps) == [1, 0]
+
+
+@pytest.mark.parametrize("form", [int, "P{}".format])
+def test_an_identifier_that_fits_the_labels_is_the_group_and_never_a_feature(form):
+    patients = [form(row // 5) for row in range(60)]
+    by_lot, within = np.arange(60) // 5 % 2, np.arange(60) % 2
+    for label, grouped in (by_lot, True), (within, False), (None, False):
+        data = with_column(patients, "patient_id", label=label)
+        assert (feature_names(data), data.groups is not None) == (["size"], grouped)
+    assert with_column(patients, "age", label=by_lot).groups is None
+    assert list(with_column(patients, "age", group="age").groups.counts) == [5] * 12
+
+
+def test_what_is_shared_quotes_no_cell_and_names_no_folder(tmp_path, monkeypatch):
+    (tmp_path / "private").mkdir()
+    monkeypatch.chdir(tmp_path)
+    cells = [*map(str, np.arange(39) / 4), "ring 555-0142"]
+    labels = ["a", "b"] * 18 + ["Smith", "Smith", "smith", "a"]
+    pd.DataFrame({"x": cells, "y": labels}).to_csv("private/a.csv", index=False)
+    data = load("private/a.csv", label="y", probabilities=np.full((40, 3), 1 / 3))
+    assert all(word in data.summary() for word in ("555", "Smith"))
+    shared = data.summary(shareable=True) + data.call
+    assert "line 41" in shared
+    assert not any(word in shared for word in ("555", "mith", "private"))

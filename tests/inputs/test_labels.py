@@ -133,3 +133,64 @@ def test_predictions_share_the_labels_codes():
     assert (data.predictions.names, list(data.predictions.codes[:3])) == (("b", "c", "a"), [0, 2, -1])
     with pytest.raises(InputError, match="share no class"):
         load(X, label=["b", "c"] * 30, predictions=[0, 1] * 30)
+
+
+@pytest.mark.parametrize(
+    "classes", [["1.1", "1.10", "1.2"], ["01", "1", "2"], ["Ann", "Nan", "Zoe"], ["1.0", "1.1", "2.0"]]
+)
+def test_labels_that_only_look_like_numbers_or_gaps_stay_as_typed(written, classes):
+    labels = classes * 20
+    for source, label in (
+        (X, labels),
+        (written(pd.DataFrame(X, columns=[*"abc"]).assign(y=labels).to_csv()), "y"),
+    ):
+        assert spelt(load(source, label=label).labels) == labels
+
+
+def test_many_section_numbers_are_classes_and_not_a_scale():
+    labels = [f"{chapter}.{section}" for chapter in (1, 2) for section in range(1, 13)] * 5
+    assert spelt(load(np.tile(X, (2, 1)), label=labels).labels) == labels
+
+
+def test_a_label_that_is_no_valid_text_is_escaped():
+    for form in list, np.array, pd.Series, pd.Categorical:
+        assert load(X, label=form(["a\udcff", "b"] * 30)).labels.names == ("a\\udcff", "b")
+
+
+def test_a_categorical_keeps_its_order_and_drops_what_no_row_has(tmp_path):
+    sizes = pd.Categorical(["low", "high", "mid"] * 20, ["low", "mid", "high", *map(str, range(20_000))])
+    frame = pd.DataFrame({"x": X[:, 0], "size": sizes, "y": sizes, "shown": sizes})
+    frame.to_parquet(tmp_path / "a.parquet")
+    for source in frame, tmp_path / "a.parquet":
+        data = load(source, label="y", ignore="shown")
+        orders = data.labels.names, data.columns[1].gradations, data.attributes["shown"].names
+        assert orders == (("low", "mid", "high"),) * 3
+
+
+@pytest.mark.parametrize("form", [list, pd.Categorical])
+def test_2_sorts_before_10(form):
+    assert load(X, label=form(["c10", "c2", "c1"] * 20)).labels.names == ("c1", "c2", "c10")
+
+
+def test_classes_names_the_columns_of_probabilities():
+    labels, certain = ["b", "c", "a"] * 20, np.eye(3)[np.arange(60) % 3]
+    with pytest.raises(InputError, match=r"another order.*b,c,a.*--classes"):
+        load(X, label=labels, probabilities=certain)
+    assert (
+        spelt(load(X, label=labels, probabilities=certain, classes=np.array([*"bca"])).predictions) == labels
+    )
+    assert spelt(load(certain[:, 0], kind="probabilities", classes="b").predictions)[:2] == ["b", "not b"]
+    for classes, message in ("b,c", "2 different classes"), ("x,y,z", "shares no class"):
+        with pytest.raises(InputError, match=message):
+            load(X, label=labels, probabilities=certain, classes=classes)
+
+
+@pytest.mark.parametrize(("rows", "count"), [(30, 2), (60, 12), (300, 3), (2000, 30)])
+def test_a_poor_classifier_is_not_refused_and_a_fair_one_in_another_order_is(rows, count):
+    random = np.random.default_rng(0)
+    labels = np.arange(rows) % count
+    for _ in range(20):
+        load(random.dirichlet(np.ones(count), rows), labels, kind="probabilities")
+    votes = np.eye(count)[np.where(random.random(rows) < 0.95, (labels + 1) % count, labels)]
+    with pytest.raises(InputError, match="another order"):
+        load(votes, labels, kind="probabilities")

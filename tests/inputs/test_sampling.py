@@ -4,8 +4,10 @@ import subprocess
 import sys
 
 import anndata
+import cloudpickle
 import dask.array
 import dask.dataframe
+import distributed
 import h5py
 import numpy as np
 import pandas as pd
@@ -13,6 +15,7 @@ import pytest
 from scipy import sparse
 
 from glyphfold.dataset import dense
+from glyphfold.errors import InputError
 from glyphfold.inputs import blocks, load, sampling
 
 X = np.random.default_rng(0).normal(size=(3000, 4))
@@ -95,3 +98,57 @@ def test_a_file_larger_than_a_memory_cap_is_sampled_and_text_that_large_is_refus
     )
     assert run.stdout.split() == ["3000000", "100000", "49"]
     assert "Save it as Parquet" in run.stderr
+
+
+def test_a_file_that_is_rewritten_after_sampling_is_refused(tmp_path):
+    np.save(tmp_path / "a.npy", X)
+    data = load(tmp_path / "a.npy", sample=300)
+    np.save(tmp_path / "a.npy", X[::-1])
+    with pytest.raises(InputError, match="changed since it was loaded"):
+        data.parts[0]()
+
+
+def test_sampled_rows_get_their_groups_and_metadata_by_name(tmp_path):
+    tags = [f"r{row}" for row in range(3000)]
+    pd.DataFrame({"tag": tags, "a": X[:, 0], "patient_id": np.arange(3000) // 10}).to_parquet(tmp_path / "a")
+    about = pd.DataFrame({"tag": tags, "arm": np.arange(3000) // 10 % 2, "site": np.arange(3000) % 7})[::-1]
+    data = load(tmp_path / "a", metadata=about, label="arm", nominal="site", sample=300)
+    assert (list(data.labels.codes), len(data.groups.names)) == (list(about.arm[::-1]), 300)
+    assert (len(data.columns), len(data.attributes["site"].names)) == (1, 7)
+
+
+def marked():
+    """A Dask frame whose label can be told from its feature."""
+    return dask.dataframe.from_pandas(
+        pd.DataFrame({"a": X[:600, 0], "b": X[:600, 1], "y": X[:600, 0] > 0}), 3
+    )
+
+
+def check_marked(frame):
+    data = load(frame, label="y", sample=100)
+    every = np.concatenate([part() for part in pickle.loads(cloudpickle.dumps(data.parts))])
+    np.testing.assert_array_equal(data.labels.codes, every[:, 0] > 0)
+    np.testing.assert_array_equal(data.values, every[data.sample])
+
+
+def test_a_dask_frame_that_is_shuffled_anew_each_time_keeps_its_labels():
+    frame = marked()
+    check_marked(frame.map_partitions(lambda part: part.sample(frac=1)))
+    check_marked(frame[["a", "b"]].merge(frame[["b", "y"]].repartition(npartitions=2), on="b"))
+    check_marked(frame.set_index("b"))
+    with pytest.raises(InputError, match="other rows each time"):
+        check_marked(
+            frame.map_partitions(lambda part: part.assign(b=np.random.default_rng().random(len(part))))
+        )
+
+
+def test_a_dask_frame_s_first_partition_may_be_empty():
+    frame = marked()
+    check_marked(frame.map_partitions(lambda part: part[part.index >= 200]))
+
+
+def test_collections_that_live_on_a_dask_cluster():
+    with distributed.Client(processes=False, n_workers=1, threads_per_worker=1, dashboard_address=None):
+        check_marked(marked().persist())
+        check_marked(marked().shuffle("b", shuffle_method="p2p"))
+        np.testing.assert_array_equal(load(dask.array.from_array(X, 700).persist()).values, X)

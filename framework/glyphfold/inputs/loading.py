@@ -151,7 +151,10 @@ def _load_sample(sampler: sampling.Sampler, size: int) -> Dataset:
     every, annotations, genes = read_annotations(every, options)
     # What only the sample has, such as a nominal feature, is no business of the other rows.
     own: dict[str, Any] = {
-        name: tuple(filter(every.find, getattr(options, name))) for name in ("nominal", "ignore")
+        name: tuple(
+            item for item in getattr(options, name) if every.find(item) or not sampler.first.find(item)
+        )
+        for name in ("nominal", "ignore")
     }
     details = gather_details(every, replace(options, **own, keep=()))
     metadata, more_notes, naming = _metadata(details)

@@ -13,24 +13,30 @@ from glyphfold.inputs.formats.delimited import read_delimited
 from glyphfold.inputs.formats.file import START_BYTES, File
 from glyphfold.inputs.table import Table, distinct_names
 
-_TYPE = rb"(?:c|d|s|t|continuous|discrete|string|text|time|basket|[^\t,\n ]+(?: [^\t,\n ]+)+)?"
-_FLAGS = rb"(?:(?:class|meta|ignore|weight|[cmiw]|[^\s,=]+=[^\s,]*) ?)*+"
-ORANGE = rb"[^\n]+\n%b(?:[\t,]%b)++\r?\n%b(?:[\t,]%b)*+\r?\n" % (_TYPE, _TYPE, _FLAGS, _FLAGS)
+ORANGE = rb"[^\n]+\n([^\n]*[\t,])?(c|d|continuous|discrete)[\t,\r\n]"
 QIIME = rb"(?i)(#.*\n|\r?\n)*?(#(sample|otu) ?id|sample-id|feature-id|[^\t\n]+(?=\t.*\n#q2:))\t"
+
+_TYPE = re.compile(r"[cdst]?|continuous|discrete|string|text|time|\S+( \S+)+")
+"""A categorical column may list its values instead."""
+_ROLES = {"class", "meta", "ignore", "weight", *"cmiw"}
 
 
 def read_orange(file: File) -> Table | None:
     """Three lines above the data give each column's name, its type, and its role."""
     top = file.text[:START_BYTES].decode(errors="ignore").splitlines()[:3]
+    top += [""] * (3 - len(top))
     separator = "\t" if "\t" in top[0] else ","
     titles, types, roles = csv.reader(top, delimiter=separator)
-    if not {"c", "d", "continuous", "discrete"}.intersection(types) or len(types) != len(titles):
+    known = all(word in _ROLES or "=" in word for word in " ".join(roles).split())
+    if not (known and len(types) == len(titles) > 1 and all(map(_TYPE.fullmatch, types))):
+        return None
+    if roles and all(len(cell) == 1 for cell in (*types, *roles)):  # two rows of categories called c and d
         return None
     table = _read_below(file, re.sub(rb"\n.*\n.*\n", b"\n\n\n", file.text, count=1), 1, separator)
     names = distinct_names(titles)
     role = {name: set(words.split()) for name, words in zip(names, roles, strict=False)}
     classes = [name for name in role if role[name] & {"class", "c"}]
-    aside = {name for name in role if role[name] & {"class", "meta", "ignore", "weight", *"cmiw"}}
+    aside = {name for name in role if role[name] & _ROLES}
     aside |= {name for name, kind in zip(names, types, strict=True) if kind in ("s", "string", "text")}
     nominal = [
         name for name, kind in zip(names, types, strict=True) if kind in ("d", "discrete") or " " in kind

@@ -13,9 +13,10 @@ from glyphfold.inputs.formats.file import START_BYTES, File
 from glyphfold.inputs.table import Table, of_matrix
 from glyphfold.runtime.memory import require_memory
 
-PHYLIP = rb"\s*\d+[ \t]*\r?\n[^,;\n]+\n[^,;\n]+[ \t][-+.\deE]+[ \t]*\r?(\n|$)"
-TRIANGLE = rb"\s*[^\s,;]+([ \t,;]+[\d.]+)?[ \t,;]*\r?\n[^\s,;]+[ \t,;]+[\d.]"
+PHYLIP = rb"\s*\d+[ \t]*\r?\n[^,;\n]+\n([^,;\n]+[ \t]|[A-Za-z][^,;\n]{9})[-+.\deE]+[ \t]*\r?(\n|$)"
+TRIANGLE = rb"([^\n]*\n)?[^\s,;]+([ \t,;]+[\d.]+)?[ \t,;]*\r?\n[^\s,;]+[ \t,;]+[\d.]"
 
+_ENDS_IN_DISTANCE = re.compile(r"( \d*|^\S{10}\d)\.\d+$")
 _DISTANCES_IN_ROW: tuple[Callable[[int, int], range], ...] = (
     lambda row, size: range(size),
     lambda row, size: range(row + 1),
@@ -45,13 +46,19 @@ def read_phylip(file: File) -> Table | None:
 
 
 def read_triangle(file: File) -> Table | None:
-    """Lines that each hold one more distance than the last, with or without a name in front."""
-    top = [_spaced(line).split() for line in file.text[:START_BYTES].decode(errors="ignore").splitlines()[:6]]
-    if len(top) < 3 or set(np.diff([len(row) for row in top if row])) != {1}:
+    """Lines that each hold one more distance than the last, with or without names in front and above."""
+    top = [
+        _spaced(line.decode(errors="ignore")).split() for line in file.text[:START_BYTES].split(b"\n", 7)[:7]
+    ]
+    steps = np.diff([len(row) for row in top if row])
+    if len(steps) < 2 or set(steps[1:]) != {1} or steps[0] > 1:
         return None
-    lines = [_spaced(line) for line in file.lines() if _spaced(line).strip()]
+    headed = bool(steps[0] < 1)
+    lines = [_spaced(line) for line in file.lines() if _spaced(line).strip()][headed:]
     if re.fullmatch(r"[-+.\deE]+", lines[0].split()[0]) is None:
         return _matrix(file, lines, named=True)
+    if headed:
+        return None
     table = _matrix(file, lines, named=False)  # with a diagonal; or else the first row, being empty, is lost
     return _matrix(file, ["", *lines], named=False) if table is None else table
 
@@ -92,7 +99,7 @@ def _row(line: str, row: int, columns: range, named: bool) -> tuple[str, np.ndar
     """A line's name and distances, if it has one for each of `columns`. A name may hold spaces."""
     cells = line.split()
     name, numbers = cells[: len(cells) - len(columns)], cells[len(cells) - len(columns) :]
-    if len(cells) < len(columns) or bool(name) != named or (len(name) > 1 and re.match(r"\d*\.\d", name[-1])):
+    if len(cells) < len(columns) or bool(name) != named or _ENDS_IN_DISTANCE.search(" ".join(name)):
         return None
     try:
         values = np.array(numbers, float)

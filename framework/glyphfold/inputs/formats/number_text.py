@@ -19,7 +19,9 @@ from glyphfold.runtime.memory import require_memory
 
 _NUMBER = rb"[-+]?+[\d.]++(?:[eE][-+]?\d++)?+"
 # Rows with no entries may come first. A time such as 12:30:00 is no entry.
-LIBSVM = rb"(#.*\n|%b *\r?\n){0,99}%b( qid:\d+)?([ \t]++\d++:%b)++[ \t]*+(#.*)?\r?(\n|$)" % ((_NUMBER,) * 3)
+LIBSVM = rb"(#.*\n|%b( qid:\d+)? *\r?\n){0,99}%b( qid:\d+)?([ \t]++\d++:%b)++[ \t]*+(#.*)?\r?(\n|$)" % (
+    (_NUMBER,) * 3
+)
 WORD_VECTORS = rb"(\d+ \d+ ?\r?\n)?[^ \t\n]+( %b){2}" % _NUMBER
 JSON_VECTORS = rb"\[ *%b *,[^\[\]\n]*\] *\r?\n\[" % _NUMBER
 _FEWEST_DIMENSIONS = 5

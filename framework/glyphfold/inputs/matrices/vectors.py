@@ -24,7 +24,7 @@ from glyphfold.runtime.threads import in_threads
 
 # Round brackets alone need a space after the comma, since "(1,234)" is an accountant's negative number.
 _START = re.compile(
-    r"\s*(((array|tensor)\()?[\[{][\[\s]*(np\.\w+\(|[-+.\d]|nan|null|None)|\(\S+, \S+, )", re.IGNORECASE
+    r"\s*(((array|tensor)\()?[\[{][\[\s]*(np\.\w+\(|[-+.\d\]]|nan|null|None)|\(\S+, \S+, )", re.IGNORECASE
 )
 _WRAPPERS = r"(?:np\.\w+|array|tensor)\(|, *(?:dtype|shape|device|grad_fn)=[\s\S]*|[\[\](){}]"
 _HEAD = 200
@@ -138,8 +138,10 @@ def vector_matrix(table: Table, name: str, width: int, dtype: Any = None) -> tup
 def _survey(cells: Cells) -> tuple[int, bool, bool] | None:
     """The first vectors' usual length, whether nearly all have it, and whether any holds a fraction."""
     if is_text(cells):
-        first = cells[0].as_py() if len(cells) else "no rows"
-        if first is not None and not _START.match(first) and (len(first) > 9 or not is_gap(first)):
+        ends = [cells[0].as_py() or "", cells[-1].as_py() or ""] if len(cells) else []
+        if not any(
+            _START.match(end) or (len(end) < 5 and not end[-1:].isdigit() and is_gap(end)) for end in ends
+        ):
             return None
     elif not is_list(cells.type) or not _is_number(_item_type(cells.type)):
         return None
