@@ -115,11 +115,11 @@ class Study(Results):
 
         return view(self, neighbors=Lookup(self.data), study_path=self.path, **choices)
 
-    def report(self, path: PathLike, *, glyph: str = "shape", overwrite: bool = False) -> None:
-        """Write one HTML file that needs no network. Only `glyph` can show rows' pictures or names."""
+    def report(self, path: PathLike, **options: Any) -> None:
+        """Write one HTML file that needs no network. Only `glyph` and `rows` make it show single rows."""
         from glyphfold.report import report
 
-        if reason := report(self, path, glyph=glyph, overwrite=overwrite):
+        if reason := report(self, path, **options):
             warnings.warn(f"The report has no pictures. {reason}", stacklevel=2)
 
     def export(self, path: PathLike, **options: Any) -> Path:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import cached_property
 from numbers import Integral
@@ -90,10 +90,14 @@ class Analysis:
         if kind not in DOUBTS:
             raise unknown_name("kind of doubt", str(kind), DOUBTS)
         columns = {"label": self._labels, "twin": self._twins, "outlier": self._outliers}[kind]()
-        texts = text_columns(replace(self._data, row_names=None), self._rows)
-        if texts:
-            columns["text"] = next(iter(texts.values()))[columns["row"]].tolist()
+        if self._texts is not None:
+            columns["text"] = self._texts[columns["row"]].tolist()
         return pd.DataFrame(columns)
+
+    def captions(self, rows: Iterable[int]) -> list[str]:
+        """Each row's number, with its name and its text where it has them."""
+        shown = [column for column in (self._data.row_names, self._texts) if column is not None]
+        return [": ".join(filter(None, [f"row {row}", *(c[row] for c in shown)])) for row in rows]
 
     @cached_property
     def neighbors(self) -> Array:
@@ -116,6 +120,12 @@ class Analysis:
         """The row of the input at each place in the canonical order."""
         rows = self._workspace.order.rows
         return rows if self._data.sample is None else np.asarray(self._data.sample[rows])
+
+    @cached_property
+    def _texts(self) -> Array | None:
+        """The longest texts, unless they are the rows' names."""
+        longest = next(iter(text_columns(self._data, self._rows).values()), None)
+        return None if longest is self._data.row_names else longest
 
     def _names(self, rows: Array) -> list[str]:
         names = self._data.row_names

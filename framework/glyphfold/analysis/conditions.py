@@ -15,9 +15,7 @@ from typing import Any
 import numpy as np
 
 from glyphfold.dataset import Array, Categories
-
-FEWEST_SHARING = 5
-"""A category or word that fewer rows share is never reported, since it could point to those rows."""
+from glyphfold.results.sharing import FEWEST_SHARING
 
 LEAST_EFFECT = 0.1
 

@@ -10,11 +10,12 @@ from math import log
 
 import numpy as np
 
-from glyphfold.analysis.conditions import FEWEST_SHARING, Finding, Selection
+from glyphfold.analysis.conditions import Finding, Selection
 from glyphfold.analysis.describing import Describer, rows_to_examine
 from glyphfold.analysis.sampling import stratified
 from glyphfold.analysis.words import WordColumn
 from glyphfold.dataset import Array, Dataset
+from glyphfold.results.sharing import FEWEST_SHARING
 
 _PARTS = 3
 _LONGEST = 48  # characters, past which a name takes no further part

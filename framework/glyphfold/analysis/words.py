@@ -8,8 +8,9 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from glyphfold.analysis.conditions import FEWEST_SHARING, Finding, Selection
+from glyphfold.analysis.conditions import Finding, Selection
 from glyphfold.dataset import Array, Categories, Dataset, Matrix
+from glyphfold.results.sharing import FEWEST_SHARING
 
 # Two characters or more with a letter among them, so "3D", "C++" and "e-mail" but not "2024" or "1.5".
 _WORD = r"\b(?=[\w-]*[^\W\d_])\w(?:\+\+|[\w-]*\w)(?:['’]\w+)?"

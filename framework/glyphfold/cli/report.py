@@ -17,16 +17,23 @@ def report(
     glyph: Annotated[
         str, typer.Option(help="shape; or picture or text, which show the rows themselves.")
     ] = "shape",
+    rows: Annotated[
+        bool, typer.Option("--rows", help="List typical rows and doubtful labels, and name rare categories.")
+    ] = False,
+    regions: Annotated[
+        bool | None,
+        typer.Option("--regions/--no-regions", help="By default up to 100,000 rows.", show_default=False),
+    ] = None,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace a file that is not an earlier report.")
     ] = False,
 ) -> None:
     """Write a study as one HTML page to send on. It needs no network."""
-    from glyphfold import store
+    import glyphfold
     from glyphfold.report import report as write
 
-    results = store.read(study)
+    results = glyphfold.open(study)
     output = output or study.with_suffix(".html")
-    if reason := write(results, output, glyph=glyph, overwrite=overwrite):
+    if reason := write(results, output, glyph=glyph, rows=rows, regions=regions, overwrite=overwrite):
         say(f"The report has no pictures. {reason}")
     say(f"Wrote {output}")

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import base64
 import io
-import re
-from dataclasses import replace
+from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import version
 from typing import Any
@@ -13,70 +12,125 @@ from typing import Any
 import jinja2
 
 from glyphfold import render
-from glyphfold.errors import DisplayError
-from glyphfold.report import charts
+from glyphfold.analysis import Analysis
+from glyphfold.errors import DisplayError, InputError
+from glyphfold.report import charts, trade_offs
+from glyphfold.report.classifier import confusion
+from glyphfold.report.trials import search_charts
 from glyphfold.results import Results, ranking, ranking_text
-from glyphfold.runtime.files import PathLike, check_replaceable, head, replacing
+from glyphfold.results.regions import MOST_ROWS_UNASKED, Regions
+from glyphfold.results.sharing import shareable, without_folders
+from glyphfold.runtime.files import PathLike, check_output, writing
 from glyphfold.runtime.progress import stage
 
-_PICTURE_SIZE = (1080, 810)
-_LOOK: dict[str, Any] = {"scale": 1.7, "title": "", "captions": False}  # the page shows it at half size
-_MARK = b'<meta name="generator" content="Glyphfold'
-# The folders of an absolute path, which name people and projects. A suffix and a space end the path.
-_FOLDERS = re.compile(
-    r"""(?<![^\s'"(=])(?:~|[A-Za-z]:)?[/\\]+(?:(?!\s)(?:(?!\.\w+\s)[^\n/\\'",;:])+[/\\]+)+"""
-)
+_LARGE, _SMALL = (1800, 1000), (1080, 810)
+_BARE: dict[str, Any] = {"scale": 1.7, "title": "", "captions": False}  # the page shows it at about half size
+_MOST_DOUBTS = 20
 
 
-def report(results: Results, path: PathLike, *, glyph: str = "shape", overwrite: bool = False) -> str:
+@dataclass
+class _Pictures:
+    """PNG files, in base64."""
+
+    best: str = ""
+    regions: str = ""
+    layouts: dict[str, str] = field(default_factory=dict)
+    missing: str = ""
+    """Why there are none."""
+
+
+def report(
+    results: Results,
+    path: PathLike,
+    *,
+    glyph: str = "shape",
+    rows: bool = False,
+    regions: bool | None = None,
+    overwrite: bool = False,
+) -> str:
     """Write one HTML file that needs no network. Returns why it has no pictures, or an empty string.
 
-    Rows' own pictures or names are drawn only if `glyph` is "picture" or "text". Only an earlier
-    report is replaced, unless `overwrite`; a study never is.
+    It shows single rows only on request: `glyph` "picture" or "text" draws their own pictures or names,
+    and `rows` lists typical rows and doubtful labels, and names rare categories. `regions` are worked out
+    unasked up to 100,000 rows. Only an earlier report is replaced, unless `overwrite`; a study never is.
     """
-    check_replaceable(path, lambda old: _MARK in head(old, 512), overwrite=overwrite)
-    order = ranking.best_first(results)
+    rule: dict[str, Any] = {
+        "overwrite": overwrite,
+        "source": results.data.source,
+        "suffixes": (".html", ".htm"),
+    }
+    check_output(path, **rule)
+    results = shareable(results, categories=not rows)
+    analysis, order = getattr(results, "analysis", None) or Analysis(results), ranking.best_first(results)
+    wanted = len(results.data) <= MOST_ROWS_UNASKED if regions is None else regions
+    found, no_regions = _regions(analysis, order[0]) if order and wanted else (None, "")
     try:
-        pictures, no_pictures = _pictures(results, order, glyph), ""
+        pictures = _pictures(results, order, glyph, found)
     except DisplayError as error:
-        pictures, no_pictures = {}, str(error)
-    data = replace(results.data, source=_without_folders(results.data.source), notes=())
+        pictures = _Pictures(missing=without_folders(str(error)))
     page = _templates().get_template("report.html")
     text = page.render(
         results=results,
-        data=data,
+        data=results.data,
         layouts=[results.layouts[name] for name in order],
         pictures=pictures,
-        no_pictures=no_pictures,
-        size=_PICTURE_SIZE,
+        regions=found,
+        no_regions=no_regions,
+        rows=rows,
+        caption_of=analysis.captions,
+        doubts=_doubts(analysis) if rows else [],
+        confusion=confusion(results.data),
+        trade_offs=trade_offs.trade_off_charts(results),
+        search=search_charts(results.trials),
         curves=charts.curve_charts(results, order),
         shepards=charts.shepard_charts(results, order),
         classes=charts.class_tables(results, order),
         version=version("glyphfold"),
     )
-    with replacing(path) as temporary:
+    with writing(path, **rule) as temporary:
         temporary.write_text(text, encoding="utf-8", errors="replace")
-    return no_pictures
+    return pictures.missing
 
 
 def ranking_html(results: Results) -> str:
-    """The verdict and the ranking as a fragment that carries its own styles."""
+    """The verdict, the cautions and the ranking as a fragment that carries its own styles."""
     return _templates().get_template("notebook.html").render(results=results)
 
 
-def _pictures(results: Results, names: list[str], glyph: str) -> dict[str, str]:
-    pictures = {}
-    with stage("Drawing the layouts", len(names)) as advance:
-        for name in names:
-            picture = render.image(results, layout=name, size=_PICTURE_SIZE, glyph=glyph, **_LOOK)
-            picture.save(png := io.BytesIO(), "PNG")
-            pictures[name] = base64.b64encode(png.getvalue()).decode()
+def _regions(analysis: Analysis, layout: str) -> tuple[Regions | None, str]:
+    """The coarsest regions, or why there are none: the study's metric may be that of an absent plugin."""
+    try:
+        return analysis.regions(layout), ""
+    except InputError as error:
+        return None, without_folders(str(error))
+
+
+def _doubts(analysis: Analysis) -> list[dict[Any, Any]]:
+    try:
+        return analysis.doubts("label").query("doubt > 0.5").head(_MOST_DOUBTS).to_dict("records")
+    except InputError:
+        return []
+
+
+def _pictures(results: Results, order: list[str], glyph: str, regions: Regions | None) -> _Pictures:
+    def drawn(layout: str, size: tuple[int, int], **choices: Any) -> str:
+        picture = render.image(results, layout=layout, size=size, glyph=glyph, **_BARE, **choices)
+        picture.save(png := io.BytesIO(), "PNG")
+        return base64.b64encode(png.getvalue()).decode()
+
+    pictures, classed = _Pictures(), results.data.labels or results.data.predictions
+    plain = {} if classed or results.data.color_scale else {"color": "none"}
+    with stage("Drawing the layouts", len(order)) as advance:
+        if order and regions is None:
+            pictures.best = drawn(order[0], _LARGE, names="classes" if classed else "none", **plain)
+        elif order:
+            pictures.best = drawn(order[0], _LARGE, **({} if classed else {"names": "regions"}))
+            if classed:
+                pictures.regions = drawn(order[0], _LARGE, color="region", names="regions")
+        for name in order:
+            pictures.layouts[name] = drawn(name, _SMALL, names="none", **plain)
             advance()
     return pictures
-
-
-def _without_folders(text: object) -> str:
-    return _FOLDERS.sub("", str(text))
 
 
 @cache
@@ -89,5 +143,6 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     templates.globals.update(charts=charts, wording=ranking_text, verdict=ranking.verdict)
-    templates.filters.update(without_folders=_without_folders, grouped="{:,}".format)
+    templates.globals.update(area=trade_offs.AREA, large=_LARGE, small=_SMALL)
+    templates.filters.update(without_folders=without_folders, grouped="{:,}".format, percent="{:.0%}".format)
     return templates

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from math import ceil, floor, isfinite, log10
+from math import ceil, isfinite, log10
 
 import numpy as np
 
 from glyphfold.dataset import Array
+from glyphfold.report.axis import Axis
 from glyphfold.results import Layout, Results, Score
 from glyphfold.results.ranking_text import Table, ranking_tables
 from glyphfold.scene.palette import class_colors
@@ -19,32 +20,6 @@ _SHEPARD_SHADES = 7
 _MOST_WEIGHTS = 12
 _MOST_CLASSES = 100
 _DASHES = ("none", "7 3", "2 3")
-
-
-@dataclass(frozen=True)
-class Axis:
-    """Values from `low` to `high`, as percentages of a chart's side."""
-
-    low: float
-    high: float
-    ticks: tuple[tuple[float, str], ...]
-    """Each tick's percentage and text."""
-
-    @classmethod
-    def around(cls, values: Sequence[float], steps: int = 4) -> Axis:
-        """The shortest axis that holds the finite values and ends on round numbers."""
-        finite = [value for value in values if isfinite(value)] or [0.0]
-        low, high = min(finite), max(finite)
-        rough = (high - low if high - low > 1e-9 * abs(high) else abs(high) or 1) / steps
-        power = 10.0 ** floor(log10(rough))
-        step = next(power * factor for factor in (1, 2, 2.5, 5, 10) if power * factor >= rough * 0.999)
-        first = floor(low / step + 1e-6)
-        count = max(1, ceil(high / step - 1e-6) - first)
-        ticks = tuple((round(100 * i / count, 2), f"{(first + i) * step:zg}") for i in range(count + 1))
-        return cls(first * step, (first + count) * step, ticks)
-
-    def at(self, value: float) -> float:
-        return round(min(100.0, max(0.0, 100 * float(value - self.low) / (self.high - self.low))), 2)
 
 
 SHARE = Axis(0, 1, ())
@@ -113,17 +88,14 @@ def curve_charts(results: Results, order: list[str]) -> list[Curves]:
         curves = [_finite(score.details["curve"]) for score in scores]
         every = np.vstack(curves)
         span = log10(max(2, every[:, 0].max(initial=0)))
-        ks = [
-            10**power * factor for power in range(ceil(span) + 1) for factor in ((1, 3) if span < 4 else (1,))
-        ]
-        x = Axis(0, span, tuple((round(100 * log10(k) / span, 2), f"{k:,}") for k in ks if log10(k) <= span))
+        x = Axis.logarithmic(1, 10**span)
         y = Axis.around([0 if every[:, 1].min(initial=0) > -0.05 else every[:, 1].min(), 1], 5)
         lines = []
         for index, (score, curve) in enumerate(zip(scores, curves, strict=True)):
             kept = curve[
                 np.unique(np.round(400 * np.log10(curve[:, 0].clip(1)) / span), return_index=True)[1]
             ]
-            points = " ".join(f"{x.at(log10(max(1, k)))},{100 - y.at(value):.2f}" for k, value in kept)
+            points = " ".join(f"{x.at(max(1, k))},{100 - y.at(value):.2f}" for k, value in kept)
             lines.append(Line(score, points, colors[score.layout], _DASHES[index // 5 % len(_DASHES)]))
         found.append(Curves(criterion, x, y, sorted(lines, key=lambda line: -line.score.value)))
     return found
@@ -150,7 +122,7 @@ def shepard_charts(results: Results, order: list[str]) -> list[Shepard]:
 
 
 def class_tables(results: Results, order: list[str]) -> list[ClassTable]:
-    """The criteria that give each class a figure, compactness first. Of many classes, the largest."""
+    """The criteria that give each class a figure, a featured one first. Of many classes, the largest."""
     labels = results.data.labels
     sizes = dict(zip(labels.names, labels.counts.tolist(), strict=True)) if labels else {}
     places = {name: place for place, name in enumerate(order)}
@@ -159,9 +131,7 @@ def class_tables(results: Results, order: list[str]) -> list[ClassTable]:
         if score.per_class:
             groups[score.criterion].append(score)
     found = []
-    for scores in sorted(
-        groups.values(), key=lambda scores: not scores[0].criterion.startswith("compactness")
-    ):
+    for scores in sorted(groups.values(), key=lambda scores: not scores[0].featured):
         names = list(dict.fromkeys(name for score in scores for name in score.per_class))
         shown = set(sorted(names, key=lambda name: -sizes.get(name, 0))[:_MOST_CLASSES])
         classes = [(name, sizes.get(name, 0)) for name in names if name in shown]
