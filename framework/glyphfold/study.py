@@ -109,6 +109,12 @@ class Study(Results):
 
         render(self, Path(path), **choices)
 
+    def plot(self, ax: Any = None, **choices: Any) -> Any:
+        """Draw one layout onto Matplotlib axes, and return them."""
+        from glyphfold.render import plot
+
+        return plot(self, ax, **choices)
+
     def view(self, **choices: Any) -> Any:
         """Open the interactive viewer: a window, or a widget in a notebook."""
         from glyphfold.viewer import view
@@ -119,8 +125,8 @@ class Study(Results):
         """Write one HTML file that needs no network. Only `glyph` and `rows` make it show single rows."""
         from glyphfold.report import report
 
-        if reason := report(self, path, **options):
-            warnings.warn(f"The report has no pictures. {reason}", stacklevel=2)
+        if remark := report(self, path, **options):
+            warnings.warn(remark, stacklevel=2)
 
     def export(self, path: PathLike, **options: Any) -> Path:
         """Write the layouts in another format, named by `to` or the suffix, and return the file to open."""

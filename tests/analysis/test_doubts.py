@@ -57,7 +57,7 @@ def test_eleven_copies_give_ten_lines_that_lead_to_the_first():
     values[200] = values[101] + 1e-3
     values[250] = values[8]
     found = Study(gf.load(values, label=blob)).doubts("twin")
-    assert list(found) == ["row", "twin", "distance", "conflict"]
+    assert list(found) == ["row", "twin", "distance", "conflict", "name"]
     pairs = [(250, 8), *((row, 30) for row in range(33, 63, 3)), (200, 101)]
     assert list(zip(found["row"], found["twin"], strict=True)) == pairs
     assert found["distance"].tolist() == pytest.approx([0] * 11 + [1e-3 * 20**0.5], rel=1e-3)

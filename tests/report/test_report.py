@@ -1,17 +1,23 @@
 import os
+import re
 import shutil
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
 
+import glyphfold as gf
 from glyphfold import store
 from glyphfold.dataset import Categories, Column, Dataset
 from glyphfold.errors import InputError
 from glyphfold.report import ranking_html, report
-from glyphfold.report.charts import Axis
+from glyphfold.report.axis import Axis
 from glyphfold.results import Explanation, Layout, Results, Score, ranking, ranking_text
+from glyphfold.results.records import Trial
+from tests.analysis.studies import blobs, laid_out
 
 MARKUP = "\"'></title></pre></svg><mark>{{ 7 * 7 }}&amp;"
 
@@ -27,9 +33,10 @@ def study(name=lambda plain: plain):
         labels=Categories(name("species"), np.arange(60) % 2, classes),
         row_names=np.array([f"patient-{i}" for i in range(60)], dtype=object),
         source=name("trees.csv"),
-        notes=(name("a note"),),
+        shareable_notes=(name("a note"),),
     )
     results = Results(data, commands=[name("glyphfold compare")], failures={name("umap"): name("it broke")})
+    results.cautions.append(name("Beware"))
     results.left_out[name("lda")] = name("unsuited")
     for layout, merit in ((name("poor"), 0.25), (name("good"), 0.75)):
         meaning = Explanation(name("axes"), {name("height"): 0.8, name("girth"): 0.4}, (name("x + y"),))
@@ -85,7 +92,7 @@ def test_the_page_holds_the_whole_comparison(shown):
     first = page.locator("#ranking tbody tr").first
     assert first.inner_text().split() == ["1", "good", "0.750", "±0.125"]
     assert "fitted 0.900" in page.inner_text("#ranking") and "≈0.750" in page.inner_text("#ranking")
-    assert page.eval_on_selector_all("img", "all => all.map(image => image.naturalWidth > 0)") == [True] * 2
+    assert page.eval_on_selector_all("img", "all => all.map(image => image.naturalWidth > 0)") == [True] * 4
     assert page.locator("#curves .chart polyline").count() == page.locator("#shepard .chart").count() == 2
     assert page.locator("#classes tr").nth(1).inner_text().split() == ["oak", "30", "0.750", "0.250"]
     assert "umap failed: it broke" in page.inner_text("#remarks")
@@ -103,7 +110,9 @@ def test_charts_draw_figures_where_their_axes_say(shown):
         return found[axis] + found["width" if axis == "x" else "height"] / 2
 
     assert middle("#ranking circle", "x") == pytest.approx(
-        middle("#ranking text:text-is('0.75')", "x"), abs=2
+        middle("#ranking text:text-is('0.8')", "x") * 0.75
+        + middle("#ranking text:text-is('0.6')", "x") * 0.25,
+        abs=2,
     )
     ticks = [middle(f"#curves text:text-is('{tick}')", "y") for tick in ("0.2", "0.4")]
     assert middle("#curves .chart polyline", "y") == pytest.approx(np.interp(0.25, [0.2, 0.4], ticks), abs=2)
@@ -114,7 +123,18 @@ def test_users_text_stays_text_in_the_report_and_the_notebook(shown):
     results = study(lambda plain: plain + MARKUP)
     page = shown(results)
     assert page.locator("mark").count() == 0
-    for plain in ("oak", "height", "species", "good", "trees.csv", "a note", "five", "x + y", "it broke"):
+    for plain in (
+        "oak",
+        "height",
+        "species",
+        "good",
+        "trees.csv",
+        "a note",
+        "five",
+        "x + y",
+        "it broke",
+        "Beware",
+    ):
         assert plain + MARKUP in page.text_content("body")
 
     page.set_content(ranking_html(results))
@@ -129,17 +149,115 @@ def test_long_names_fit_a_phone(shown):
     assert page.evaluate("document.documentElement.scrollWidth") == 390
 
 
-def test_no_row_and_no_folder_is_sent_on(tmp_path):
+def test_it_opens_with_the_best_layout_and_then_the_verdict_and_cautions(shown):
     results = study()
-    results.data = replace(
-        results.data, source="/home/secret/trees.csv", notes=(r"From C:\secret\y.csv in km/h",)
+    page = shown(results)
+    picture, verdict, cautions = (
+        page.locator(s).bounding_box() for s in ("#best img", ".verdict", ".cautions")
     )
-    results.failures["umap"] = "Cannot open '/home/top secret/cache.bin'"
-    results.layouts["good"] = replace(results.layouts["good"], options={"start": "~/secret/start.npy"})
-    report(results, tmp_path / "a.html")
+    assert picture["y"] < 120 and picture["width"] > 1000 and picture["y"] < verdict["y"] < cautions["y"]
+    assert page.inner_text("#best b") == results.best == "good" and page.inner_text(".cautions") == "Beware"
+    results.winner = "poor"
+    assert shown(results).inner_text("#best b") == "poor"
+
+
+def test_regions_and_a_classifiers_errors_are_tabled(shown):
+    values, blob = blobs()
+    predicted = np.where(np.arange(300) < 30, 0, blob)
+    results = laid_out(gf.load(values, label=np.array(["ash", "elm", "oak"])[blob]))
+    results.data = replace(
+        results.data, predictions=replace(results.data.labels, name="guess", codes=predicted)
+    )
+    page = shown(results)
+    regions = sorted(
+        line.split()[1:2] + line.split()[3:] for line in page.locator(".regions tbody tr").all_inner_texts()
+    )
+    assert regions == [[name, "100", "100%", name, "100%"] for name in ("ash", "elm", "oak")]
+    assert "right for 93.3% of the rows (280 of 300)" in page.inner_text("#classifier")
+    assert [line.split() for line in page.locator(".confusion tbody tr").all_inner_texts()] == [
+        ["ash", "100", "·", "·", "100%"],
+        ["elm", "10", "90", "·", "90%"],
+        ["oak", "10", "·", "90", "90%"],
+    ]
+
+
+def test_the_best_trade_offs_are_marked_and_no_label_covers_another(shown):
+    figures = {"local": (0.9, 0.2), "both": (0.7, 0.7), "global": (0.2, 0.9), "worse": (0.6, 0.6)}
+    figures |= {f"crowded-{n}": (0.3, 0.3 + n / 1000) for n in range(3)}
+    results = Results(study().data)
+    for name, (near, far) in figures.items():
+        results.layouts[name] = Layout(name, results.data.values)
+        results.scores += [
+            Score(name, "recall", near, chance=0, aspect="neighbourhoods"),
+            Score(name, "stress", 1 - far, chance=1, aspect="distances", higher_is_better=False),
+        ]
+    page = shown(results)
+    assert set(page.locator("#trade-offs .on-front text").all_text_contents()) == {"local", "both", "global"}
+    assert page.text_content("#trade-offs .best text") == "both"
+    boxes = [label.bounding_box() for label in page.locator("#trade-offs .mark text").all()]
+    for one, two in combinations(boxes, 2):
+        apart = [
+            max(one[a], two[a]) - min(one[a] + one[s], two[a] + two[s])
+            for a, s in ("x width".split(), "y height".split())
+        ]
+        assert max(apart) > -4  # a text's box is taller than its letters
+
+
+def test_each_searched_option_is_plotted_against_the_score(shown):
+    def trial(perplexity, start, value, rows=50, error=""):
+        options = {"perplexity": perplexity, "start": start, "steps": 9}
+        return Trial("tsne", options, "recall", value, rows, error=error, log_options=("perplexity",))
+
+    tried = [trial(1, None, 0.1), trial(10, "pca", 0.5), trial(100, "pca", 0.3)]
+    tried += [trial(10, "pca", 0.9, rows=60), trial(3, "pca", np.nan, error="It broke.")]
+    page = shown(replace(study(), trials=tried))
+    assert page.locator(".option figcaption").all_inner_texts() == ["tsne perplexity", "tsne start"]
+    low, high, best = (dot.bounding_box() for dot in page.locator(".option").first.locator("circle").all())
+    assert best["x"] == pytest.approx((low["x"] + high["x"]) / 2, abs=1)
+    assert high["y"] == pytest.approx((low["y"] + best["y"]) / 2, abs=1)
+    assert "perplexity=10, start=pca" in page.inner_text("#search table") and "It broke." in page.inner_text(
+        "#search"
+    )
+
+
+@pytest.fixture(scope="module")
+def private(tmp_path_factory, cli):
+    """A study of a table with a stray cell, a category and a class of one row each, and a wrong label."""
+    folder = tmp_path_factory.mktemp("secret")
+    values, blob = blobs(150, 3)
+    table = pd.DataFrame(values.round(2), columns=["a", "b", "c"]).astype(object)
+    table["job"] = np.where(np.arange(150) % 2, "nurse", "clerk").astype(object)
+    table["ward"] = np.array(["north", "south", "east"], object)[blob]
+    table["patient"] = [f"person-{row}" for row in range(150)]
+    table.loc[3, "c"], table.loc[4, "job"], table.loc[5, "ward"] = "ring 555-0142", "astronaut", "quarantine"
+    table.loc[6, "ward"], table.loc[7, "a"] = "south", 987654321
+    (folder / "hidden").mkdir()
+    table.to_csv(folder / "hidden" / "wards.csv", index=False)
+    methods = ["-m", "pca", "-m", "lda", "-m", "linear", "-c", "compactness"]
+    done = cli("compare", "hidden/wards.csv", "--label", "ward", *methods, "-o", folder / "s.h5", cwd=folder)
+    assert done.returncode == 0, done.stderr
+    return gf.open(folder / "s.h5")
+
+
+def test_no_folder_cell_rare_category_or_row_is_sent_on(private, tmp_path):
+    private.report(tmp_path / "a.html")
+    text = re.sub(r"base64,[^\"]*", "", (tmp_path / "a.html").read_text())
+    for word in ("secret", "hidden/", "555-0142", "astronaut", "quarantine", "person-", "987654321", "row 6"):
+        assert word not in text
+    assert all(word in text for word in ("compare wards.csv", "job=nurse", "north", "rare category"))
+    assert "quarantine" in private.data.labels.names  # the study itself is as it was
+
+
+def test_rows_are_listed_on_request(private, tmp_path):
+    private.report(tmp_path / "a.html", rows=True)
     text = (tmp_path / "a.html").read_text()
-    assert "secret" not in text and "patient-" not in text
-    assert all(kept in text for kept in ("trees.csv", "From y.csv in km/h", "cache.bin", "start=start.npy"))
+    assert "row 6: person-6" in text and "astronaut" in text and "secret" not in text
+
+
+def test_a_name_that_promises_another_format_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"\.html"):
+        report(study(), tmp_path / "a.pdf")
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("missing", [{"scores": []}, {"layouts": {}}, {"scores": [], "layouts": {}}])
@@ -163,14 +281,14 @@ def test_only_an_earlier_report_is_replaced(tmp_path):
         report(results, path, overwrite=True)
 
 
-def test_without_opengl_the_report_says_why_it_has_no_pictures(tmp_path, cli):
+def test_without_opengl_the_report_still_has_pictures(tmp_path, cli):
     store.save(study(), tmp_path / "a.h5")
     hidden = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     bare = {name: value for name, value in os.environ.items() if name not in hidden}
     done = cli("report", tmp_path / "a.h5", env=bare | {"__EGL_VENDOR_LIBRARY_DIRS": str(tmp_path)})
     text = (tmp_path / "a.html").read_text()
     assert done.returncode == 0 and "needs OpenGL" in done.stderr
-    assert "needs OpenGL" in text and "<img" not in text and "<polyline" in text
+    assert "without OpenGL" in text and text.count("<img") == 4
 
 
 @pytest.mark.parametrize(
@@ -180,4 +298,7 @@ def test_an_axis_holds_its_values(values):
     axis = Axis.around(values)
     assert axis.low < axis.high and 2 <= len(axis.ticks) <= 7
     assert all(axis.low <= value <= axis.high for value in values if np.isfinite(value))
-    assert all(axis.at(float(text)) == pytest.approx(at, abs=0.01) for at, text in axis.ticks)
+    assert all(
+        axis.at(float(text.replace("−", "-").replace(",", ""))) == pytest.approx(at, abs=0.01)
+        for at, text in axis.ticks
+    )

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from glyphfold.analysis import doubts
-from glyphfold.analysis.conditions import Finding
+from glyphfold.analysis.conditions import Finding, Selection
 from glyphfold.analysis.describing import Describer, row_mask, rows_to_examine
 from glyphfold.analysis.regions import find_regions
 from glyphfold.analysis.sampling import stratified
-from glyphfold.analysis.words import text_columns
+from glyphfold.analysis.words import names_column, text_columns
 from glyphfold.dataset import Array, Categories
 from glyphfold.errors import InputError, NotApplicableError, unknown_name
 from glyphfold.pipeline.workspace import Workspace
@@ -73,7 +73,7 @@ class Analysis:
         most = rows_to_examine(data)
         sample = stratified(chosen.astype(np.int8), most, most // 4)
         describer = Describer(data, self._workspace.order.rows[sample.places], sample.weights)
-        found = describer.findings(describer.select(np.flatnonzero(sample.sets)), MOST_FINDINGS)
+        found = describer.findings(Selection(np.flatnonzero(sample.sets), sample.weights), MOST_FINDINGS)
         return [replace(finding, exact=len(sample.places) == len(self._data)) for finding in found]
 
     def describe(self, rows: Any) -> pd.DataFrame:
@@ -124,8 +124,8 @@ class Analysis:
     @cached_property
     def _texts(self) -> Array | None:
         """The longest texts, unless they are the rows' names."""
-        longest = next(iter(text_columns(self._data, self._rows).values()), None)
-        return None if longest is self._data.row_names else longest
+        name, longest = next(iter(text_columns(self._data, self._rows).items()), ("", None))
+        return None if self._data.row_names is not None and name == names_column(self._data) else longest
 
     def _names(self, rows: Array) -> list[str]:
         names = self._data.row_names
@@ -173,6 +173,7 @@ class Analysis:
             "twin": rows[first[places[worst]]],
             "distance": distances[worst],
             "conflict": conflict[worst],
+            "name": self._names(rows[places[worst]]),
         }
 
     def _outliers(self) -> dict[str, Any]:

@@ -22,7 +22,7 @@ def find_clumps(positions: Array) -> Array:
     A clump with far more than its share of the rows is cut again, at its own scale.
     """
     total = len(positions)
-    usual, fewest = max(_ROWS_PER_CLUMP, total / _MOST_CLUMPS), max(6, total // 2000)
+    usual, fewest = max(_ROWS_PER_CLUMP, total / _MOST_CLUMPS), max(6, min(12, total // 300), total // 2000)
     clumps, count = np.full(total, -1, np.int32), 0
     waiting = [(np.arange(total), 0)]
     while waiting:
@@ -112,11 +112,11 @@ def _halves(points: Array, fewest: int) -> Array:
     return np.asarray(beyond & enough, np.int64)
 
 
-def touching(positions: Array, clumps: Array, count: int) -> Array:
-    """Which pairs of clumps have no wide empty space between them in the picture."""
+def adjacency(positions: Array, clumps: Array) -> tuple[Array, Array]:
+    """For each pair of clumps: whether no wide empty space parts them, and whether their means lie near."""
     from scipy.spatial import cKDTree
 
-    dims = positions.shape[1]
+    dims, count = positions.shape[1], clumps.max() + 1
     middle, radius = middle_and_radius(np.array(positions.T, float))
     cell = max(0.06 if dims < 3 else 0.1, 1.5 / len(positions) ** (1 / max(2, dims))) * radius or 1.0
     held = np.unique(np.column_stack([np.floor((positions - middle) / cell), clumps]), axis=0)
@@ -126,4 +126,5 @@ def touching(positions: Array, clumps: Array, count: int) -> Array:
     # Where rows lie thinly, their nearest rows say more than cells do.
     gaps, nearest = cKDTree(positions).query(positions, [*range(1, min(8, len(positions)) + 1)])
     touch[clumps[np.nonzero(gaps <= radius)[0]], clumps[nearest[gaps <= radius]]] = True
-    return np.asarray(touch | touch.T)
+    means = np.array([positions[rows].mean(axis=0) for rows in grouped(clumps)])
+    return touch | touch.T, np.linalg.norm(means[:, None] - means, axis=2) < 0.6 * radius

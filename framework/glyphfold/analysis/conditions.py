@@ -76,7 +76,7 @@ class Selection:
         """The shares inside and outside, from the weight of selected rows and of all that meet conditions."""
         return selected / self._inside, (overall - selected) / self._outside
 
-    def stands_out(self, inside: Any, outside: Any, tests: float) -> Any:
+    def stands_out(self, inside: Any, outside: Any, tests: float, least: float = LEAST_EFFECT) -> Any:
         """Whether such shares are beyond chance: a G-test, with Bonferroni's correction for `tests`."""
         from scipy.special import rel_entr
 
@@ -86,7 +86,7 @@ class Selection:
             count * (rel_entr(share, pooled) + rel_entr(1 - share, 1 - pooled))
             for count, share in ((size, inside), (self._others, outside))
         )
-        return (inside - outside >= LEAST_EFFECT) & (evidence > log(max(tests, 1) / FALSE_FINDINGS))
+        return (inside - outside >= least) & (evidence > log(max(tests, 1) / FALSE_FINDINGS))
 
 
 class CategoryColumn:

@@ -55,7 +55,10 @@ class Describer:
         self.classes = [CategoryColumn(c.take(rows), weights) for c in (data.labels, data.predictions) if c]
         self._categories = [] if data.groups is None else [CategoryColumn(data.groups.take(rows), weights)]
         self._numbers: list[NumberColumn] = []
+        taken = {classes.name for classes in (data.labels, data.predictions, data.groups) if classes}
         for name, column in data.attributes.items():
+            if name in taken:
+                continue
             if isinstance(column, Categories):
                 self._categories.append(CategoryColumn(column.take(rows), weights))
             elif column.dtype.kind == "f":
@@ -74,7 +77,11 @@ class Describer:
         data = self._data
         patterns = {re.sub(r"\d+", "", column.name) for column in data.columns[:200]}
         numbered = self._width > _WIDE and len(patterns) == 1 and data.kind == "features"
-        return data.pairwise or (numbered and not (data.named and self.counts and data.pictures is None))
+        if numbered and data.named and data.pictures is None and self.counts:
+            return bool(
+                np.nanmin(dense(self._values[:20]), initial=0) < 0
+            )  # "OTU17" still names what is counted
+        return data.pairwise or numbered
 
     @cached_property
     def counts(self) -> bool:
@@ -82,10 +89,6 @@ class Describer:
         if self._width <= _WIDE or len(self._data.nominal):
             return False
         return is_sparse(self._values) or self._width > 200 or bool(np.mean(self._values[:200] == 0) > 0.5)
-
-    def select(self, rows: Array) -> Selection:
-        """Some of the examined rows, by their places among those."""
-        return Selection(rows, self.weights)
 
     def findings(self, selection: Selection, most: int) -> list[Finding]:
         """The strongest findings of every kind. Texts say more than their vectors' coordinates would."""

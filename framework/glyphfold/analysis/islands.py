@@ -100,7 +100,7 @@ class ClumpGraph:
             within = np.sort(heights[kinds == (side + 1) ** 2])
             within = within[int(len(within) * (1 - sizes.min() / sizes[side])) :]
             # A picture is cut where chance has left the fewest rows, which matters most in few dimensions.
-            margin = 0.15 + 1.6 / self._dimension + 2 / np.sqrt(sizes.min())
+            margin = 0.05 + 1.9 / self._dimension + 1.5 / np.sqrt(sizes.min())
             inner = self.edges[np.ix_(chosen, chosen)] * ~np.eye(len(chosen), dtype=bool)
             if len(across) < _NARROW * (inner + inner.T).sum(axis=1).max():
                 margin /= 2

@@ -13,11 +13,12 @@ import numpy as np
 from glyphfold.analysis.conditions import Finding, Selection
 from glyphfold.analysis.describing import Describer, rows_to_examine
 from glyphfold.analysis.sampling import stratified
-from glyphfold.analysis.words import WordColumn
+from glyphfold.analysis.words import WordColumn, names_column
 from glyphfold.dataset import Array, Dataset
 from glyphfold.results.sharing import FEWEST_SHARING
 
 _PARTS = 3
+_LEAST_WORD_EFFECT = 0.04  # a broad topic has no word in a tenth of its texts
 _LONGEST = 48  # characters, past which a name takes no further part
 
 
@@ -33,7 +34,9 @@ class Namer:
         self._data, self._clumps, self._columns = data, sample.sets, columns
         self._rows = rows[sample.places]
         self._describer = Describer(data, self._rows, sample.weights)
-        self._texts = [c for c in self._describer.texts if c.name == "name" or self._shows(c.name)]
+        self._texts = [
+            c for c in self._describer.texts if c.name == names_column(data) or self._shows(c.name)
+        ]
         self._used: dict[bytes, tuple[str, set[str]]] = {}
         """For each set of clumps that has been named: its name, and the words of it and its parents."""
         names = [] if data.row_names is None else data.row_names[self._rows[:200]].tolist()
@@ -49,7 +52,7 @@ class Namer:
         if self.quotes_rows and self._data.row_names is not None:
             return _joined(self._data.row_names[typical].tolist())
         describer, data = self._describer, self._data
-        selection = describer.select(np.flatnonzero(np.isin(self._clumps, clumps)))
+        selection = Selection(np.flatnonzero(np.isin(self._clumps, clumps)), describer.weights)
         used = set(self._used.get(parent.tobytes(), ("", set()))[1])
 
         def words() -> str:
@@ -66,7 +69,7 @@ class Namer:
 
         table = data.named and data.kind == "features" and not (describer.anonymous or describer.counts)
         ways = (features, words, label, metadata) if table else (words, label, metadata, features)
-        if describer.counts and data.named:
+        if describer.counts and data.named and data.kind == "features":
             ways = (words, features, label, metadata)
         name = next(filter(None, (way() for way in ways)), "")
         self._used[clumps.tobytes()] = name, used
@@ -106,7 +109,8 @@ class Namer:
         inside[selection.rows] = selection.weights
         while len(parts) < _PARTS:
             hits, covered = (masks[:, rows] @ np.column_stack([inside[rows], weights[rows]])).T
-            scores = 2 * hits / (covered + selection.weights.sum()) * (hits >= 0.5 * inside[rows].sum())
+            scores = 2 * hits / (covered + selection.weights.sum())
+            scores *= (hits >= 0.5 * inside[rows].sum()) | (not parts)
             chosen = int(np.argmax(scores))
             if parts and scores[chosen] < 1.07 * best + 1e-9:
                 break
@@ -117,7 +121,7 @@ class Namer:
 
 def _words(column: WordColumn, selection: Selection, used: set[str]) -> str:
     """The most telling words. Two that mostly follow each other are written as a phrase."""
-    found = _most_telling(list(column.findings(selection)), used)
+    found = _most_telling(list(column.findings(selection, _LEAST_WORD_EFFECT)), used)
     parts = [f.gist for f in found[:_PARTS] if _weight(f, used) >= 0.15 * _weight(found[0], used)]
     used.update(parts)
     texts = "\n".join(column.texts[row] for row in selection.rows[:200]).casefold()

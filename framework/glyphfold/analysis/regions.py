@@ -8,7 +8,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from glyphfold.analysis.clumps import find_clumps, touching
+from glyphfold.analysis.clumps import adjacency, find_clumps
 from glyphfold.analysis.islands import ClumpGraph, join
 from glyphfold.analysis.names import Namer
 from glyphfold.analysis.sampling import Sample, stratified
@@ -25,6 +25,7 @@ _KEPT_NEIGHBORS = 10
 _KEPT_ROWS = 1000  # of larger data, rows whose neighbours are searched for among all the rows
 _FEWEST_DISTINCT = 100
 _COARSE_REGIONS = 16
+_SMALL = 0.015  # of the rows
 _COARSE_LINK = 1.0  # a mainland's coarse regions share fewer neighbours than chance would give them
 
 
@@ -47,13 +48,14 @@ def find_regions(
     sampled = in_whole[sample.places]
     sizes = np.bincount(of_rows + 1)[1:]
     islands = _by_size(graph.islands(), sizes)
-    touch = touching(layout.positions[sampled], sample.sets, count)
     kept = _Kept(space, clumps, sizes)
     namer = Namer(workspace.data, rows, clumps, columns)
 
     levels: list[Regions] = []
     coarser = np.full(count, -1)
-    for cut in (_by_size(cut, sizes) for cut in _cuts(graph, islands, touch)):
+    for cut in (
+        _by_size(cut, sizes) for cut in _cuts(graph, islands, layout.positions[sampled], sample.sets)
+    ):
         regions, of_regions = [], np.append(cut, -1).astype(np.int32)[of_rows]
         shares = _shares(workspace.whole.labels, of_regions)
         for number, members in enumerate(grouped(cut)):
@@ -80,22 +82,27 @@ def find_regions(
     return tuple(replace(regions, levels=len(levels)) for regions in levels)
 
 
-def _cuts(graph: ClumpGraph, islands: Array, touch: Array) -> list[Array]:
-    """Each clump's region at each level, coarsest first. A region is one piece of the picture."""
-    fine, allowed = np.arange(len(islands)), touch & (islands[:, None] == islands)
-    sizes = np.bincount(islands, graph.sizes)
+def _cuts(graph: ClumpGraph, islands: Array, positions: Array, clumps: Array) -> list[Array]:
+    """Each clump's region at each level, coarsest first, given the positions and clumps of a sample.
+
+    At the coarsest level each piece of an island is a region, but an outsize island is divided, and a
+    small piece joins one that is drawn near it.
+    """
+    fine, sizes = np.arange(len(islands)), np.bincount(islands, graph.sizes)
+    touch, near = (pairs & (islands[:, None] == islands) for pairs in adjacency(positions, clumps))
     mainland = (sizes > max(0.15 * sizes.sum(), 1.6 * sizes.mean())) | (len(sizes) == 1)
     wanted = int(np.sqrt(len(fine) * max(len(sizes), min(_COARSE_REGIONS, len(fine) / 4))))
-    middle = join(graph.edges, fine, allowed=allowed, fewest=wanted)
-    coarse = join(graph.edges, middle, allowed=allowed & ~mainland[islands])
-    coarse = join(graph.edges, coarse, allowed=allowed, least=_COARSE_LINK)
-    cuts = [coarse]
-    for cut in (middle, fine):
-        if cut.max() + 1 >= 1.4 * (cuts[-1].max() + 1) or (
-            cut is fine and len(cuts) == 1 and cut.max() > coarse.max()
-        ):
-            cuts.append(cut)
-    return cuts
+
+    def one_is_small(*sets: Array) -> bool:
+        return bool(min(graph.sizes[chosen].sum() for chosen in sets) < _SMALL * sizes.sum())
+
+    middle = join(graph.edges, fine, allowed=touch, fewest=wanted)
+    coarse = join(graph.edges, middle, allowed=touch & ~mainland[islands])
+    coarse = join(graph.edges, coarse, allowed=touch, least=_COARSE_LINK)
+    coarse = join(graph.edges, coarse, allowed=touch | near, accept=one_is_small)
+    few, some, many = (cut.max() + 1 for cut in (coarse, middle, fine))
+    between = some >= 1.3 * few and many >= 1.3 * some  # a level must add enough to be worth having
+    return [coarse, *[middle] * int(between), *[fine] * int(many > few)]
 
 
 def _graph_sample(clumps: Array, first_copy: Array) -> Sample:

@@ -8,7 +8,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from glyphfold.analysis.conditions import Finding, Selection
+from glyphfold.analysis.conditions import LEAST_EFFECT, Finding, Selection
 from glyphfold.dataset import Array, Categories, Dataset, Matrix
 from glyphfold.results.sharing import FEWEST_SHARING
 
@@ -26,17 +26,26 @@ def stop_words() -> frozenset[str]:
     return frozenset(ENGLISH_STOP_WORDS.difference(_MEANINGFUL.split()))
 
 
+def names_column(data: Dataset) -> str:
+    """The column that the rows' names are from, or "name"."""
+    for name, column in data.attributes.items():
+        if isinstance(column, np.ndarray) and np.array_equal(column, data.row_names):  # type: ignore[arg-type]
+            return name
+    return "name"
+
+
 def text_columns(data: Dataset, rows: Array) -> dict[str, Array]:
     """The columns, and the row names, that hold varied texts of several words, the longest first.
 
     The first of `rows` decide. A column is given whole.
     """
-    columns = {} if data.row_names is None else {"name": data.row_names}
-    columns |= {
+    columns = {
         name: column
         for name, column in data.attributes.items()
         if not isinstance(column, Categories) and column.dtype.kind != "f"
     }
+    if data.row_names is not None:
+        columns.setdefault(names_column(data), data.row_names)
     lengths = {}
     for name, column in columns.items():
         texts = [text for text in column[rows[:1000]].tolist() if text]
@@ -80,11 +89,11 @@ class WordColumn:
     def _by_word(self) -> Matrix:
         return self._index[1].T.tocsr()
 
-    def findings(self, selection: Selection) -> Iterator[Finding]:
+    def findings(self, selection: Selection, least: float = LEAST_EFFECT) -> Iterator[Finding]:
         words, has, totals = self._index
         inside, outside = selection.shares(selection.weights @ has[selection.rows], totals)
-        found = np.flatnonzero(inside - outside > 0.05)
-        found = found[selection.stands_out(inside[found], outside[found], len(words))]
+        found = np.flatnonzero(inside - outside >= least)
+        found = found[selection.stands_out(inside[found], outside[found], len(words), least)]
         for word in found[np.argsort(outside[found] - inside[found], kind="stable")][:50]:
             condition, holds = f'{self.name} has "{words[word]}"', partial(self._has, word)
             yield Finding(self.name, condition, inside[word], outside[word], holds, words[word])

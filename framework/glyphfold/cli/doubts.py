@@ -56,11 +56,13 @@ def doubts(
     if picture is not None and found.empty:
         say(f"There is nothing to draw, so {picture} was not written.")
     elif picture is not None:
+        import numpy as np
+
         from glyphfold.render import contact_sheet
 
         rows, captions = zip(*_tiles(kind, found.head(most or _SHOWN), study.data.labels), strict=True)
         title = {"label": "Doubtful labels", "twin": "Duplicates", "outlier": "Outliers"}[kind]
-        contact_sheet(study.data, list(rows), list(captions), picture, title=title, overwrite=overwrite)
+        contact_sheet(study.data, np.array(rows), captions, picture, title=title, overwrite=overwrite)
         say(f"Wrote {picture}")
 
 

@@ -34,6 +34,6 @@ def report(
 
     results = glyphfold.open(study)
     output = output or study.with_suffix(".html")
-    if reason := write(results, output, glyph=glyph, rows=rows, regions=regions, overwrite=overwrite):
-        say(f"The report has no pictures. {reason}")
+    if remark := write(results, output, glyph=glyph, rows=rows, regions=regions, overwrite=overwrite):
+        say(remark)
     say(f"Wrote {output}")

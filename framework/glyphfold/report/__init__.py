@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import io
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import version
@@ -35,8 +36,6 @@ class _Pictures:
     best: str = ""
     regions: str = ""
     layouts: dict[str, str] = field(default_factory=dict)
-    missing: str = ""
-    """Why there are none."""
 
 
 def report(
@@ -48,7 +47,7 @@ def report(
     regions: bool | None = None,
     overwrite: bool = False,
 ) -> str:
-    """Write one HTML file that needs no network. Returns why it has no pictures, or an empty string.
+    """Write one HTML file that needs no network. Returns a remark for the user, or an empty string.
 
     It shows single rows only on request: `glyph` "picture" or "text" draws their own pictures or names,
     and `rows` lists typical rows and doubtful labels, and names rare categories. `regions` are worked out
@@ -65,15 +64,17 @@ def report(
     wanted = len(results.data) <= MOST_ROWS_UNASKED if regions is None else regions
     found, no_regions = _regions(analysis, order[0]) if order and wanted else (None, "")
     try:
-        pictures = _pictures(results, order, glyph, found)
+        pictures, remark = _pictures(render.image, results, order, glyph, found), ""
     except DisplayError as error:
-        pictures = _Pictures(missing=without_folders(str(error)))
+        pictures = _pictures(render.preview, results, order, glyph, found)
+        remark = f"The report's pictures were drawn without OpenGL, so a large crowd is sampled. {error}"
     page = _templates().get_template("report.html")
     text = page.render(
         results=results,
         data=results.data,
         layouts=[results.layouts[name] for name in order],
         pictures=pictures,
+        previews=bool(remark),
         regions=found,
         no_regions=no_regions,
         rows=rows,
@@ -89,7 +90,7 @@ def report(
     )
     with writing(path, **rule) as temporary:
         temporary.write_text(text, encoding="utf-8", errors="replace")
-    return pictures.missing
+    return remark
 
 
 def ranking_html(results: Results) -> str:
@@ -112,9 +113,11 @@ def _doubts(analysis: Analysis) -> list[dict[Any, Any]]:
         return []
 
 
-def _pictures(results: Results, order: list[str], glyph: str, regions: Regions | None) -> _Pictures:
+def _pictures(
+    draw: Callable[..., Any], results: Results, order: list[str], glyph: str, regions: Regions | None
+) -> _Pictures:
     def drawn(layout: str, size: tuple[int, int], **choices: Any) -> str:
-        picture = render.image(results, layout=layout, size=size, glyph=glyph, **_BARE, **choices)
+        picture = draw(results, layout=layout, size=size, glyph=glyph, **_BARE, **choices)
         picture.save(png := io.BytesIO(), "PNG")
         return base64.b64encode(png.getvalue()).decode()
 
@@ -126,7 +129,7 @@ def _pictures(results: Results, order: list[str], glyph: str, regions: Regions |
         elif order:
             pictures.best = drawn(order[0], _LARGE, **({} if classed else {"names": "regions"}))
             if classed:
-                pictures.regions = drawn(order[0], _LARGE, color="region", names="regions")
+                pictures.regions = drawn(order[0], _LARGE, color="region", names="regions", legend=False)
         for name in order:
             pictures.layouts[name] = drawn(name, _SMALL, names="none", **plain)
             advance()

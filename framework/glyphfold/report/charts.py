@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from math import ceil, isfinite, log10
+from math import isfinite, log10
 
 import numpy as np
 

@@ -76,7 +76,8 @@ class Regions:
         elif islands == len(self):
             text = f"{counted}, each an island: the gaps between them are in the data too."
         else:
-            text = f"{counted} on {islands:,} islands. Only a gap between islands was found in the data too."
+            text = f"{counted} on {islands:,} islands. The data has gaps between the islands; "
+            text += "within one, none was found."
         if strays:
             text += f" Rows that lie far from every region: {strays:,}."
         return text if self.exact else f"{text} Islands, names and kept are estimated from a sample."

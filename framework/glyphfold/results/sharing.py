@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from glyphfold.dataset import Categories, Dataset, dense
-from glyphfold.results.names import free_name
+from glyphfold.results.merging import free_name
 from glyphfold.results.records import Explanation, Layout, Results, Score
 
 Shared = TypeVar("Shared", bound=Results)
