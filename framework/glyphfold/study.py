@@ -53,9 +53,13 @@ class Study(Results):
         self, criteria: Iterable[str | Criterion] | None = None, *, exact: bool = False, client: Any = None
     ) -> int:
         """Add the scores that are missing, by default of every criterion that applies. Returns how many."""
-        workspace, judges = Workspace(self.data), bind_criteria(criteria, {})
-        with on_cluster(client, [judge.criterion for judge in judges]):
-            return add_scores(self, workspace, judges, named=criteria is not None, exact=exact)
+        from glyphfold.analysis.cautions import cautions
+
+        workspace, bound = Workspace(self.data), bind_criteria(criteria, {})
+        with on_cluster(client, [each.criterion for each in bound]):
+            added = add_scores(self, workspace, bound, named=criteria is not None, exact=exact)
+        self.cautions = cautions(workspace)
+        return added
 
     def score_views(self, views: Mapping[str, Array], criteria: Iterable[str]) -> dict[str, dict[str, Score]]:
         """Scores of flat views of 3D layouts, by layout and criterion, for the captions of stills."""

@@ -17,6 +17,7 @@ from glyphfold.report import ranking_html, report
 from glyphfold.report.axis import Axis
 from glyphfold.results import Explanation, Layout, Results, Score, ranking, ranking_text
 from glyphfold.results.records import Trial
+from glyphfold.study import Study
 from tests.analysis.studies import blobs, laid_out
 
 MARKUP = "\"'></title></pre></svg><mark>{{ 7 * 7 }}&amp;"
@@ -32,10 +33,10 @@ def study(name=lambda plain: plain):
         named=True,
         labels=Categories(name("species"), np.arange(60) % 2, classes),
         row_names=np.array([f"patient-{i}" for i in range(60)], dtype=object),
-        source=name("trees.csv"),
+        source=name("trees.csv").replace("/", ""),
         shareable_notes=(name("a note"),),
     )
-    results = Results(data, commands=[name("glyphfold compare")], failures={name("umap"): name("it broke")})
+    results = Study(data, commands=[name("glyphfold compare")], failures={name("umap"): name("it broke")})
     results.cautions.append(name("Beware"))
     results.left_out[name("lda")] = name("unsuited")
     for layout, merit in ((name("poor"), 0.25), (name("good"), 0.75)):
@@ -276,7 +277,8 @@ def test_only_an_earlier_report_is_replaced(tmp_path):
     report(results, path, overwrite=True)
     report(results, path)
 
-    store.save(results, path, overwrite=True)
+    store.save(results, tmp_path / "a.h5")
+    (tmp_path / "a.h5").replace(path)
     with pytest.raises(InputError, match="a study"):
         report(results, path, overwrite=True)
 

@@ -23,6 +23,7 @@ from glyphfold.results.regions import MOST_ROWS_UNASKED, Regions
 from glyphfold.results.sharing import shareable, without_folders
 from glyphfold.runtime.files import PathLike, check_output, writing
 from glyphfold.runtime.progress import stage
+from glyphfold.scene.analysed import Analysed
 
 _LARGE, _SMALL = (1800, 1000), (1080, 810)
 _BARE: dict[str, Any] = {"scale": 1.7, "title": "", "captions": False}  # the page shows it at about half size
@@ -124,7 +125,7 @@ def _pictures(
     pictures, classed = _Pictures(), results.data.labels or results.data.predictions
     plain = {} if classed or results.data.color_scale else {"color": "none"}
     with stage("Drawing the layouts", len(order)) as advance:
-        if order and regions is None:
+        if order and (regions is None or not isinstance(results, Analysed)):
             pictures.best = drawn(order[0], _LARGE, names="classes" if classed else "none", **plain)
         elif order:
             pictures.best = drawn(order[0], _LARGE, **({} if classed else {"names": "regions"}))

@@ -13,7 +13,7 @@ from glyphfold.results.ranking import sections
 AREA = (634, 372)
 """The plot's width and height, in the chart's units."""
 
-_LETTER, _LINE, _DOT = 6.6, 14, 6
+_LETTER, _LINE, _DOT = 6.6, 16, 6
 
 Box = tuple[float, float, float, float]
 

@@ -26,7 +26,7 @@ _FOLDERS = re.compile(
     r"""|(?:[^\s/\\'",;:=()]+[/\\]+)+(?=[^\s/\\'"]+\.[A-Za-z]))"""
 )
 _WORD = re.compile(r"""'[^']*'|"[^"]*"|[^\s'"]+""")
-_WORD_FOLDERS = re.compile(r"""(^['"]?|=)(?:[A-Za-z]:)?[^=]*[/\\](?=[^/\\'"])""")
+_WORD_FOLDERS = re.compile(r"""^(['"]?(?:[^/\\]*=)?).*[/\\](?=[^/\\'"])""")
 _QUOTED = r"""(?:'[^']*'|"[^"]*")"""
 _MISSING = re.compile(
     rf"""(--missing[ =]|missing=)(?:[\[(](?:{_QUOTED}|[^\])])*[\])]|(?:{_QUOTED}|[^\s,)])+)"""
