@@ -220,17 +220,18 @@ def _dominant_columns(workspace: Workspace) -> list[str]:
     columns = np.arange(width) if width <= 2 * _MOST_CANDIDATES else _widest(space, data, one)
     parts = [whole - distances(np.where(np.arange(width) == column, other, one)) for column in columns]
     shares = (np.array(parts) @ (whole - whole.mean())) / (count * whole.var())
-    order = np.argsort(-shares)[: min(_MOST_DOMINANT, width // 3)]
     # Columns without names usually have one unit, and are meant to count as they are.
-    enough = np.flatnonzero(np.cumsum(shares[order]) >= (0.75 if data.named else 0.9))
+    few, most = (_MOST_DOMINANT, 0.75) if data.named else (2, 0.9)
+    order = np.argsort(-shares)[: min(few, width // 3)]
+    enough = np.flatnonzero(np.cumsum(shares[order]) >= most)
     if not len(enough):
         return []
     named = [f"{data.columns[columns[i]].name} ({min(shares[i], 1):.0%})" for i in order[: enough[0] + 1]]
     remedy = "To even them out, use --metric robust."
     if data.metric == "robust":
         remedy = "Leave out any that should not count so much with --ignore."
-    few = "one makes" if len(named) == 1 else "a few make"
-    return [f"Of {width:,} columns, {few} up most of the distances: {', '.join(named)}. {remedy}"]
+    make = "one makes" if len(named) == 1 else "a few make"
+    return [f"Of {width:,} columns, {make} up most of the distances: {', '.join(named)}. {remedy}"]
 
 
 def _widest(space: Space, data: Dataset, values: Array) -> Array:

@@ -76,14 +76,17 @@ def all_standings(results: Results) -> dict[tuple[str, str], Standing]:
     for section in sections(results):
         found += section.standings
         for other in section.criteria[1:]:
-            found += standings(results, other.criterion, section.dims)
+            found += standings(results, other.criterion, section.dims, tries=len(section.criteria) - 1)
     return {(standing.score.layout, standing.score.criterion): standing for standing in found}
 
 
-def standings(results: Results, criterion: str, dims: int, *, deciding: bool = False) -> list[Standing]:
+def standings(
+    results: Results, criterion: str, dims: int, *, deciding: bool = False, tries: int = 1
+) -> list[Standing]:
     """The layouts of `dims` dimensions under one criterion, best first, and then the data itself.
 
     Only comparable figures are ranked: those with the same options, and either all held out or none.
+    `tries` is the number of criteria by which a layout might seem to beat chance.
     """
     scores = [score for score in results.scores if score.criterion == criterion]
     references = [score for score in scores if score.layout not in results.layouts]
@@ -97,15 +100,15 @@ def standings(results: Results, criterion: str, dims: int, *, deciding: bool = F
     for entrant in entrants:
         if first is None or first.leads(entrant, len(entrants)):
             first, rank = entrant, len(ranked) + 1
-        ranked += [Standing(score, rank, beats_chance(score, len(sound))) for score in entrant.scores]
+        ranked += [Standing(score, rank, beats_chance(score, tries * len(sound))) for score in entrant.scores]
     unranked = [Standing(score, None, False) for score in scores if score not in sound]
-    return [*ranked, *unranked, *(Standing(s, None, beats_chance(s, len(sound))) for s in references)]
+    return [*ranked, *unranked, *(Standing(s, None, beats_chance(s, tries * len(sound))) for s in references)]
 
 
 def beats_chance(score: Score, among: int = 1) -> bool:
     """Whether the figure's lead over chance matters, and exceeds both its interval and the range of chance.
 
-    That range is widened by Bonferroni's correction for the `among` layouts that each had a try.
+    That range is widened by Bonferroni's correction for the `among` figures that each had a try.
     """
     if isnan(score.chance):
         return isfinite(score.value)

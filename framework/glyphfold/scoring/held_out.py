@@ -16,13 +16,11 @@ from glyphfold.pipeline.workspace import DistanceSpec, Workspace
 from glyphfold.runtime.threads import as_tasks
 from glyphfold.scoring.measuring import Outcome, Outcomes, Scorer, ScoringSettings, Wanted
 from glyphfold.space import Space
-from glyphfold.space.sampling import stratified
 
 HELD_OUT = 0.3
 
 _FEWEST_HELD = 4
 _LARGE = 20_000
-_REFITTED_ROWS, _REFITTED_PER_COLUMN = 14_000, 50
 _FEWEST_COPIED = 20
 
 
@@ -116,10 +114,6 @@ class HoldOut:
             title="",
             share=HELD_OUT,
         )
-        most = max(_REFITTED_ROWS, _REFITTED_PER_COLUMN * len(workspace.data.columns))
-        if len(training) > most and not settings.exact:
-            rng = np.random.default_rng(settings.seed)
-            training = training[stratified(workspace.labels[training], most, rng)]
         specs = {workspace.spec, *self.references.values(), *(r.spec for r in self.refitted.values())}
         trained = {spec: workspace.fitted_on(spec, rows[training]) for spec in specs}
         unseen = {spec: trained[spec].admit(workspace.data, rows[held]) for spec in specs}

@@ -6,7 +6,6 @@ of the other rows: the j-th nearest row of every s-th row stands for the (j·s)-
 
 from __future__ import annotations
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from math import ceil, log
@@ -25,12 +24,13 @@ from glyphfold.space.sweep import Curve, Ranks, Sums
 DEPTH = 64
 """The nearest rows that are found in each sample."""
 
-_THINNING = 8  # the most by which one sample is thinner than the last
+_THINNING = 5  # the most by which one sample is thinner than the last
 _SORTED = 1200  # rows of the thinnest sample, which is sorted whole
 _PLACE_BITS = 11
 _RUN = 64  # queries that share a thinnest sample
 _FARTHEST = 32
-_PAIRED = 8
+_PAIRED = 24
+_CACHED = 100  # queries whose thinnest samples fit in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -96,10 +96,10 @@ class Estimates:
         self._around = Surroundings.of(data, self._samples, Neighbors(indices, distances), thinner)
         data.remember(queries, self._around.nearest)
 
-    def of(self, layout: Space, wanted: Collection[str], k: int) -> dict[str, Any]:
-        """Whichever of "ranks" (of `k` neighbours), "sums" and "curve" are wanted."""
+    def of(self, layout: Space, k: int, sums: bool, curve_rows: int) -> dict[str, Any]:
+        """A layout's "ranks", "sums" and "curve". `k` and `curve_rows` are 0 where those are not wanted."""
         samples, queries = self._samples, self._samples.queries
-        asked, thinner = layout.take(queries), samples.thinner if "curve" in wanted else []
+        asked, thinner = layout.take(queries[:curve_rows]), samples.thinner if curve_rows else []
         around = Surroundings.of(
             layout,
             samples,
@@ -107,17 +107,17 @@ class Estimates:
             [asked.neighbors(DEPTH, among=layout.take(rows), exact=True).indices for rows in thinner],
         )
         found: dict[str, Any] = {}
-        if "ranks" in wanted:
+        if k:
             in_layout, in_data = around.nearest.indices[:, :k], self._around.nearest.indices[:, :k]
             apart = np.linalg.norm(layout.points[in_data] - layout.points[queries, None], axis=2)
             found["ranks"] = Ranks(
                 self._ranks(self._around, in_layout, self._apart_in_data(in_layout)),
                 self._ranks(around, in_data, apart),
             )
-        if "sums" in wanted:
+        if sums:
             found["sums"] = self._sums(layout, around)
-        if "curve" in wanted:
-            found["curve"] = self._curve(around)
+        if curve_rows:
+            found["curve"] = self._curve(around, curve_rows)
         return found
 
     def _apart_in_data(self, rows: Array) -> Array:
@@ -148,30 +148,38 @@ class Estimates:
             sums[:, run] += _five_sums(d, e) * ((samples.size - 1 - len(farthest)) / d.shape[1])
         return Sums(*sums)
 
-    def _curve(self, around: Surroundings) -> Curve:
+    def _curve(self, around: Surroundings, count: int) -> Curve:
         """R_NX of each sample, each going on from the neighbourhood size where the one before ends."""
         from scipy.special import digamma
 
-        samples, data = self._samples, self._around
-        others = samples.size - 1
-        lists = [
-            (data.nearest.indices, around.nearest.indices),
-            *zip(data.thinner, around.thinner, strict=True),
-        ]
-        places = [_places_in_lists(*pair) for pair in lists] + [_places_in_sample(data.keys, around.keys)]
-        sizes, values, reached = [], [], 0.0
-        for place, count in zip(places, (others, *map(len, samples.thinner), _SORTED), strict=True):
-            j = np.arange(1, min(place.shape[1], count - 1) + 1)
-            j = j[j * others / count > reached]
-            sizes.append(j * others / count)
-            values.append((_shared(place)[:, j[0] - 1 : j[-1]] * (count / j) - j) / (count - j))
-            reached = sizes[-1][-1]
-        k, curve = np.concatenate(sizes), np.hstack(values)
+        samples, data, others = self._samples, self._around, self._samples.size - 1
+        steps: list[tuple[int, Array]] = []
+        k = np.empty(0)
+        depths = self._depth, *[DEPTH] * len(samples.thinner), _SORTED - 1
+        for size, depth in zip((others, *map(len, samples.thinner), _SORTED), depths, strict=True):
+            j = np.arange(1, depth + 1)
+            j = j[j * others / size > k.max(initial=0)]
+            k = np.append(k, j * others / size)
+            steps.append((size, j))
         # Each size stands for those around it, with the sum of their weights 1/k.
         weights = np.diff(digamma(np.concatenate([[0.5], (k[1:] + k[:-1]) / 2, [others - 0.5]]) + 0.5))
         shown = np.unique(np.searchsorted(k, np.geomspace(1, k[-1], 64).round()).clip(max=len(k) - 1))
-        area = np.einsum("ij,j->i", curve, weights / weights.sum())
-        return Curve(samples.queries, k[shown].round().astype(np.int64), curve[:, shown], area)
+        factor = np.concatenate([size / j / (size - j) for size, j in steps])
+        offset = np.concatenate([j / (size - j) for size, j in steps])
+        lists = (
+            (data.nearest.indices, around.nearest.indices),
+            *zip(data.thinner, around.thinner, strict=True),
+        )
+        values, area = np.empty((count, len(shown))), np.empty(count)
+        for run in blocks(count, _CACHED):
+            places = [_places_in_lists(one[run], other[run]) for one, other in lists]
+            places.append(_places_in_sample(data.keys[run], around.keys[run]))
+            kept = np.hstack(
+                [_shared(at).take(j - 1, axis=1) for at, (_, j) in zip(places, steps, strict=True)]
+            )
+            values[run] = kept[:, shown] * factor[shown] - offset[shown]
+            area[run] = (np.einsum("ij,j->i", kept, weights * factor) - weights @ offset) / weights.sum()
+        return Curve(samples.queries[:count], k[shown].round().astype(np.int64), values, area)
 
 
 def _search(shared: tuple[Space, Samples, int, Scratch], run: slice) -> list[Array]:

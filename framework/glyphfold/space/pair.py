@@ -29,6 +29,7 @@ QUERIES = 2600
 """Enough for trustworthiness to ±0.005 even where a layout is no better than chance."""
 CURVE_PAIRS = 1e8
 ALL_PAIRS_ROWS = 2000
+_FEWEST_CURVED = 10 * BATCHES
 _CHEAP = 64
 _THINNED_ROWS = 20_000  # with more, a query is measured against samples of the other rows
 
@@ -82,15 +83,15 @@ class ScoringCache:
     def _gather(self, wanted: dict[str, int]) -> list[dict[str, Any]]:
         data, size, count = self.data, len(self.data), len(self.queries)
         k = min(wanted.get("ranks", 0), size - 1)
-        if size > max(count, _THINNED_ROWS) and not data.source.pairwise and data is not self.layouts[0]:
-            depth = max(k, DEPTH)
-            estimates = data.shared(
-                ("estimates", self.seed, depth), lambda: Estimates(data, self.queries, depth)
-            )
-            return in_threads(lambda layout: estimates.of(layout, wanted, k), self.layouts, "Scoring layouts")
-        curved = count if self.exact else min(count, max(10 * BATCHES, int(CURVE_PAIRS // size)))
-        curved = curved if "curve" in wanted and size > 2 else 0
-        return Sweep(data, self.layouts, self.queries, k, "sums" in wanted, curved).run()
+        curved = count if self.exact else min(count, max(_FEWEST_CURVED, int(CURVE_PAIRS // size)))
+        curved, sums = curved if "curve" in wanted and size > 2 else 0, "sums" in wanted
+        if size <= max(count, _THINNED_ROWS) or data.source.pairwise or data is self.layouts[0]:
+            return Sweep(data, self.layouts, self.queries, k, sums, curved).run()
+        depth, curved = max(k, DEPTH), min(count, curved * 5 // 4)  # thinning adds a little noise to each row
+        estimates = data.shared(("estimates", self.seed, depth), lambda: Estimates(data, self.queries, depth))
+        return in_threads(
+            lambda layout: estimates.of(layout, k, sums, curved), self.layouts, "Scoring layouts"
+        )
 
 
 @dataclass(frozen=True)

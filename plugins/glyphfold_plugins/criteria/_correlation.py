@@ -8,7 +8,7 @@ import numpy as np
 
 
 def correlation_in_words(value: float) -> str:
-    return f"has a correlation of {value:z.2f} with them"
+    return f"has a correlation of {value:z.2f} with the true distances"
 
 
 def correlation(count: float, d: Any, e: Any, dd: Any, ee: Any, de: Any) -> Any:

@@ -31,7 +31,7 @@ def stress(pair: Pair) -> Measurement:
         figure=at_best_scale,
         chance=chance,
         details={"shepard": shepard},
-        in_words=lambda value: f"is off by {value:.0%}, where a shuffled layout is off by {chance:.0%}",
+        in_words=lambda value: f"has distances off by {value:.0%}, against {chance:.0%} by chance",
     )
 
 

@@ -18,7 +18,7 @@ from glyphfold_plugins.criteria.compactness import by_blocks, by_trees
 from glyphfold_plugins.criteria.compactness.relation import Relation, TooManyTiesError, distinct
 
 _EXACT_WORK = 1e11  # rows² × the cost of a distance that takes a few seconds
-_SAMPLE_WORK = 1e9
+_SAMPLE_WORK = 2e9
 
 
 def compactness(
