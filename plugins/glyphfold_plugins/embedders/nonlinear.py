@@ -33,7 +33,7 @@ from glyphfold_plugins.saidov.weights import Weights, weigh
 FEATURES = 64
 FIT_ROWS = 100_000
 _GROUPING_WORK = 1e8  # pairs times rows: about half a second of one core
-_FEWEST_ROWS = 3000
+_FEWEST_ROWS, _ROWS_A_CLASS = 2000, 100
 
 
 def nonlinear(
@@ -54,7 +54,7 @@ def nonlinear(
     firsts, width = first_classes(labels, space.classes), len(data.columns)
     kept, notes = min(features, width), []
     sample, classes = data, labels
-    if sampled := not exact and (count := _affordable_rows(len(firsts), kept)) < len(space):
+    if sampled := not exact and (count := _rows_to_group(len(space), len(firsts), kept)) < len(space):
         rows = stratified(labels, count, np.random.default_rng(seed))
         sample, classes = data.take(rows), labels[rows]
         notes.append(f"Features were grouped on {len(rows):,} of {len(space):,} rows; exact=true uses all.")
@@ -100,9 +100,10 @@ def nonlinear(
     )
 
 
-def _affordable_rows(fits: int, features: int) -> int:
-    """Grouping tries about features² pairs for each fit, and each try reads every row."""
-    return max(_FEWEST_ROWS, int(_GROUPING_WORK / (fits * features**2)))
+def _rows_to_group(rows: int, fits: int, features: int) -> int:
+    """All, or a sample. Grouping tries about features² pairs for each fit, and each reads every row."""
+    affordable = int(_GROUPING_WORK / (fits * features**2))
+    return rows if rows <= affordable else min(rows, max(affordable // 2, _FEWEST_ROWS, _ROWS_A_CLASS * fits))
 
 
 def _grouped(data: Dataset, weights: Weights, fit: int, first: Array, most: int) -> tuple[Array, Grouping]:
@@ -239,7 +240,7 @@ def _steps(model: Model, inputs: Inputs, fit: int, root: int) -> Steps:
 
 def unsuited(space: Space) -> str | None:
     features = min(space.width, FEATURES)
-    rows = min(len(space), FIT_ROWS, _affordable_rows(max(1, len(space.classes)), features))
+    rows = _rows_to_group(min(len(space), FIT_ROWS), max(1, len(space.classes)), features)
     return too_slow(space, rows, 2 * (rows + 500) * features**2)
 
 

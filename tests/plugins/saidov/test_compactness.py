@@ -159,7 +159,7 @@ def test_rows_too_tied_to_search_are_sampled_and_marked(monkeypatch, width):
 
 
 def test_large_wide_data_is_sampled_by_class_unless_exactness_is_asked_for(monkeypatch):
-    monkeypatch.setattr(criterion, "_BLOCK_WORK", 0)
+    monkeypatch.setattr(criterion, "_EXACT_WORK", 0)
     labels = np.minimum(np.arange(2600), 2 + np.arange(2600) % 2)  # two classes of one row
     data = gf.load(np.random.default_rng(0).standard_normal((2600, 12)) + labels[:, None], label=labels)
     sampled = compactness(data)

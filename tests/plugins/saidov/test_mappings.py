@@ -247,3 +247,15 @@ def test_skip_shows_the_weaker_latent_features():
     np.testing.assert_array_equal(gf.embed(data, "nonlinear", skip=1).positions[:, 0], second)
     with pytest.raises(InputError, match="Lower the option skip"):
         gf.embed(data, "nonlinear", skip=13)
+
+
+def test_large_data_is_grouped_on_a_sample_unless_exactness_is_asked_for(monkeypatch):
+    monkeypatch.setattr(nonlinear, "_GROUPING_WORK", 1)
+    rng = np.random.default_rng(0)
+    labels = rng.integers(2, size=3000)
+    data = gf.load(rng.standard_normal((3000, 4)) + 2 * labels[:, None], label=labels)
+    sampled, exact = (gf.embed(data, "nonlinear", exact=exact) for exact in (False, True))
+    assert (sampled.exact, exact.exact) == (False, True)
+    assert "2,000 of 3,000 rows" in sampled.notes[0]
+    weights = [gf.score(data, at, ["interval-weight"])["interval-weight"].value for at in (sampled, exact)]
+    assert weights[0] > 0.95 * weights[1]
