@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import reprlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -44,7 +45,7 @@ class Recipe:
             embedder, dims = adapt(method), dims or own_dims(method)
         else:
             raise InputError(
-                f"{method!r} is not a method. Give a plugin's name, or a transformer such as PCA()."
+                f"{reprlib.repr(method)} is not a method. Give a plugin's name, or a transformer such as PCA()."
             )
         given = {**settings, **given}
         spec = DistanceSpec(given.pop("metric", usual.metric), given.pop("space", usual.space))
