@@ -209,15 +209,24 @@ class Pair:
 
     def _random(self, space: Space, side: int) -> Array:
         """Small blocks of random rows by random rows: nearly as good as single pairs, and quicker."""
-        rng, found, side = self.random(), [], min(side, len(self) // 2)
-        count = BATCHES * min(side, 20)
-        # They lie along the diagonal of a larger block, which saves calls where distances are cheap.
-        at_once = max(1, min(160 if side < 8 and self.data.cost <= _CHEAP else 32, len(self) // 2) // side)
-        for some in blocks(count, at_once):
-            rows, others = rng.choice(len(self), (2, (n := some.stop - some.start) * side), replace=False)
-            block = space.distances(rows, to=space.take(others)).reshape(n, side, n, side)
+        side = min(side, len(self) // 2)
+        chosen = self.shared(("blocks", side), lambda: self._random_blocks(side))
+        if space is not self.data and not self.is_original and self.positions.shape[1] <= 3:
+            rows, others = np.moveaxis(space.points[np.hstack(chosen).reshape(2, -1, side)], 3, 1)
+            squares = sum((a[:, :, None] - b[:, None, :]) ** 2 for a, b in zip(rows, others, strict=True))
+            return np.sqrt(squares).reshape(BATCHES, -1)
+        found = []
+        for rows, others in chosen:
+            block = space.distances(rows, to=space.take(others)).reshape(-1, side, len(rows) // side, side)
             found.append(np.einsum("aiaj->aij", block))
         return np.concatenate(found).reshape(BATCHES, -1)
+
+    def _random_blocks(self, side: int) -> list[Array]:
+        """Two lists of rows each. Several blocks lie along one's diagonal, where distances are cheap."""
+        rng = self.random()
+        at_once = max(1, min(160 if side < 8 and self.data.cost <= _CHEAP else 32, len(self) // 2) // side)
+        runs = blocks(BATCHES * min(side, 20), at_once)
+        return [rng.choice(len(self), (2, (run.stop - run.start) * side), replace=False) for run in runs]
 
 
 def _every_pair(space: Space) -> Array:

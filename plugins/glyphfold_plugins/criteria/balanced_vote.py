@@ -11,7 +11,7 @@ from glyphfold.api import Array, Criterion, Measurement, NotApplicableError, Pai
 from glyphfold_plugins.criteria import _voting as voting
 
 _FEWEST_ROWS = 5
-_MOST_VOTERS = 8000
+_MOST_VOTERS = 6000
 _MOST_IMBALANCE = 50
 _FEW_GROUPS = 4
 

@@ -9,7 +9,7 @@ from glyphfold.api import Array, Criterion, Measurement, NotApplicableError, Pai
 _AMPLE = 10_000  # rows in each class, beyond which shuffled labels score 0 to within 0.01
 _SUMMARISED_ROWS = 5000
 _CELLS = {1: 64, 2: 12, 3: 6}  # along each axis of a class
-_SAMPLED_ROWS = 8000
+_SAMPLED_ROWS = 6000
 
 
 def silhouette(pair: Pair) -> Measurement:
@@ -18,6 +18,8 @@ def silhouette(pair: Pair) -> Measurement:
     if len(classes) < 2:
         raise NotApplicableError("It needs two classes or more.")
     sizes, rows = np.array([len(members) for members in classes]), pair.queries
+    labels = (np.cumsum(np.bincount(pair.labels) > 0) - 1)[pair.labels[rows]]
+    own = np.arange(len(rows)), labels
     if len(rows) == len(pair) or len(pair) <= _SUMMARISED_ROWS:
         means = _mean_distances(pair.layout, rows, classes)
     elif pair.is_original or pair.positions.shape[1] not in _CELLS:
@@ -25,8 +27,7 @@ def silhouette(pair: Pair) -> Measurement:
         means = _mean_distances(pair.layout, rows, [members[:most] for members in classes])
     else:
         means = _mean_distances_to_cells(pair.positions, rows, classes)
-    labels = (np.cumsum(np.bincount(pair.labels) > 0) - 1)[pair.labels[rows]]
-    own = np.arange(len(rows)), labels
+        means[own] *= sizes[labels] / np.maximum(sizes[labels] - 1, 1)  # a row is not its own classmate
     within, means[own] = means[own], np.inf
     between = means.min(axis=1)
     larger = np.maximum(within, between)
@@ -48,19 +49,19 @@ def _mean_distances(space: Space, rows: Array, classes: list[Array]) -> Array:
 
 def _mean_distances_to_cells(positions: Array, rows: Array, classes: list[Array]) -> Array:
     """`_mean_distances` in a large layout, with each class summed up by the cells of a grid."""
-    means = np.empty((len(rows), len(classes)))
+    means, asked = np.empty((len(rows), len(classes))), positions.take(rows, axis=0)
+    unit = np.ptp(asked) or 1.0
     for column, members in enumerate(classes):
-        points = positions.take(members, axis=0)
-        origin, dims = points[0].copy(), positions.shape[1]
-        asked = positions[rows] - origin
-        centres, variances, counts = _cells((points - origin).T.copy())
-        # Rows about a cell's centre are on average farther away than it, by their variance across the line.
-        ends = np.vstack(
-            [-2 * centres, (centres**2).sum(axis=0) + variances * (1 - 1 / dims), np.ones(len(counts))]
-        )
-        squares = np.column_stack([asked, np.ones(len(rows)), (asked**2).sum(axis=1)]) @ ends
-        totals = np.sqrt(np.abs(squares, out=squares), out=squares) @ counts
-        means[:, column] = totals / np.maximum(len(members) - np.isin(rows, members, kind="table"), 1)
+        origin = positions[members[0]]
+        centres, variances, counts = _cells((positions.take(members, axis=0) - origin).T.copy() / unit)
+        # A cell's rows are on average farther away than its centre, by their variance across the line to it.
+        squares = (centres**2).sum(axis=0) + variances * (1 - 1 / len(centres))
+        ends = np.vstack([-2 * centres, squares, np.ones(len(counts))], dtype=np.float32)
+        points = (asked - origin) / unit
+        starts = np.column_stack([points, np.ones(len(rows)), np.einsum("ij,ij->i", points, points)])
+        squares = starts.astype(np.float32) @ ends
+        totals = np.sqrt(np.abs(squares, out=squares), out=squares) @ counts.astype(np.float32)
+        means[:, column] = totals / len(members)
     return means
 
 
