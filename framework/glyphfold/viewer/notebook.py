@@ -16,6 +16,7 @@ from anywidget import AnyWidget
 from glyphfold.dataset import Array, Dataset
 from glyphfold.export.page import document
 from glyphfold.export.page.columns import column_names, columns_drawn
+from glyphfold.export.page.findings import NEIGHBORS
 from glyphfold.export.page.manifest import Page
 from glyphfold.export.page.packing import Json
 from glyphfold.export.page.view import selected_bits, selected_rows, view_of
@@ -27,7 +28,6 @@ from glyphfold.scene.panel import Panel
 from glyphfold.viewer.exploration import Exploration
 
 _HEIGHT = 640
-_NEIGHBORS = 10
 _MOST_COLUMNS, _MOST_CELLS = 30, 2_000_000
 _MOST_OFFERED = 2000
 _IN_THE_VIEW = (
@@ -168,7 +168,7 @@ class Viewer(AnyWidget):  # type: ignore[misc,unused-ignore]
         session.pin(view["row"])
 
     def _send_neighbors(self, _widget: Any, message: Json, _buffers: Any) -> None:
-        row, count = message["row"], min(_NEIGHBORS, self._held.total - 1)
+        row, count = message["row"], min(NEIGHBORS, self._held.total - 1)
         near = np.asarray(self._neighbors(row, count) if self._neighbors and count else (), int)
         self.send({"row": row, "near": near[near != row].tolist()})
 

@@ -52,7 +52,11 @@ class PageColumn:
             codes, names = pd.factorize(held.take(values).astype(object))
         if held.count < held.total:  # a sample leaves out the categories of other rows
             names = np.where(np.bincount(codes + 1, minlength=len(names) + 1)[1:] > 0, names, "")
-        return found | {"kind": "categories", "values": packer.codes(codes + 1), "texts": packer.texts(names)}
+        return found | {
+            "kind": "categories",
+            "values": packer.codes(codes + 1),
+            "texts": packer.texts(names.tolist()),
+        }
 
 
 def page_columns(data: Dataset, hover: Sequence[str]) -> list[PageColumn]:

@@ -19,9 +19,10 @@ from glyphfold.results.regions import Regions
 if TYPE_CHECKING:
     import pandas as pd
 
-MOST_SEARCHED = 200_000
-"""A study of more rows has no nearest rows or doubtful labels in its page."""
-_MOST_WITH_TEN = 50_000
+NEIGHBORS = 10
+_MOST_WITH_NEIGHBORS = 80_000
+"""A row's neighbours take five times the space of its position."""
+_MOST_WITH_DOUBTS = 200_000
 _MOST_DOUBTS = 200
 
 
@@ -43,10 +44,10 @@ class PageStudy(Results):
 
 def packed_neighbors(study: PageStudy, held: HeldRows, packer: Packer) -> Json | None:
     """A sample has none, since it lacks most of them."""
-    if not 1 < held.count == held.total <= MOST_SEARCHED:
+    if not 1 < held.count == held.total <= _MOST_WITH_NEIGHBORS:
         return None
     try:
-        nearest = study.analysis.neighbors[:, : 10 if held.count <= _MOST_WITH_TEN else 5]
+        nearest = study.analysis.neighbors[:, :NEIGHBORS]
     except GlyphfoldError:  # as under a metric whose plugin is not installed
         return None
     return {"count": nearest.shape[1], "indices": packer.codes(held.places(held.take(nearest)))}
@@ -54,7 +55,7 @@ def packed_neighbors(study: PageStudy, held: HeldRows, packer: Packer) -> Json |
 
 def listed_doubts(study: PageStudy, held: HeldRows) -> Json | None:
     """The rows for which another class wins, worst first."""
-    if study.data.labels is None or held.total > MOST_SEARCHED:
+    if study.data.labels is None or held.total > _MOST_WITH_DOUBTS:
         return None
     try:
         doubts = study.analysis.doubts("label")

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import hashlib
-import json
 import zlib
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -34,9 +33,11 @@ class Packer:
         planes = flat.view(np.uint8).reshape(-1, flat.itemsize).T if deflate else flat
         return self._add(flat.dtype.name, planes.tobytes(), deflate)
 
-    def texts(self, texts: Iterable[str]) -> Json:
-        spelt = json.dumps(list(texts), ensure_ascii=False, separators=(",", ":"))
-        return self._add("texts", spelt.encode(errors="backslashreplace"), True)
+    def texts(self, texts: Sequence[str]) -> Json:
+        """With a zero byte between them. One within a text becomes the replacement character."""
+        if (joined := "\0".join(texts)).count("\0") >= len(texts):
+            joined = "\0".join(text.replace("\0", "\ufffd") for text in texts)
+        return self._add("texts", joined.encode(errors="backslashreplace"), True)
 
     def image(self, file: bytes) -> Json:
         return self._add("image", file, False)
@@ -44,15 +45,15 @@ class Packer:
     def _add(self, kind: str, contents: bytes, deflate: bool) -> Json:
         name = f"{kind}-{hashlib.sha256(contents).hexdigest()[:16]}{'z' * deflate}"
         if name not in self.arrays:
-            self.arrays[name] = _deflated(contents) if deflate else contents
+            self.arrays[name] = _deflated(contents, 4 if kind == "texts" else 1) if deflate else contents
         return {"id": name, "type": kind, "deflated": deflate}
 
 
-def _deflated(contents: bytes) -> bytes:
+def _deflated(contents: bytes, level: int) -> bytes:
     """One raw deflate stream, whose blocks are compressed in threads."""
 
     def deflate(block: slice) -> bytes:
-        packer = zlib.compressobj(1, wbits=-15)
+        packer = zlib.compressobj(level, wbits=-15)
         ending = zlib.Z_FINISH if block.stop >= len(contents) else zlib.Z_SYNC_FLUSH
         return packer.compress(memoryview(contents)[block]) + packer.flush(ending)
 

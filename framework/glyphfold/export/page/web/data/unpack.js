@@ -38,7 +38,7 @@ export class Arrays {
    * @returns {Promise<string[]>}
    */
   texts(packed) {
-    return this.once(packed, (bytes) => JSON.parse(new TextDecoder().decode(bytes)));
+    return this.once(packed, (bytes) => new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes).split("\0"));
   }
 
   /**
