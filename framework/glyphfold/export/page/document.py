@@ -81,12 +81,13 @@ def html_file(manifest: Json, arrays: Mapping[str, bytes], still: bytes) -> Iter
 {picture if still else ""}
 </div></main>
 <script type="application/json" id="manifest">{spelt}</script>
+<script type="module" async>{code}</script>
 """.encode(errors="backslashreplace")
     for name, contents in arrays.items():
         yield f'<script type="application/octet-stream" id="{name}">'.encode()
         yield base64.b64encode(contents)
         yield b"</script>\n"
-    yield f'<script type="module">{code}</script>\n</html>\n'.encode()
+    yield b"</html>\n"
 
 
 def _read(path: str) -> str:

@@ -4,18 +4,33 @@
 import { explorer } from "./app.js";
 import { Contents } from "./data/contents.js";
 import { fromBase64 } from "./data/unpack.js";
+import { element } from "./dom.js";
 import { fromFragment, toFragment } from "./fragment.js";
 
 const SETTLING_MS = 200;
+const CUT_SHORT = "The end of this file is missing. Download it again, or ask its sender for a new copy.";
 
-/** @param {string} id */
-function textOf(id) {
-  return document.getElementById(id)?.textContent ?? "";
+/**
+ * This script comes before the arrays in the file, so that it can draw while later ones are still being read.
+ * @param {string} id
+ */
+async function packedBytes(id) {
+  while (!document.getElementById(id)?.nextSibling && document.readyState === "loading") {
+    await new Promise((resume) => setTimeout(resume));
+  }
+  const array = document.getElementById(id);
+  if (!array?.nextSibling) {
+    document
+      .querySelector("main")
+      ?.replaceChildren(element("p", { class: "opening", role: "alert" }, CUT_SHORT));
+    throw new Error(CUT_SHORT);
+  }
+  return fromBase64(array.textContent);
 }
 
 /** @type {Manifest} */
-const manifest = JSON.parse(textOf("manifest"));
-const contents = new Contents(manifest, (id) => fromBase64(textOf(id)));
+const manifest = JSON.parse(document.getElementById("manifest")?.textContent ?? "");
+const contents = new Contents(manifest, packedBytes);
 const darkness = matchMedia("(prefers-color-scheme: dark)");
 const host = { prefersDark: () => darkness.matches, still: document.querySelector("img") };
 const { root, state, shortcut } = explorer(contents, fromFragment(location.hash, manifest), host);

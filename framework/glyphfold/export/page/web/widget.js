@@ -36,7 +36,7 @@ function mount(model, shadow) {
   const page = model.get("_page");
   /** @type {Manifest} */
   const manifest = JSON.parse(page.manifest);
-  const contents = new Contents(manifest, (id) => {
+  const contents = new Contents(manifest, async (id) => {
     const { buffer, byteOffset, byteLength } = page.arrays[id];
     return new Uint8Array(buffer, byteOffset, byteLength).slice();
   });

@@ -3,7 +3,7 @@
 /** @import { Projection } from "../map/camera.js" */
 
 const REACH = 9;
-const BANDS = 256;
+const CELLS = 2048;
 
 /**
  * The shown row that is drawn at a pixel; else the nearest within reach; else -1.
@@ -21,7 +21,7 @@ export function indexAt(projection, points, shown, x, y, radius, reach = REACH) 
   let [nearest, least, top, highest] = [-1, limit * limit, -1, -Infinity];
   for (let index = 0, at = 0; index < shown.length; index++, at += 3) {
     const across = xx * points[at] + xy * points[at + 1] + xz * points[at + 2] + x0 - x;
-    if (across > limit || across < -limit || !shown[index]) continue;
+    if (Math.abs(across) > limit || !shown[index]) continue;
     const down = yx * points[at] + yy * points[at + 1] + yz * points[at + 2] + y0 - y;
     const square = across * across + down * down;
     if (square < least) [nearest, least] = [index, square];
@@ -41,29 +41,46 @@ export function indexAt(projection, points, shown, x, y, radius, reach = REACH) 
  */
 export function insideLoop(rotation, points, shown, loop) {
   const [xx, xy, xz, yx, yy, yz] = rotation;
-  const heights = loop.filter((_, at) => at % 2);
-  const [top, bottom] = [Math.min(...heights), Math.max(...heights)];
-  const bandOf = (/** @type {number} */ y) => Math.floor(((y - top) / (bottom - top || 1)) * (BANDS - 1));
-  /** @type {number[][]} The edges that cross each horizontal band, so that a row is tested against few. */
-  const bands = Array.from({ length: BANDS }, () => []);
-  for (let at = 0; at < loop.length; at += 2) {
-    const [x, y, toX, toY] = [0, 1, 2, 3].map((step) => loop[(at + step) % loop.length]);
-    for (let band = bandOf(Math.min(y, toY)); y !== toY && band <= bandOf(Math.max(y, toY)); band++) {
-      bands[band].push(x, y, toY, (toX - x) / (toY - y));
-    }
-  }
+  const [across, down] = [0, 1].map((axis) => {
+    const values = loop.filter((_, at) => at % 2 === axis);
+    const low = Math.min(...values);
+    const scale = (CELLS - 2) / (Math.max(...values) - low || 1);
+    return { scale, shift: 1 - low * scale };
+  });
+  const grid = filledLoop(
+    loop.map((value, at) => value * (at % 2 ? down : across).scale + (at % 2 ? down : across).shift),
+  );
   const inside = new Uint8Array(shown.length);
+  // No branch depends on a row: they come in no spatial order, so the processor would guess it wrong.
   for (let index = 0, at = 0; index < shown.length; index++, at += 3) {
-    const y = yx * points[at] + yy * points[at + 1] + yz * points[at + 2];
-    if (!(y >= top && y <= bottom && shown[index])) continue;
-    const x = xx * points[at] + xy * points[at + 1] + xz * points[at + 2];
-    const edges = bands[bandOf(y)];
-    for (let edge = 0; edge < edges.length; edge += 4) {
-      const crosses = edges[edge + 1] > y !== edges[edge + 2] > y;
-      if (crosses && x < edges[edge] + (y - edges[edge + 1]) * edges[edge + 3]) inside[index] ^= 1;
-    }
+    const x = (xx * points[at] + xy * points[at + 1] + xz * points[at + 2]) * across.scale + across.shift;
+    const y = (yx * points[at] + yy * points[at + 1] + yz * points[at + 2]) * down.scale + down.shift;
+    const within = +(x >= 0) & +(x < CELLS) & +(y >= 0) & +(y < CELLS);
+    inside[index] = grid[((y | 0) * CELLS + (x | 0)) & -within] & shown[index];
   }
   return inside;
+}
+
+/**
+ * A square grid with 1 in each cell whose middle is inside the loop.
+ * @param {number[]} loop In cells.
+ */
+function filledLoop(loop) {
+  /** @type {number[][]} */
+  const crossings = Array.from({ length: CELLS }, () => []);
+  for (let at = 0; at < loop.length; at += 2) {
+    const [x, y, toX, toY] = [0, 1, 2, 3].map((step) => loop[(at + step) % loop.length]);
+    for (let line = Math.round(Math.min(y, toY)); line < Math.round(Math.max(y, toY)); line++) {
+      crossings[line].push(Math.round(x + ((line + 0.5 - y) * (toX - x)) / (toY - y)));
+    }
+  }
+  const grid = new Uint8Array(CELLS * CELLS);
+  crossings.forEach((ends, line) => {
+    ends.sort((one, other) => one - other);
+    for (let at = 0; at < ends.length; at += 2)
+      grid.fill(1, line * CELLS + ends[at], line * CELLS + ends[at + 1]);
+  });
+  return grid;
 }
 
 /**

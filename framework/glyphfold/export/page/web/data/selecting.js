@@ -20,7 +20,10 @@ export async function selectedBy(contents, selection) {
   const mask = await maskOf(contents, selection);
   const indices = new Uint32Array(mask.length);
   let count = 0;
-  for (let index = 0; index < mask.length; index++) if (mask[index]) indices[count++] = index;
+  for (let index = 0; index < mask.length; index++) {
+    indices[count] = index;
+    count += mask[index];
+  }
   return count ? { mask, indices: indices.slice(0, count) } : null;
 }
 

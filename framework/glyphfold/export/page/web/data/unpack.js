@@ -3,7 +3,7 @@
 /** @import { Packed } from "../types.js" */
 
 /** @typedef {Uint8Array | Uint16Array | Uint32Array | Float32Array | Float64Array} Numbers */
-/** @typedef {(id: string) => Uint8Array<ArrayBuffer>} Source The packed bytes of an array. */
+/** @typedef {(id: string) => Promise<Uint8Array<ArrayBuffer>>} Source The packed bytes of an array. */
 
 const TYPES = {
   uint8: Uint8Array,
@@ -38,7 +38,9 @@ export class Arrays {
    * @returns {Promise<string[]>}
    */
   texts(packed) {
-    return this.once(packed, (bytes) => new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes).split("\0"));
+    return this.once(packed, (bytes) =>
+      new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes).split("\0"),
+    );
   }
 
   /**
@@ -58,7 +60,7 @@ export class Arrays {
     let result = this.unpacked.get(packed.id);
     if (!result) {
       const bytes = this.source(packed.id);
-      result = (packed.deflated ? inflated(bytes) : Promise.resolve(bytes)).then(convert);
+      result = (packed.deflated ? bytes.then(inflated) : bytes).then(convert);
       this.unpacked.set(packed.id, result);
     }
     return result;

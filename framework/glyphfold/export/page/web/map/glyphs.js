@@ -27,12 +27,12 @@ export class GlyphRenderer {
   /**
    * @param {WebGL2RenderingContext} gl
    * @param {Glyphs} glyphs
-   * @param {Numbers} early The indices to draw before all others.
    */
-  constructor(gl, glyphs, early) {
+  constructor(gl, glyphs) {
     this.gl = gl;
     this.glyphs = glyphs;
-    this.early = Uint32Array.from(early);
+    /** @type {Numbers} The indices to draw before all others. */
+    this.early = new Uint32Array();
     /** @type {Map<string, Program>} */
     this.programs = new Map();
     this.buffers = Array.from({ length: 5 }, () => gl.createBuffer());

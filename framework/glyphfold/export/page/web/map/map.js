@@ -25,6 +25,8 @@ export class MapView {
     this.state = state;
     this.rows = rows;
     this.lassoing = false;
+    /** @type {number[] | null} Where the mouse rests. */
+    this.pointer = null;
     this.surface = element("div", { class: "surface", tabindex: 0, role: "application" });
     this.tooltip = element("div", { class: "tooltip", role: "tooltip", hidden: true });
     const notice = element("p", { role: "alert" });
@@ -101,13 +103,17 @@ export class MapView {
       "aria-label",
       `Map of ${counted(shown.style.shown.length)} by ${layout.name}. ${keys}`,
     );
+    painter.unpacking = true;
     const links = layout.links && (await this.state.contents.arrays.numbers(layout.links));
+    await painter.unpackingAllowed; // texts and pictures can take far longer to unpack than positions
     await this.rows.ready();
     if (this.state.shown?.layout !== layout) return;
-    painter.links = links;
+    [painter.links, painter.unpacking] = [links, false];
     painter.labels.pictures = this.rows.pictures;
     painter.labels.names = this.rows.columns.find((column) => column.role === "name");
     painter.redraw("labels");
+    painter.hovered = -1;
+    this.hover(this.pointer);
   }
 
   /** @param {Shown} shown */
@@ -178,6 +184,8 @@ export class MapView {
   /** @type {Target["hover"]} */
   hover(at) {
     const { painter, tooltip, state } = this;
+    this.pointer = at;
+    if (at) painter.allowUnpacking();
     const { index, selection } = at ? this.pointedAt(at) : { index: -1, selection: undefined };
     this.surface.classList.toggle("pointing", index >= 0 || Boolean(selection));
     if (index !== painter.hovered) {

@@ -25,6 +25,7 @@ export class Pacer {
     this.drawn = 0;
     this.onScreen = 0;
     this.changedAt = 0;
+    this.warm = false;
     this.spent = Infinity;
     /** The last finished picture took less than a frame, so no draft is needed. */
     this.quick = false;
@@ -42,8 +43,10 @@ export class Pacer {
     [this.drawn, this.spent] = [0, 0];
     if (this.quick) return this.complete(picture);
     this.onScreen = Math.min(this.draftRows, this.rows);
-    const took = this.timed(() => this.renderer.draft(picture, this.onScreen));
-    this.draftRows = adjusted(this.onScreen, FRAME_MS / took);
+    const draft = () => this.renderer.draft(picture, this.onScreen);
+    // The first draft waits for its shader to compile, which tells nothing, and can go on beside other work.
+    if (this.changedAt) this.draftRows = adjusted(this.onScreen, FRAME_MS / this.timed(draft));
+    else draft();
     this.changedAt = performance.now();
   }
 
@@ -52,6 +55,10 @@ export class Pacer {
    * @param {Picture} picture
    */
   advance(picture) {
+    if (!this.warm) {
+      this.renderer.wait(); // the rest begins when the first draft is there to be seen
+      [this.warm, this.changedAt] = [true, performance.now()];
+    }
     if (performance.now() - this.changedAt < REST_MS) return;
     const [start, stop] = [this.drawn, Math.min(this.drawn + this.instalment, this.rows)];
     const took = this.timed(() => this.renderer.add(picture, start, stop));

@@ -46,6 +46,13 @@ export class Painter {
     this.hovered = -1;
     this.stale = { glyphs: true, labels: true, marks: true };
     this.requested = 0;
+    /** Something that is to be drawn has not been unpacked yet. */
+    this.unpacking = false;
+    this.allowUnpacking = () => {};
+    /** Texts wait until the first picture is under way, or something needs them. */
+    this.unpackingAllowed = new Promise((resolve) => {
+      this.allowUnpacking = () => setTimeout(resolve);
+    });
     this.glyphs.addEventListener("webglcontextlost", (event) => {
       event.preventDefault(); // asks the browser to restore it
       this.stop("The browser took the graphics away from this page, so this is a still. Reload to explore.");
@@ -55,10 +62,11 @@ export class Painter {
 
   async start() {
     const { manifest, arrays } = this.state.contents;
-    const early = await arrays.numbers(manifest.early);
     this.gl = this.glyphs.getContext("webgl2", { antialias: false });
     if (!this.gl) return this.stop("This browser has no WebGL 2, or has it turned off, so this is a still.");
-    this.pacer = new Pacer(new GlyphRenderer(this.gl, manifest.glyphs, early), manifest.rows);
+    const renderer = new GlyphRenderer(this.gl, manifest.glyphs);
+    renderer.early = await arrays.numbers(manifest.early);
+    this.pacer = new Pacer(renderer, manifest.rows);
     this.report("");
     this.redraw("glyphs");
   }
@@ -67,6 +75,7 @@ export class Painter {
   stop(problem) {
     [this.pacer, this.picture] = [null, null];
     this.report(problem);
+    this.allowUnpacking();
   }
 
   /** Give the graphics back: a browser allows only a few such canvases at once. */
@@ -113,7 +122,8 @@ export class Painter {
     if (stale.glyphs || stale.marks || stale.labels) this.drawMarks(picture);
     this.stale = { glyphs: Boolean(picture.flight), labels: false, marks: false };
     const finished = pacer.finished && !picture.flight;
-    this.surface.dataset.drawn = finished ? "all" : "part";
+    this.surface.dataset.drawn = finished && !this.unpacking ? "all" : "part";
+    if (pacer.drawn || picture.shown.view.pictures) this.allowUnpacking();
     if (!finished) this.requested ||= requestAnimationFrame(() => this.frame());
   }
 

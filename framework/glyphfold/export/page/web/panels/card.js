@@ -9,7 +9,7 @@ export function cardPanel(map) {
   const card = element("section", { class: "card", "aria-label": "The row in focus", hidden: true });
 
   async function show() {
-    await rows.ready();
+    if (painter.neighborhood) await rows.ready();
     const [{ shown }, { neighborhood }] = [state, painter];
     card.hidden = !shown || !neighborhood;
     if (!shown || !neighborhood) return;

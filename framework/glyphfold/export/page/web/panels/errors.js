@@ -108,22 +108,25 @@ export function errorsPanel(state, { classes, cells, errors, judged }) {
 export function doubtsPanel(map, { rows: listed, found }) {
   const { state, rows } = map;
   const list = element("ol", { class: "lines", "aria-label": "Doubtful labels" });
-  state.watch(
-    ({ style, focus }) => [style, focus],
-    async (shown) => {
-      await rows.ready();
-      const lines = listed.map(({ row, label, suggested, doubt }) => {
-        const index = state.contents.indexOf(row);
-        return rows.line(
-          index,
-          shown,
-          () => map.goTo(index, true),
-          `labelled ${label}, perhaps ${suggested} · doubt ${doubt.toFixed(2)}`,
-        );
-      });
-      fill(list, ...lines);
-    },
-  );
+  let inSight = false;
+
+  async function show() {
+    if (!inSight) return;
+    await rows.ready();
+    const { shown, contents } = state;
+    if (!shown) return;
+    const lines = listed.map(({ row, label, suggested, doubt }) => {
+      const note = `labelled ${label}, perhaps ${suggested} · doubt ${doubt.toFixed(2)}`;
+      return rows.line(contents.indexOf(row), shown, () => map.goTo(contents.indexOf(row), true), note);
+    });
+    fill(list, ...lines);
+  }
+
+  state.watch(({ style, focus }) => [style, focus], show);
+  new IntersectionObserver((changes) => {
+    inSight = changes.some(({ isIntersecting }) => isIntersecting);
+    show();
+  }).observe(list);
   const shortened = found > listed.length ? ` These are the worst ${grouped(listed.length)}.` : "";
   return element(
     "div",

@@ -23,14 +23,11 @@ export class RowViews {
     this.reading = null;
   }
 
-  /** Unpack the columns and the pictures. This waits a frame, so that the first picture comes first. */
+  /** Unpack the columns and the pictures. */
   ready() {
-    this.reading ??= new Promise((resume) => requestAnimationFrame(() => setTimeout(resume))).then(
-      async () => {
-        [this.columns, this.pictures] = await Promise.all([
-          this.contents.columns(),
-          PictureSheets.read(this.contents),
-        ]);
+    this.reading ??= Promise.all([this.contents.columns(), PictureSheets.read(this.contents)]).then(
+      (read) => {
+        [this.columns, this.pictures] = read;
       },
     );
     return this.reading;
