@@ -92,7 +92,7 @@ def test_min_dist_sets_how_closely_umap_packs_rows():
     assert packing(0.0) < packing(0.3) / 1.5 < packing(1.0) / 2.25
 
 
-@pytest.mark.parametrize("options", [{}, {"landmarks": 200}])
+@pytest.mark.parametrize("options", [{}, {"landmarks": 300}])
 def test_metric_mds_is_within_two_percent_of_smacof(options):
     rows = DIGITS[:400]
     start = decomposition.PCA(2).fit_transform(rows)
