@@ -15,7 +15,5 @@ study.render(
     sys.argv[1] if sys.argv[1:] else "digits.png",
     size=(1200, 1200),
     scale=1.3,
-    glyph_size=19,
-    axes=False,
     title="Handwritten digits",
 )

@@ -17,5 +17,5 @@ knot = np.column_stack(
 knot += rng.normal(size=knot.shape) * (0.17 + 0.07 * np.cos(8 * turn + np.pi))[:, None]
 rotation = np.linalg.qr(rng.normal(size=(12, 3)))[0]
 data = gf.load(knot @ rotation.T, label=(turn * 4 / np.pi).astype(int) + 1)
-study = gf.compare(data, ["pca"], criteria=["compactness"], dims=3)
+study = gf.compare(data, ["pca"], criteria=["pearson"], dims=3)
 study.render(sys.argv[1] if sys.argv[1:] else "million.png", size=(1200, 900), title="A million points")

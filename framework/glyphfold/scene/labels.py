@@ -67,7 +67,7 @@ class Labels:
         crowd = self._rows_above_and_left()
         for label, point in sorted(shown, key=lambda pair: -pair[0].rows):
             size = round(2 * float(np.interp(np.sqrt(label.rows / most), (0.2, 1), sizes))) / 2
-            self._write_place(label, point, size, crowd)
+            self._write_place(label, point, size * (1.35 if len(label.text) < 3 else 1), crowd)
 
     def names(self, rows: Array, names: Array, glyph_width: float) -> Array:
         """Write as many of these rows' names as fit, earlier ones first, and return those rows."""

@@ -61,7 +61,7 @@ def glyph_sizes(
 ) -> GlyphSizes:
     """For rows that are as crowded as if they filled a square of `side` pixels, at scale 1.
 
-    Rings are large where they hide nothing. In a crowd they are hardly larger than other glyphs, so that
+    Rings are large where they hide nothing. In a crowd they are little larger than other glyphs, so that
     errors take up their true share of it.
     """
     errors, alone = max(1, errors), style.choices.errors_only
@@ -69,12 +69,12 @@ def glyph_sizes(
     overlap = (errors if alone else rows) * (width / side) ** 2
     if style.ringed:
         largest = 2.1 * width if rule.least == rule.most else float(np.clip(2.1 * width, 9.5, 19))
-        fair = width * float(np.interp(overlap, (0.06, 0.4), (2.1, 1.15 if width > 3 else 1)))
+        fair = width * float(np.interp(overlap, (0.06, 0.4), (2.1, np.interp(width, (3, 7), (1, 1.4)))))
         ringed = max(width, min(largest, max(fair, side * np.sqrt((1 if alone else _RING_INK) / errors))))
     rim = min(0.7, 0.09 * width) if width > 5 or not style.regions else 0
     widths = tuple(scale * w for w in (width, width * (_SHELL_GROWTH if style.choices.shell else 1), ringed))
     rims = tuple(
-        scale * r for r in (rim, max(1.5 * rim, 0.17 * width), max(0.15 * ringed, min(1.3, ringed / 5)))
+        scale * r for r in (rim, max(1.5 * rim, 0.17 * width), max(0.15 * ringed, min(1.6, ringed / 5)))
     )
     widest = max(widths) * (SIZES[1] if "size" in style.channels else 1)
     return GlyphSizes(widths, rims, widest, widest < SMALLEST_SHAPE, overlap)
