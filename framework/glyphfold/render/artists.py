@@ -127,10 +127,9 @@ class Artists:
             )
             left, top, right, bottom = left + width, top + width, right - width, bottom - width
         picture = Image.fromarray(mark.pixels).convert("RGB")
-        if picture.width > _PICTURE_DETAIL * (right - left):
-            picture.thumbnail(
-                (max(1, _PICTURE_DETAIL * (right - left)), max(1, _PICTURE_DETAIL * (bottom - top)))
-            )
+        most = np.maximum(np.ceil(_PICTURE_DETAIL * np.array([right - left, bottom - top])), 1).astype(int)
+        if picture.width > most[0]:
+            picture = picture.resize(tuple(most.tolist()), Image.Resampling.BOX)
         self._image((left, top, right, bottom), np.asarray(picture))
 
     def _image(self, box: Box, pixels: Array) -> None:

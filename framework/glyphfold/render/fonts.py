@@ -40,10 +40,15 @@ def font(path: str, size: float) -> ImageFont.FreeTypeFont:
     return ImageFont.truetype(path, max(size, 1))
 
 
+def one_line(text: str) -> str:
+    """With a space for each control character, and for each half of a surrogate pair."""
+    return "".join(" " if unicodedata.category(c) in ("Cc", "Cs") else c for c in text[:LONGEST_TEXT])
+
+
 @lru_cache(20_000)
 def typeset(text: str, bold: bool) -> tuple[str, str]:
     """The text on one line, and a font that has its letters. A letter that no font has is spelt U+XXXX."""
-    text = "".join(" " if unicodedata.category(c) in ("Cc", "Cs") else c for c in text[:LONGEST_TEXT])
+    text = one_line(text)
     best = own_font(bold)
     if text.isascii() or not (missing := _missing(text, best)):
         return text, best

@@ -14,7 +14,7 @@ from matplotlib.transforms import Affine2D
 
 from glyphfold.errors import InputError
 from glyphfold.render.artists import OUTLINES, Artists
-from glyphfold.render.fonts import measure_text
+from glyphfold.render.fonts import measure_text, one_line
 from glyphfold.results import Results, ranking
 from glyphfold.scene.choices import Choices
 from glyphfold.scene.figure import Figure
@@ -41,7 +41,7 @@ def draw_on(ax: Axes, results: Results, choices: Choices) -> None:
         bar = ax.figure.colorbar(colors, ax=ax, shrink=0.7, fraction=0.06)
         shares, labels = zip(*key.channel.ticks(), strict=True)
         bar.set_ticks(shares, labels=labels)
-        bar.set_label(key.channel.title, parse_math=False)
+        bar.set_label(one_line(key.channel.title), parse_math=False)
     box = ax.get_position().transformed(ax.figure.transSubfigure)
     width, height = (side / ax.figure.dpi * dpi for side in (box.width, box.height))
     points = choices.font_size or 0.8 * mpl.rcParams["font.size"]
@@ -59,9 +59,9 @@ def draw_on(ax: Axes, results: Results, choices: Choices) -> None:
     if len(frame.axes) == 1:
         ax.set(yticks=[])
     for axis, title in zip((ax.xaxis, ax.yaxis), scene.axis_titles * frame.flat, strict=False):
-        axis.set_label_text(title, parse_math=False)
+        axis.set_label_text(one_line(title), parse_math=False)
     if title := (panel.layout.name if choices.title is None else choices.title):
-        ax.set_title(title, parse_math=False)
+        ax.set_title(one_line(title), parse_math=False)
     artists = Artists(ax, to_data, dpi, (0, 0, *scene.size))
     if not frame.flat:
         ax.spines[:].set_visible(False)
@@ -84,7 +84,7 @@ def _to_data(panel: PanelScene) -> Affine2D:
 def _add_legend(ax: Axes, figure: Figure, points: float) -> None:
     """The scene's legend, less any colour bar, as Matplotlib's."""
     lines = figure.legends[0].listed(_MOST_ENTRIES)
-    title = lines.pop(0).text if lines and lines[0].heading else None
+    title = one_line(lines.pop(0).text) if lines and lines[0].heading else None
     handles = [
         Line2D(
             [],
@@ -104,7 +104,7 @@ def _add_legend(ax: Axes, figure: Figure, points: float) -> None:
         barred = figure.panels[0].style.keys["color"].channel.scale is not None
         legend = ax.legend(
             handles,
-            [line.text for line in lines],
+            [one_line(line.text) for line in lines],
             title=title,
             loc="best" if barred else "upper left",
             bbox_to_anchor=None if barred else (1, 1),
