@@ -1,9 +1,11 @@
-"""Reading tables and matrices, beside pandas or the cost of one pass. `--large` adds ten million rows."""
+"""Reading each format, beside its usual reader. `--large` reads a million vectors and ten million rows."""
 
 from __future__ import annotations
 
+import json
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -67,13 +69,68 @@ def tables(folder: Path) -> None:
     show("Parquet, 1,000,000×20 mixed", ours, "pandas", timed(lambda: len(pd.read_parquet(stored))), 1 / 1.5)
 
 
-def matrices() -> None:
+def vectors(folder: Path, rows: int) -> None:
+    """Each side is a process of its own, whose peak memory is that of reading alone."""
+    rng, path = np.random.default_rng(0), folder / "vectors.parquet"
+    column = pa.FixedSizeListArray.from_arrays(rng.random(rows * 384, np.float32), 384).cast(
+        pa.list_(pa.float32())
+    )
+    texts = np.char.add("A note about ", np.arange(rows).astype(str))
+    pa.parquet.write_table(
+        pa.table({"text": texts, "topic": rng.integers(12, size=rows), "vector": column}), path
+    )
+    del column
+    ours = timed_process("-c", f"import glyphfold; glyphfold.load({str(path)!r}, 'topic')", repeats=1)
+    peer = timed_process("-c", f"import pyarrow.parquet as pq; pq.read_table({str(path)!r})", repeats=1)
+    peaks = [run.peak * 1e9 / (rows * 384 * 4) for run in (ours, peer)]
+    note = "peak memory {:.2f} times the values', and pyarrow's {:.2f}".format(*peaks)
+    show(f"Parquet, {rows:,} vectors of 384, as a process", ours, "pyarrow", peer, 1 / 1.5, note=note)
+
+
+def other_formats(folder: Path) -> None:
+    """Each beside its usual reader, at a size where that takes about a second."""
+    from pyarrow.json import read_json
+    from scipy import io, sparse
+    from sklearn.datasets import dump_svmlight_file, load_svmlight_file
+
+    def beside(title: str, path: Path, peer: str, read: Callable[[Path], Any], **options: Any) -> None:
+        show(
+            title,
+            timed(lambda: len(load(path, **options))),
+            peer,
+            timed(lambda: read(path)),
+            1 / 1.5,
+        )
+        path.unlink()
+
     rng = np.random.default_rng(0)
-    array, labels = rng.random((70_000, 784), np.float32), rng.integers(10, size=70_000)
-    show("Array, 70,000×784", timed(lambda: load(array, label=labels)), "one sum", timed(array.sum), 1 / 1.5)
-    kernel = array[:8000, :20] @ array[:8000, :20].T
-    ours = timed(lambda: load(kernel, kind="kernel"))
-    show("Kernel, 8,000×8,000, checked", ours, "allclose", timed(lambda: np.allclose(kernel, kernel.T)))
+    values = rng.normal(size=(500, 300)).round(5).tolist() * 100
+    rows = [json.dumps(row) for row in values[:500]] * 100
+    path = folder / "file"
+    path.write_text(
+        "".join(f'{{"text": "café {n}", "vector": {row}}}\n' for n, row in enumerate(rows)), "utf-8"
+    )
+    beside("JSON Lines, 50,000 vectors of 300", path, "pyarrow", read_json)
+    path.write_text("text,vector\n" + "".join(f'café {n},"{row}"\n' for n, row in enumerate(rows)), "utf-8")
+    beside(
+        "CSV, the same",
+        path,
+        "pandas and json",
+        lambda p: np.array(pd.read_csv(p).vector.map(json.loads).tolist()),
+    )
+    path.write_text("".join(f"café{n} {row[1:-1].replace(',', '')}\n" for n, row in enumerate(rows)), "utf-8")
+    beside(
+        "GloVe, the same",
+        path,
+        "pandas",
+        lambda p: pd.read_csv(p, sep=" ", quoting=3, header=None, index_col=0),
+    )
+    counts = sparse.random_array((20_000, 10_000), density=0.05, rng=rng, format="csr")
+    counts.data = rng.integers(1, 9, counts.nnz)
+    io.mmwrite(path := folder / "matrix.mtx", counts)
+    beside("Matrix Market, 10,000,000 entries", path, "SciPy", lambda p: io.mmread(p).tocsr())
+    dump_svmlight_file(counts[:8000], np.arange(8000) % 3, str(path := folder / "file"))
+    beside("libsvm, 4,000,000 entries", path, "scikit-learn", lambda p: load_svmlight_file(str(p)))
 
 
 def large(folder: Path) -> None:
@@ -99,7 +156,8 @@ def large(folder: Path) -> None:
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         tables(Path(folder))
-        matrices()
+        other_formats(Path(folder))
+        vectors(Path(folder), 1_000_000 if "--large" in sys.argv else 200_000)
         if "--large" in sys.argv:
             large(Path(folder))
 

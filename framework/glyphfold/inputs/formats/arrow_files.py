@@ -6,11 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from glyphfold.errors import InputError
-from glyphfold.inputs.formats.file import File
+from glyphfold.inputs.formats.file import File, filled_lines
 from glyphfold.inputs.formats.objects import of_arrow
 from glyphfold.inputs.limits import check_width
 from glyphfold.inputs.table import Table
@@ -41,20 +40,18 @@ def read_json_lines(file: File) -> Table | None:
     from pyarrow.json import ReadOptions, read_json
 
     text = file.read()
-    ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))
-    lengths = np.diff(ends, prepend=-1, append=len(text)) - 1
-    filled = np.flatnonzero(lengths > 1)
-    if len(filled) < 2:  # one JSON document
+    starts, ends, lines = filled_lines(text)
+    if len(lines) < 2:  # one JSON document
         return None
     try:
-        options = ReadOptions(block_size=max(4 << 20, 2 * int(lengths.max())))
+        options = ReadOptions(block_size=max(1 << 20, 2 * int((ends - starts).max())))
         table = read_json(pa.BufferReader(text), options)
     except pa.ArrowInvalid as error:
         raise InputError(
             f"{file.name} cannot be read as JSON Lines ({str(error).rstrip('.')}). Each line must be one "
             "object, in UTF-8, and each field must keep one type."
         ) from None
-    return replace(of_arrow(table, file.name), lines=filled + 1 if len(filled) == len(table) else None)
+    return replace(of_arrow(table, file.name), lines=lines if len(lines) == len(table) else None)
 
 
 def _read_all(source: str, reader: Any) -> Any:

@@ -8,6 +8,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO
 
+import numpy as np
+
+from glyphfold.dataset import Array
 from glyphfold.errors import InputError
 from glyphfold.inputs.limits import check_unpacked
 from glyphfold.inputs.messages import option
@@ -101,6 +104,14 @@ class File:
             raise InputError(
                 f"{self.name} cannot be read as {encoding}: {error}. Give {option('encoding')}."
             ) from None
+
+
+def filled_lines(text: bytes) -> tuple[Array, Array, Array]:
+    """Where each line of more than one byte starts and ends, and its number."""
+    ends = np.append(np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n")), len(text))
+    starts = np.append(0, ends[:-1] + 1)
+    filled = np.flatnonzero(ends - starts > 1)
+    return starts[filled], ends[filled], filled + 1
 
 
 def read_within_limits(source: str, stream: IO[bytes], packed: int) -> bytes:

@@ -9,9 +9,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from glyphfold.dataset import Array
 from glyphfold.errors import InputError
 from glyphfold.inputs.cells import Cells, counts_as_floats
-from glyphfold.inputs.formats.file import START_BYTES, File
+from glyphfold.inputs.formats.file import START_BYTES, File, filled_lines
 from glyphfold.inputs.limits import MOST_MATRIX_COLUMNS, check_shape, check_width
 from glyphfold.inputs.matrices.vectors import vector_matrix
 from glyphfold.inputs.table import Table, of_columns, of_matrix
@@ -79,8 +80,8 @@ def read_word_vectors(file: File) -> Table | None:
         numeric = width >= _FEWEST_DIMENSIONS and all(re.fullmatch(_NUMBER, cell) for cell in top[0][1:])
         if not (numeric and signed and len(words) > 0.6 * len(top) and b"," not in top[0][0][1:]):
             return None
-    lines, numbers = _filled_lines(file)
-    lines, numbers = lines[int(sized) :], numbers[int(sized) :]
+    starts, ends, numbers = (part[int(sized) :] for part in filled_lines(file.text))
+    lines = _slices(file.text, starts, ends)
     if sized and len(lines) != count:
         raise InputError(
             f"{file.name} declares {count:,} words and holds {len(lines):,}. Copy it again, or correct its "
@@ -89,24 +90,21 @@ def read_word_vectors(file: File) -> Table | None:
     # A word may hold spaces, as ". . ." does in GloVe's largest file, but then none of its parts is a number.
     pattern = r"^(?P<word>[^ ]*(?: [-+.]*(?:[^-+.\d ][^ ]*)?)*?) [-+.]*\d"
     words = pc.extract_regex(lines, pattern).flatten()[0].fill_null("")
-    vectors = pa.array(
-        [line[len(word) :] for line, word in zip(lines.to_pylist(), words.to_pylist(), strict=True)],
-        pa.large_string(),
-    )
-    table = Table(file.name, {"vector": vectors}, lines=numbers)
-    del vectors, lines
+    del lines
+    starts = starts + pc.binary_length(words).to_numpy()
+    table = Table(file.name, {"vector": _slices(file.text, starts, ends)}, lines=numbers)
     matrix, _ = vector_matrix(table, "vector", width, np.float32)
     return of_matrix(file.name, matrix, row_names=words, lines=numbers, metric="cosine", notes=file.notes)
 
 
 def read_json_vectors(file: File) -> Table:
     """A table whose one column is the vectors."""
-    lines, numbers = _filled_lines(file)
-    return of_columns(file.name, ["vector"], [lines], lines=numbers)
+    starts, ends, numbers = filled_lines(file.text)
+    return of_columns(file.name, ["vector"], [_slices(file.text, starts, ends)], lines=numbers)
 
 
-def _filled_lines(file: File) -> tuple[Cells, np.ndarray]:
-    """The lines that are not empty, and their numbers."""
-    lines = pa.array(file.lines(), pa.large_string())
-    filled = np.flatnonzero(pc.binary_length(lines).to_numpy())
-    return lines if len(filled) == len(lines) else lines.take(filled), filled + 1
+def _slices(text: bytes, starts: Array, ends: Array) -> Cells:
+    """Parts of a text as a column. Arrow is given what lies between them too, as strings that are dropped."""
+    offsets = np.column_stack([starts, ends]).ravel()
+    every = pa.LargeStringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(text))
+    return every.take(np.arange(0, len(every), 2))
