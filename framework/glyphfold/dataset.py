@@ -229,8 +229,8 @@ class Dataset:
         width = len(self.columns)
         if is_sparse(self.values):
             return np.bincount(self.values.indices[np.isnan(self.values.data)], minlength=width)
-        whole = not np.isnan(self.values.max(initial=0))  # one quick pass, with no copy
-        return np.zeros(width, np.int64) if whole else np.asarray(np.isnan(self.values).sum(axis=0))
+        parts = np.array_split(self.values, self.values.size // (1 << 20) + 1)
+        return np.asarray(sum(np.count_nonzero(np.isnan(part), axis=0) for part in parts))
 
     def summary(self, *, shareable: bool = False) -> str:
         """How the data was read: rows, classes, column types, gaps and metric.

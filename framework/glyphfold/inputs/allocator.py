@@ -2,6 +2,7 @@
 
 Arrow's own allocator reserves a gigabyte at once. The system's takes as much through fragments, unless
 it maps each large buffer by itself, and reserves 64 MB for each thread, unless they share one arena.
+This is what lets data larger than a cap of 2 GB be laid out; without a cap, nothing is changed.
 """
 
 import ctypes

@@ -22,7 +22,7 @@ from glyphfold.inputs.options import Options
 from glyphfold.inputs.table import Table
 from glyphfold.inputs.words import identity, is_gap
 from glyphfold.runtime.memory import require_memory
-from glyphfold.runtime.threads import blocks, in_threads
+from glyphfold.runtime.threads import in_threads
 
 _IDENTIFIERS = "Identifiers or free text, shown but not features: {}; --keep makes one a feature."
 _WORDS = "Not numbers, so only shown: {}."
@@ -237,16 +237,12 @@ def _shifted_rows(table: Table, quantities: dict[str, Quantities]) -> list[int]:
 
 
 def _stacked(arrays: Sequence[Array], rows: int) -> Array:
-    """Columns side by side, filled a cache's worth of rows at a time."""
+    """Columns side by side."""
     dtype = np.result_type(np.float32, *{array.dtype for array in arrays})
     require_memory(
         rows * len(arrays) * dtype.itemsize, "The table", "Save it as Parquet, to be read in blocks."
     )
     values = np.empty((rows, len(arrays)), dtype)
-
-    def fill(part: slice) -> None:
-        for block in blocks(part.stop - part.start, 4096):
-            values[part][block] = np.array([array[part][block] for array in arrays], dtype).T
-
-    in_threads(fill, blocks(rows if arrays else 0, 1 << 17))
+    for at, array in enumerate(arrays):
+        values[:, at] = array
     return values

@@ -197,9 +197,6 @@ def _normalised(words: Cells) -> Cells:
 
 def _amounts(words: Cells) -> tuple[Cells, Cells]:
     """Each text's number, still as text, and its unit. Both are empty where it is not an amount."""
-    if _matches(words, r"^-?\d[\d.,]*$|^\D*$").all():
-        figures = pc.if_else(_matches(words, r"\d"), words, "")
-        return figures, pc.utf8_slice_codeunits(figures, 0, 0)
     for pattern, replacement in _REWRITES:
         words = pc.replace_substring_regex(words, pattern, replacement)
     numbers, units = pc.extract_regex(words, _AMOUNT).flatten()

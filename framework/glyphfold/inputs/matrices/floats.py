@@ -47,12 +47,9 @@ def entries(values: Matrix) -> Array:
 
 
 def first_row(values: Matrix, unsound: Callable[[Array], Array]) -> int | None:
-    """The first row with a value that is `unsound`, which no finite one is."""
+    """The first row with a value that is `unsound`."""
     stored = entries(values)
-    # Twice as quick as `sum`, which adds in pairs; and a product would leave BLAS's threads spinning.
-    if np.isfinite(np.einsum(stored, range(stored.ndim), ())):
-        return None
-    for part in blocks(len(stored), (1 << 18) // stored[0].size):
+    for part in blocks(len(stored), (1 << 18) // max(1, stored[:1].size)):
         if (found := unsound(stored[part])).any():
             at = part.start + np.nonzero(found)[0][0]
             return int(values.indptr.searchsorted(at, "right") - 1 if is_sparse(values) else at)
