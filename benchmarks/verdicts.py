@@ -52,19 +52,19 @@ def repeated_visits(rng: np.random.Generator, shift: float, methods: Any = METHO
     return separates(values, arms, methods, group=patient)
 
 
-def before_and_after(rng: np.random.Generator, shift: float) -> bool:
+def before_and_after(rng: np.random.Generator, shift: float, methods: Any = METHODS) -> bool:
     """20 patients have four visits before a treatment and four after. Each period has its own offset."""
     period = np.repeat(np.arange(40), 4)
     values = rng.standard_normal((20, 6))[period // 2] + rng.standard_normal((40, 6))[period]
     values += 0.3 * rng.standard_normal(values.shape)
     values[:, 0] += shift * (period % 2)
-    return separates(values, period % 2, group=period // 2)
+    return separates(values, period % 2, methods, group=period // 2)
 
 
-def copied_rows(rng: np.random.Generator, shift: float) -> bool:
+def copied_rows(rng: np.random.Generator, shift: float, methods: Any = METHODS) -> bool:
     values, labels = rng.standard_normal((60, 6)), np.arange(60) % 2
     values[:, 0] += shift * labels
-    return separates(np.repeat(values, 4, axis=0), np.repeat(labels, 4))
+    return separates(np.repeat(values, 4, axis=0), np.repeat(labels, 4), methods)
 
 
 def wide(rng: np.random.Generator, shift: float) -> bool:

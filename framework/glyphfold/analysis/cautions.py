@@ -12,6 +12,7 @@ import numpy as np
 from glyphfold.dataset import Array, Categories, Dataset, Matrix, dense, grouped, is_sparse, rows_of
 from glyphfold.errors import GlyphfoldError, listed
 from glyphfold.pipeline.workspace import Workspace
+from glyphfold.results.ranking import critical_value
 from glyphfold.space import Space
 from glyphfold.space.wild import wild_cells
 
@@ -22,7 +23,7 @@ _MOST_CANDIDATES = 12
 _GIVEN_AWAY = 0.98
 _SCREENED_ROWS, _TESTED_ROWS, _FEWEST_IN_CLASS = 120, 2000, 5
 _GROUP_ROWS = 5000
-_DRIFT = 0.5
+_DRIFT, _DRIFT_IN_RUNS, _IN_RUNS = 0.3, 0.5, 0.85
 _PAIRS, _FEWEST_PAIRS = 256, 20
 _MOST_DOMINANT = 4
 _SHUFFLED_ROWS, _FEWEST_SHUFFLED, _SHUFFLES, _NEAREST = 400, 30, 3, 5
@@ -173,7 +174,9 @@ def _drift(workspace: Workspace) -> list[str]:
     places = workspace.order.restored(np.arange(len(data)))
     distances = space.take(places[first]).distances(to=space.take(places[first + 1]))
     others = (labels[first, None] == labels[first]) & (np.abs(first[:, None] - first) > 1)
-    if not others.any() or np.diag(distances).mean() >= _DRIFT * distances[others].mean():
+    # Where the classes come in long runs, less drift is enough to part them.
+    limit = _DRIFT_IN_RUNS if alike.mean() > _IN_RUNS else _DRIFT
+    if not others.any() or np.diag(distances).mean() >= limit * distances[others].mean():
         return []
     return [
         "Rows drift with their order in the file: each is much like the next, as in a time series, "
@@ -251,17 +254,14 @@ def _unrelated_columns(workspace: Workspace) -> list[str]:
     data, rows = workspace.data, workspace.order.rows[:_SHUFFLED_ROWS]
     if data.kind != "features" or not 2 <= len(data.columns) <= _MOST_COLUMNS or len(rows) < _FEWEST_SHUFFLED:
         return []
-    space, values, rng = (
-        workspace.space(workspace.spec),
-        dense(rows_of(data.values, rows)),
-        np.random.default_rng(0),
-    )
+    space, rng = workspace.space(workspace.spec), np.random.default_rng(0)
+    values = dense(rows_of(data.values, rows))
+    if _any_correlate(values):
+        return []
 
     def nearness(values: Array) -> Array:
-        distances = space.admit_values(
-            type(data.values)(values) if is_sparse(data.values) else values
-        ).distances()
-        return np.asarray(np.partition(distances, _NEAREST, axis=1)[:, : _NEAREST + 1].mean(axis=1))
+        made_up = space.admit_values(type(data.values)(values) if is_sparse(data.values) else values)
+        return np.asarray(np.sort(made_up.distances(), axis=1)[:, 1 : _NEAREST + 1].mean(axis=1))
 
     real = nearness(values)
     shuffled = np.array([nearness(rng.permuted(values, axis=0)) for _ in range(_SHUFFLES)])
@@ -272,3 +272,13 @@ def _unrelated_columns(workspace: Workspace) -> list[str]:
         "The columns seem unrelated to each other, so clumps in a picture may mean nothing. "
         "Trust a clump only where single columns account for it: see glyphfold describe."
     ]
+
+
+def _any_correlate(values: Array) -> bool:
+    """Whether two columns' ranks correlate beyond chance. Nearness misses that where rows take few values."""
+    order = np.sort(values, axis=0).T
+    ranks = np.array([np.searchsorted(*column) for column in zip(order, values.T, strict=True)], np.float32)
+    if len(ranks := ranks[ranks.std(axis=1) > 0]) < 2:
+        return False
+    strongest = np.abs(np.triu(np.corrcoef(ranks, dtype=np.float32), 1)).max()
+    return bool(strongest * sqrt(len(values)) > critical_value(0.005 / len(ranks) ** 2))

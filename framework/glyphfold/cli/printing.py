@@ -66,7 +66,7 @@ def print_scores(results: Results, form: str, *, full: bool = False, next_step: 
     """
     from glyphfold.results import ranking_text
 
-    short = form == "table" and not full
+    short = form == "table" and not full and bool(results.layouts)
     for remark in () if short else ranking_text.remarks(results):
         say(remark)
     if short:

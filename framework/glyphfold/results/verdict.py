@@ -59,8 +59,8 @@ def _clause(results: Results, section: Section, where: str, brief: bool) -> str:
     figure = "" if brief else f" ({'it' if len(names) == 1 else name} {words})"
     apart, others = _classes(results, score)
     if apart and len(others) >= len(apart):
-        which = f"class {apart[0]} stands" if len(apart) == 1 else f"classes {_and(apart)} stand"
-        return f"only the {which} apart{where}, {'in' if alone else 'best in'} {_and(names)}"
+        which = f"class {apart[0]} is" if len(apart) == 1 else f"classes {_and(apart)} are"
+        return f"only the {which} shown to stand apart{where}, {'in' if alone else 'best in'} {_and(names)}"
     if skill(score) < well:
         if alone:
             return f"{name} does not {verb} {what} well{figure}"

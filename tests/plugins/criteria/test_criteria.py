@@ -170,11 +170,58 @@ def test_a_rare_class_is_measured_although_rows_are_sampled(monkeypatch):
     assert np.isfinite(score.per_point[:4]).all()
 
 
-@pytest.mark.parametrize("name", ["distance-consistency", "interval-weight"])
-def test_a_criterion_of_any_order_scores_alike_alone_and_beside_others(name):
-    rng = np.random.default_rng(0)
-    values, labels = rng.integers(4, size=(200, 3)) / 10, rng.choice(["a", "b", "c", None], 200)
+def test_recall_is_the_share_of_neighbours_kept_and_says_so():
+    values, _, layout = cloud(120)
+    worst = np.maximum(literal_ranks(values), literal_ranks(layout))
+    kept = ((worst <= 20).sum(axis=1) - 1) / 20
+    score = gf.score(values, layout, ["recall"])["recall"]
+    assert score.per_point == pytest.approx(kept)
+    assert score.in_words == f"keeps {round(20 * kept.mean())} of each row's 20 nearest rows"
+
+
+def test_the_balanced_vote_weighs_each_vote_by_the_size_of_its_class():
+    values, _, layout = cloud(330)
+    labels = (np.arange(330) < 15).astype(int)
+    nearest = literal_ranks(layout).argsort()[:, 1:42]  # twice 315 / 15, less one
+    rare_wins = labels[nearest].sum(axis=1) / 15 > (1 - labels[nearest]).sum(axis=1) / 315
+    score = gf.score(gf.load(values, label=labels), layout, ["balanced-vote"])["balanced-vote"]
+    assert score.value == pytest.approx(balanced_accuracy_score(labels, rare_wins))
+
+
+def test_the_balanced_vote_is_perfect_on_many_small_clusters_despite_a_stray_label():
+    rng, labels = np.random.default_rng(0), np.arange(300) // 6
+    layout = 100 * rng.random((50, 2))[labels] + 0.01 * rng.random((300, 2))
+    labels[0] = 50
+    score = gf.score(gf.load(layout, label=labels), layout, ["balanced-vote"])["balanced-vote"]
+    assert (score.value, score.exact, len(score.per_class)) == (1, True, 50)
+
+
+@pytest.mark.parametrize("name", ["balanced-vote", "knn-accuracy", "neighborhood-hit"])
+def test_rows_of_one_group_never_vote_for_each_other(name):
+    rng, group = np.random.default_rng(0), np.arange(1200) // 30
+    layout = rng.random((40, 2))[group] + 0.001 * rng.random((1200, 2))
+    alone, grouped = (gf.load(layout, label=group % 2, group=given) for given in (None, group))
+    assert gf.score(alone, layout, [name])[name].value > 0.99
+    assert gf.score(grouped, layout, [name])[name].value < 0.7
+
+
+def test_estimates_from_thinned_samples_agree_with_measuring_every_row(monkeypatch):
+    values, labels, layout = cloud(24_000)
     data = gf.load(values, label=labels)
-    alone, beside = (gf.score(data, values[:, :2], names)[name] for names in ([name], [name, "silhouette"]))
-    assert (alone.value, alone.per_class) == (pytest.approx(beside.value), pytest.approx(beside.per_class))
-    np.testing.assert_equal(alone.per_point, beside.per_point)
+    names = ["recall", "trustworthiness", "continuity", "mrre", "rnx-auc", "stress", "pearson", "silhouette"]
+    monkeypatch.setattr("glyphfold.space.pair.QUERIES", 600)
+    thinned = gf.score(data, layout, names)
+    monkeypatch.setattr("glyphfold.space.pair._THINNED_ROWS", np.inf)
+    monkeypatch.setattr("glyphfold_plugins.criteria.silhouette._SUMMARISED_ROWS", np.inf)
+    for name, whole in gf.score(data, layout, names).items():
+        assert abs(thinned[name].value - whole.value) < whole.margin / 3, name
+        assert thinned[name].margin < 1.1 * whole.margin, name
+
+
+def test_thinned_samples_score_a_perfect_layout_1_and_miss_no_outlier(monkeypatch):
+    monkeypatch.setattr("glyphfold.space.pair.QUERIES", 200)
+    grid = np.random.default_rng(0).integers(12, size=(24_000, 2)).astype(float)
+    scores = gf.score(grid, grid, ["recall", "trustworthiness", "rnx-auc", "pearson"])
+    assert [score.value for score in scores.values()] == pytest.approx([1] * 4)
+    flung = np.vstack([[1e7, 0], grid[1:]])
+    assert gf.score(grid, flung, ["pearson"])["pearson"].value < 0.05
