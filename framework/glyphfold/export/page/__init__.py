@@ -9,6 +9,7 @@ from typing import Any
 from glyphfold.export.page.document import html_file
 from glyphfold.export.page.manifest import Page
 from glyphfold.results import Results, ranking
+from glyphfold.results.sharing import shareable, without_folders
 from glyphfold.runtime.arguments import as_list
 from glyphfold.runtime.files import check_output, writing
 from glyphfold.scene.choices import Choices
@@ -36,6 +37,11 @@ def write_page(
     }
     check_output(path, **rule)
     names = [results.layout(name).name for name in as_list(layout)] or ranking.best_first(results)
+    texts = (*results.layouts, *results.cautions, *(score.criterion for score in results.scores))
+    if any(without_folders(text) != text for text in texts):  # the copy reads every array of a large study
+        shared = shareable(results, categories=False)
+        renamed = dict(zip(results.layouts, shared.layouts, strict=True))
+        results, names = shared, [renamed[name] for name in names]
     columns = [str(name) for name in as_list(hover)]
     page = Page(results, list(dict.fromkeys(names)), Choices.of(**choices), columns, sample)
     still, size = io.BytesIO(), 0

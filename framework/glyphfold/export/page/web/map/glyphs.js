@@ -97,7 +97,7 @@ export class GlyphRenderer {
       darkest: shown.style.darkest,
       flat: projection.frame.flat,
       dark: shown.mode === "dark",
-      step: [step / width, step / height, step / Math.min(width, height), 0],
+      step: [reach / width, reach / height, reach / Math.min(width, height), 0],
     });
     gl.drawArrays(gl.TRIANGLES, 0, 3);
   }

@@ -153,6 +153,7 @@ export class Painter {
     const [under, over] = [this.under, this.over].map((one) =>
       cleared(one, projection.width, projection.height, ratio),
     );
+    this.under.hidden = projection.frame.guides !== "grid" && !this.links; // an empty layer slows each frame
     if (picture.flight) return;
     drawGuides(under, over, projection, shown.theme);
     if (this.links) drawLinks(under, picture, this.links, atRest ? Infinity : LINKS_WHILE_MOVING);
@@ -162,6 +163,7 @@ export class Painter {
   /** @param {Picture} picture */
   drawMarks(picture) {
     const pen = cleared(this.marks, picture.projection.width, picture.projection.height, picture.ratio);
+    this.marks.hidden = !this.neighborhood && this.hovered < 0 && !this.loop.length;
     if (picture.flight) return;
     if (this.neighborhood) markNeighbors(pen, picture, this.neighborhood);
     for (const index of [this.neighborhood?.index ?? -1, this.hovered].filter((index) => index >= 0)) {

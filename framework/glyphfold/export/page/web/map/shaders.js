@@ -107,7 +107,7 @@ void main() {
 export const FINISH_FRAGMENT = `
 uniform sampler2D u_picture, u_blurred;
 uniform float u_samples, u_strength, u_flat, u_dark, u_darkest;
-uniform vec4 u_step;                     // to the next place in u_blurred, and that against the shorter side
+uniform vec4 u_step;                     // over which a slope is measured: across, up, and against the shorter side
 in vec2 v_at;
 out vec4 color;
 
