@@ -16,7 +16,7 @@ from glyphfold.scene.panel import Panel
 
 def study_words(results: Results, title: str | None, held: HeldRows) -> Json:
     sample = f"a sample of {held.count:,} of {held.total:,} rows" * (held.count < held.total)
-    heading, subtitle = captions.headline(results, title, 0, sample)
+    heading, subtitle = captions.headline(results, title, 0, sample, flattened=False)
     return {
         "title": heading if title else PureWindowsPath(heading).name,
         "subtitle": subtitle,

@@ -2,7 +2,7 @@
 
 /** @import { State } from "../state.js" */
 /** @import { Finding, Layout } from "../types.js" */
-import { element, fill } from "../dom.js";
+import { element, fill, menu } from "../dom.js";
 
 /** @param {State} state */
 export function layoutsPanel(state) {
@@ -43,7 +43,11 @@ export function layoutsPanel(state) {
         { class: "cautions", "aria-label": "Cautions" },
         ...cautions.map((text) => element("li", {}, text)),
       ),
-    element("div", { role: "radiogroup", "aria-label": "Layout" }, ...options.map(({ item }) => item)),
+    element(
+      "div",
+      { role: "radiogroup", "aria-label": "Layouts and their scores" },
+      ...options.map(({ item }) => item),
+    ),
     anyLeads && element("p", { class: "note" }, "Bars run from chance to perfect. A star marks first place."),
   );
 }
@@ -53,10 +57,18 @@ export function layoutsPanel(state) {
  * @param {State} state
  */
 export function caption(state) {
-  const line = element("div", { class: "caption", "aria-live": "polite" });
+  const line = element("div", { class: "caption" });
+  /** @type {[string, string][]} */
+  const names = state.contents.manifest.layouts.map(({ name }) => [name, name]);
   state.watch(
     ({ layout }) => [layout],
-    ({ layout }) => fill(line, heading(layout), element("span", { class: "findings" }, findingsOf(layout))),
+    ({ layout }) => {
+      const choice =
+        names.length > 1
+          ? menu("Layout", [["", names]], layout.name, (name) => state.choose({ layout: name }))
+          : undefined;
+      fill(line, heading(layout, choice), element("span", { class: "findings" }, findingsOf(layout)));
+    },
   );
   return line;
 }
@@ -66,12 +78,15 @@ export function findingsOf({ findings }) {
   return findings.map(({ text }) => text).join(" · ");
 }
 
-/** @param {Layout} layout */
-function heading({ name, best, remarks }) {
+/**
+ * @param {Layout} layout
+ * @param {HTMLElement} [title] In place of its name.
+ */
+function heading({ name, best, remarks }, title = element("strong", {}, name)) {
   return element(
     "span",
     { class: "heading" },
-    element("strong", {}, name),
+    title,
     best && element("span", { class: "badge" }, "best"),
     remarks.length > 0 && element("small", {}, remarks.join(" · ")),
   );
