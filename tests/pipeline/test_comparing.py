@@ -218,6 +218,7 @@ def test_saving_keeps_a_different_layout_or_score_of_the_same_name(trees, tmp_pa
         ("pca", "lcmc"),
         ("pca-2", "lcmc"),
         ("pca", "lcmc:k=9"),
+        ("pca-2", "lcmc:k=9"),
     }
 
 

@@ -13,6 +13,7 @@ from glyphfold.dataset import Array, Categories, Dataset, Matrix, dense, grouped
 from glyphfold.errors import GlyphfoldError, listed
 from glyphfold.pipeline.workspace import Workspace
 from glyphfold.results.ranking import critical_value
+from glyphfold.runtime.threads import blocks
 from glyphfold.space import Space
 from glyphfold.space.wild import wild_cells
 
@@ -211,11 +212,17 @@ def _dominant_columns(workspace: Workspace) -> list[str]:
     if (count := len(rows) // 2) < _FEWEST_PAIRS:
         return []
     one, other = data.values[rows[:count]], data.values[rows[count : 2 * count]]
-    targets = space.admit_values(other)
+    # Pairs lie along the diagonals of blocks: one block, or small ones where distances are costly.
+    runs = blocks(count, 4 if space.distance and space.distance.between else count)
+    targets = [space.admit_values(other[run]) for run in runs]
     power = 2 if space.distance and space.distance.norm == 2 and not space.distance.squared else 1
 
     def distances(values: Array) -> Array:
-        return np.asarray(np.diag(space.admit_values(values).distances(to=targets)) ** power)
+        rows = space.admit_values(values)
+        return (
+            np.hstack([np.diag(rows.distances(run, to)) for run, to in zip(runs, targets, strict=True)])
+            ** power
+        )
 
     whole = distances(one)
     if not whole.std() > 1e-9 * whole.mean():
@@ -250,23 +257,22 @@ def _widest(space: Space, data: Dataset, values: Array) -> Array:
 
 
 def _unrelated_columns(workspace: Workspace) -> list[str]:
-    """Rows lie no nearer to their neighbours than they do once each column is shuffled by itself."""
+    """By the columns' ranks, rows lie no nearer together than once each column is shuffled by itself."""
     data, rows = workspace.data, workspace.order.rows[:_SHUFFLED_ROWS]
     if data.kind != "features" or not 2 <= len(data.columns) <= _MOST_COLUMNS or len(rows) < _FEWEST_SHUFFLED:
         return []
-    space, rng = workspace.space(workspace.spec), np.random.default_rng(0)
-    values = dense(rows_of(data.values, rows))
-    if _any_correlate(values):
+    columns = dense(rows_of(data.values, rows)).T
+    ranks = np.array([np.searchsorted(np.sort(column), column) for column in columns], np.float32)
+    if len(ranks := ranks[ranks.std(axis=1) > 0]) < 2:
         return []
-
-    def nearness(values: Array) -> Array:
-        made_up = space.admit_values(type(data.values)(values) if is_sparse(data.values) else values)
-        return np.asarray(np.sort(made_up.distances(), axis=1)[:, 1 : _NEAREST + 1].mean(axis=1))
-
-    real = nearness(values)
-    shuffled = np.array([nearness(rng.permuted(values, axis=0)) for _ in range(_SHUFFLES)])
+    ranks = (ranks - ranks.mean(axis=1, keepdims=True)) / ranks.std(axis=1, keepdims=True)
+    # Nearness misses a correlation where the rows take few values.
+    if np.abs(np.triu(ranks @ ranks.T, 1)).max() / sqrt(len(rows)) > critical_value(0.005 / len(ranks) ** 2):
+        return []
+    rng = np.random.default_rng(0)
+    shuffled = np.array([_nearness(rng.permuted(ranks, axis=1)) for _ in range(_SHUFFLES)])
     # As the columns keep their values, the mean varies by about half its standard error.
-    if real.mean() <= shuffled.mean() - 1.5 * shuffled.std() / sqrt(len(rows)):
+    if _nearness(ranks).mean() <= shuffled.mean() - 2 * shuffled.std() / sqrt(len(rows)):
         return []
     return [
         "The columns seem unrelated to each other, so clumps in a picture may mean nothing. "
@@ -274,11 +280,7 @@ def _unrelated_columns(workspace: Workspace) -> list[str]:
     ]
 
 
-def _any_correlate(values: Array) -> bool:
-    """Whether two columns' ranks correlate beyond chance. Nearness misses that where rows take few values."""
-    order = np.sort(values, axis=0).T
-    ranks = np.array([np.searchsorted(*column) for column in zip(order, values.T, strict=True)], np.float32)
-    if len(ranks := ranks[ranks.std(axis=1) > 0]) < 2:
-        return False
-    strongest = np.abs(np.triu(np.corrcoef(ranks, dtype=np.float32), 1)).max()
-    return bool(strongest * sqrt(len(values)) > critical_value(0.005 / len(ranks) ** 2))
+def _nearness(columns: Array) -> Array:
+    """Each row's mean distance to its nearest rows."""
+    distances = Space.of_positions(columns.T, None).distances()
+    return np.asarray(np.sort(distances, axis=1)[:, 1 : _NEAREST + 1].mean(axis=1))
