@@ -9,8 +9,8 @@ from glyphfold_plugins.embedders._graph import place_among_neighbors
 from glyphfold_plugins.embedders._twins import knowing_twins
 
 _NEIGHBORS = 10
-_FULL_WEIGHT = 4  # neighbours; further ones weigh less, by the cube of their distance
-_REACH = 1.5  # of the pull, in radii of a neighbourhood in the layout
+_FULL_WEIGHT = 2  # neighbours; further ones weigh less, by the cube of their distance
+_REACH = 1.25  # of the pull, in radii of a neighbourhood in the layout
 _STEPS = 8
 
 

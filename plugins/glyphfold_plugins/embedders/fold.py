@@ -26,7 +26,7 @@ def fold(
         float, "from 0, which keeps neighbours as tsne does, to 1, which is metric-mds", Range(0, 1)
     ] = 0.5,
     perplexity: Annotated[
-        float | None, "as for tsne; by default 30, and 15 beyond 20,000 rows", Range(5, 100, log=True)
+        float | None, "as for tsne; by default 30, and 20 beyond 20,000 rows", Range(5, 100, log=True)
     ] = None,
     steps: Steps = 250,
 ) -> Embedding:
@@ -34,7 +34,7 @@ def fold(
     if not 0 <= balance <= 1:
         raise InputError(f"The option balance must be between 0 and 1, not {balance}.")
     if perplexity is None:
-        perplexity = 30 if len(space) <= _MANY_ROWS else 15
+        perplexity = 30 if len(space) <= _MANY_ROWS else 20
     check(perplexity, steps)
     overall = metric_mds.metric_mds(space, dims, seed)
     if balance == 1:
@@ -42,7 +42,7 @@ def fold(
     graph, attraction = neighbourhoods(space, perplexity, start_from(overall.positions, seed))
     repulsion, spring = Repulsion(), Spring(start_from(overall.positions)[graph.order])
     # A layout of more rows is wider, so the same spring would be stretched further.
-    pull = _PULL * (balance / (1 - balance)) ** 2 / (1 + len(space) / 3000) ** 0.65
+    pull = _PULL * (balance / (1 - balance)) ** 2 / (1 + len(space) / 3000) ** 0.72
     rate = RATE / (1 + 4 * pull)
     positions = descend(
         graph.start,

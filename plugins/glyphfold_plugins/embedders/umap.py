@@ -18,7 +18,7 @@ from glyphfold_plugins.descent import (
     place_by_attraction,
 )
 
-_START_SPREAD, _RATE = 5, 0.5
+_START_SPREAD, _RATE = 7, 0.4
 _SAMPLES_AN_EDGE = 6
 
 
@@ -41,11 +41,13 @@ def umap(
     affinities, (a, b) = fuzzy_affinities(graph), similarity_curve(min_dist)
     attraction = Attraction(affinities, a, b)
     repulsion = SampledRepulsion(affinities, a, b, seed, _SAMPLES_AN_EDGE)
-    steps = int(np.clip(400 * (10_000 / len(space)) ** 0.5, 150, 400))
+    steps = int(np.clip(400 * (7000 / len(space)) ** 0.5, 200, 700))
     width = a ** (-0.5 / b)  # where the similarity is a half
-    # An edge is met from both its ends, and pulls on both each time.
     start, rate = _START_SPREAD * width * graph.start, _RATE * width
-    positions = adam(start, lambda y: 2 * attraction(y) - repulsion(y), steps, rate=rate)
+    # An exaggerated attraction unfolds the start, as a spectral one would be unfolded.
+    early = adam(start, lambda y: 20 * attraction(y) - repulsion(y), steps // 5, rate=2 * rate)
+    # An edge is met from both its ends, and pulls on both each time.
+    positions = adam(early, lambda y: 2 * attraction(y) - repulsion(y), steps, rate=rate)
     return graph.embedding(positions)
 
 
