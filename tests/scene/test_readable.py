@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.path import Path
 from scipy.spatial.distance import pdist
 from sklearn.manifold import trustworthiness
 from tests.render.studies import blobs, colors_at, figure_of, lattice, places, study_of
@@ -14,8 +15,8 @@ from glyphfold.errors import InputError
 from glyphfold.render.fonts import measure_text
 from glyphfold.results import Layout, Score
 from glyphfold.scene import palette
+from glyphfold.scene.islands import outlines_and_bridges
 from glyphfold.scene.marks import Text
-from glyphfold.scene.places import bridges
 from glyphfold.scene.style import RING
 
 
@@ -70,11 +71,16 @@ def test_unlabelled_rows_are_coloured_and_named_by_region():
     assert "3 islands" in " ".join(panel.remarks) and not len(panel.bridges)
 
 
-def test_a_gap_that_the_data_does_not_have_is_bridged():
+def test_each_island_is_outlined_and_a_gap_within_one_is_bridged():
     points, labels = blobs(900, 2, apart=14)
     frame = figure_of(study_of(points, labels)).panels[0].frame
-    assert len(bridges(frame, labels)) == 0 and len(bridges(frame, 0 * labels)) == 2
-    (ends,) = bridges(frame, (labels == 2).astype(int))
+    outlines, bridges = outlines_and_bridges(frame, labels)
+    inside = [labels[Path(path[:, :2]).contains_points(frame.place(points)[:, :2])] for path in outlines]
+    assert (
+        not len(bridges) and [set(some) for some in inside] == [{0}, {1}, {2}] and sum(map(len, inside)) > 880
+    )
+    assert len(outlines_and_bridges(frame, 0 * labels)[1]) == 2
+    (ends,) = outlines_and_bridges(frame, (labels == 2).astype(int))[1]
     assert {labels[np.linalg.norm(frame.place(points) - end, axis=1).argmin()] for end in ends} == {0, 1}
 
 

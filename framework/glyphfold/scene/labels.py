@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -124,7 +125,7 @@ class Labels:
     def _write_place(self, label: MapLabel, point: Array, size: float, crowd: Array) -> None:
         """Near its place, where it hides little of it; with a line to the place if that is not plain."""
         pen, theme, total = self._pen, self._style.theme, len(self._projection.frame.positions)
-        lines = pen.wrapped(label.text, 9 * size * pen.scale, size, 3, bold=True)
+        lines = _lines(pen, label.text, size)
         line, radius = _LEADING * size * pen.scale, label.radius * self._projection.pixels
         width = max((pen.width(text, size, True) for text in lines), default=0)
         half = np.array([width / 2 + 4 * pen.scale, line * len(lines) / 2 + 1.5 * pen.scale])
@@ -197,3 +198,15 @@ class Labels:
         if min(left, top) < 0 or bottom >= self._taken.shape[0] or right >= self._taken.shape[1]:
             return False
         return not (self._taken[top, left] or self._taken[top : bottom + 1, left : right + 1].any())
+
+
+def _lines(pen: Pen, text: str, size: float) -> list[str]:
+    """At most three, broken after commas if the parts are short enough."""
+    usual, parts = 9 * size * pen.scale, re.split("(?<=,) ", text)
+    if len(parts) > 3 or any(pen.width(part, size, True) > 1.4 * usual for part in parts):
+        return pen.wrapped(text, usual, size, 3, bold=True)
+    lines = parts[:1]
+    for part in parts[1:]:
+        joined = f"{lines[-1]} {part}"
+        lines[-1:] = [joined] if pen.width(joined, size, True) <= usual else [lines[-1], part]
+    return lines

@@ -73,6 +73,8 @@ class PanelScene:
     centres: tuple[MapLabel, ...]
     labels: tuple[MapLabel, ...]
     """Every name of a class or region, whether or not it fits."""
+    outlines: tuple[Array, ...]
+    """Closed paths round the islands, in the frame's units."""
     bridges: Array
     """Segments × 2 ends × 3, in the frame's units, across the gaps that the data does not have."""
     remarks: tuple[str, ...]

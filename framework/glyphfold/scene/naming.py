@@ -11,6 +11,7 @@ from glyphfold.results import Layout
 from glyphfold.results.regions import Regions
 from glyphfold.scene import places
 from glyphfold.scene.frame import Frame
+from glyphfold.scene.islands import outlines_and_bridges
 from glyphfold.scene.model import MapLabel
 from glyphfold.scene.palette import Color
 from glyphfold.scene.regions import RegionMap
@@ -24,6 +25,7 @@ _LEAST_IN_COLOR = 0.25
 class MapNames:
     centres: tuple[MapLabel, ...]
     labels: tuple[MapLabel, ...]
+    outlines: tuple[Array, ...]
     bridges: Array
 
 
@@ -31,11 +33,12 @@ def map_names(layout: Layout, frame: Frame, style: Style) -> MapNames:
     """By default the regions where the style has them, else the colour's categories."""
     color, regions, asked = style.channels["color"], style.regions, style.choices.names
     centres, labels, bridges = _centres(layout, frame, style), [], np.zeros((0, 2, 3))
+    outlines: tuple[Array, ...] = ()
     named = color if color.categories and not color.per_layout and asked != "classes" else None
     if asked == "classes" or not (named or color.title):
         named = style.classes
     if regions and regions.regions.layout == layout.name and len(regions.regions) > 1:
-        bridges = places.bridges(frame, regions.islands.codes)
+        outlines, bridges = outlines_and_bridges(frame, regions.islands.codes)
     if asked == "none" or (asked is None and style.glyph == "text"):
         pass
     elif (
@@ -46,7 +49,7 @@ def map_names(layout: Layout, frame: Frame, style: Style) -> MapNames:
         labels = _of_regions(regions, layout, frame, style)
     elif named and named.categories and named.levels > 1 and not (centres and named is style.classes):
         labels = _labels(named.categories, places.anchors(frame, named.categories), frame, style)
-    return MapNames(centres, tuple(labels), bridges)
+    return MapNames(centres, tuple(labels), outlines, bridges)
 
 
 def _centres(layout: Layout, frame: Frame, style: Style) -> tuple[MapLabel, ...]:

@@ -116,7 +116,7 @@ def shading_limits(colors: Array, theme: Theme) -> tuple[float, float]:
 def legible(color: Color, theme: Theme) -> Color:
     """A colour brought near enough to the ink's lightness to write with, over a crowd of that colour."""
     lightness, ink = perceived(np.divide([color, theme.ink], 255))[-1, :, 0]
-    share = float(np.clip(1 - 0.17 / max(abs(lightness - ink), 1e-9), 0, 1))
+    share = float(np.clip(1 - (0.17 if theme is LIGHT else 0.07) / max(abs(lightness - ink), 1e-9), 0, 1))
     return tuple(round(part + share * (inked - part)) for part, inked in zip(color, theme.ink, strict=True))
 
 

@@ -76,7 +76,12 @@ class Panel:
         elif regions:
             islands = len(regions.islands.names)
             remarks.append(f"{len(regions.regions)} regions on {islands} island{'s' * (islands > 1)}")
-            remarks += ["dotted lines cross gaps that the data does not have"] * bool(len(self.names.bridges))
+            remarks += ["outlines follow the gaps that the data has"] * bool(self.names.outlines)
+            remarks += [
+                "dotted lines cross those that it lacks"
+                if self.names.outlines
+                else "dotted lines cross gaps that the data lacks"
+            ] * bool(len(self.names.bridges))
         return tuple(remarks)
 
     @property
@@ -95,6 +100,7 @@ class Panel:
         spacing = np.sqrt(self.frame.area / self.total) * min(self.size) / 2 / self.scale
         width = max(self.size_rule.width(spacing), self.picture_rule.width(spacing))
         margin = (8 + 0.6 * width + 10 * (self.style.glyph == "text")) * self.scale
+        margin += 0.025 * min(self.size) * bool(self.style.regions)  # for the islands' outlines
         across = margin + 22 * self.scale * (self.gridded and not self.frame.flat)
         space = np.maximum(np.divide(self.size, 2) * 0.98 - (across, margin), np.divide(self.size, 4))
         return float((space / np.maximum(self.frame.extent(camera, self.gridded), 0.05)).min())
@@ -134,6 +140,8 @@ class Panel:
             around.border((*self.corner, right - 1, bottom - 1), style.theme.rule)
         if self.ticked:
             axes.write_ticks(around, projection, self.corner, self.axis_titles, style.theme)
+        if outlines := [projection.of_points(path)[:, :2] for path in self.names.outlines]:
+            pen.strokes(outlines, style.theme.rule, 0.9 * self.scale)
         for start, end in projection.of_points(self.names.bridges)[..., :2]:
             pen.dotted(start, end, style.theme.muted)
         words = Pen(self._measure, self.scale)
@@ -160,6 +168,7 @@ class Panel:
             shading=self.shading(sizes),
             centres=self.names.centres,
             labels=self.names.labels,
+            outlines=self.names.outlines,
             bridges=self.names.bridges,
             remarks=self.remarks,
             marks=(*pen.marks, *pictured.values(), *words.marks),

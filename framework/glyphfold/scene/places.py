@@ -1,4 +1,4 @@
-"""Where in a layout the names of categories belong, and which of its gaps the data does not have."""
+"""Where in a layout the names of categories belong."""
 
 from __future__ import annotations
 
@@ -13,7 +13,6 @@ _STANDS_OUT = 0.22
 """A category is named where its share of the rows around is this far from its usual share towards 1."""
 _FEW = 6
 """So few categories are named only if most can be: the legend does the rest better."""
-_LEAST_PIECE = 0.004
 
 
 def anchors(frame: Frame, categories: Categories) -> dict[int, Array]:
@@ -50,36 +49,3 @@ def anchors(frame: Frame, categories: Categories) -> dict[int, Array]:
 def radius(frame: Frame, rows: Array, point: Array) -> float:
     """The distance from a point within which half of these rows of the frame's sample lie."""
     return float(np.median(np.linalg.norm(frame.sample[rows] - point, axis=1))) if rows.any() else 0.0
-
-
-def bridges(frame: Frame, islands: Array) -> Array:
-    """The fewest and shortest segments that join the pieces into which the picture tears each island.
-
-    `islands` has each row's island, or −1. The result is segments × 2 ends × 3, in the frame's units.
-    """
-    from scipy import ndimage
-    from scipy.spatial import cKDTree
-
-    of_rows = islands[frame.sample_rows]
-    cell = max(1.6 * np.sqrt(frame.area / max(1, len(of_rows))), 1 / 40)
-    found: list[Array] = []
-    for island in np.unique(of_rows[of_rows >= 0]):
-        points = frame.sample[of_rows == island]
-        cells = ((points - points.min(axis=0)) / cell).astype(np.intp)
-        occupied = np.zeros(cells.max(axis=0) + 1, bool)
-        occupied[tuple(cells.T)] = True
-        pieces = ndimage.label(occupied, np.ones((3, 3, 3)))[0][tuple(cells.T)]
-        sizes = np.bincount(pieces)
-        large = sizes[pieces] >= max(8, _LEAST_PIECE * len(of_rows))
-        points, pieces = points[large], pieces[large]
-        gaps, nearest = np.full(len(points), np.inf), np.zeros_like(points)
-        joined, latest = np.zeros(len(points), bool), pieces == sizes.argmax()
-        while not (joined := joined | latest).all():  # Prim's algorithm
-            distances, at = cKDTree(points[latest]).query(points[~joined])
-            closer = distances < gaps[~joined]
-            rows = np.flatnonzero(~joined)[closer]
-            gaps[rows], nearest[rows] = distances[closer], points[latest][at[closer]]
-            end = np.where(joined, np.inf, gaps).argmin()
-            found += [np.array([nearest[end], points[end]])] * bool(gaps[end] > 1.8 * cell)
-            latest = pieces == pieces[end]
-    return np.reshape(found, (-1, 2, 3))
