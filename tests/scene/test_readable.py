@@ -68,7 +68,7 @@ def test_unlabelled_rows_are_coloured_and_named_by_region():
     )
     written = " ".join(texts(panel.marks))
     assert all(set(topic.split()) & set(written.replace(",", " ").split()) for topic in set(topics))
-    assert "3 islands" in " ".join(panel.remarks) and not len(panel.bridges)
+    assert "3 outlined islands" in " ".join(panel.remarks) and not len(panel.bridges)
 
 
 def test_each_island_is_outlined_and_a_gap_within_one_is_bridged():

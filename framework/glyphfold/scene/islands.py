@@ -1,4 +1,4 @@
-"""Showing which of a picture's gaps the data has: a line round each island, and bridges between its pieces."""
+"""Which of a picture's gaps the data has: a line round each island, and bridges between its pieces."""
 
 from __future__ import annotations
 

@@ -75,13 +75,11 @@ class Panel:
             remarks.append(f"regions of {regions.regions.layout}")
         elif regions:
             islands = len(regions.islands.names)
-            remarks.append(f"{len(regions.regions)} regions on {islands} island{'s' * (islands > 1)}")
-            remarks += ["outlines follow the gaps that the data has"] * bool(self.names.outlines)
-            remarks += [
-                "dotted lines cross those that it lacks"
-                if self.names.outlines
-                else "dotted lines cross gaps that the data lacks"
-            ] * bool(len(self.names.bridges))
+            outlined = "outlined " * bool(self.names.outlines)
+            remarks.append(
+                f"{len(regions.regions)} regions on {islands} {outlined}island{'s' * (islands > 1)}"
+            )
+            remarks += ["dotted lines join pieces of one island"] * bool(len(self.names.bridges))
         return tuple(remarks)
 
     @property

@@ -163,6 +163,9 @@ class Exploration:
         study = Path(self.path or "STUDY.h5")
         notes = ["save the study first"] * (self.path is None)
         notes += ["the selection is too large to spell out"] * (len(selected) > 0 and not choices.select)
+        notes += ["a colour was given as values: name a column instead"] * any(
+            not isinstance(c, str) for c in choices.color
+        )
         return choices.command(str(study), "view.png") + (f"  # {'; '.join(notes)}" if notes else "")
 
     def _update(self, choices: Choices) -> None:
