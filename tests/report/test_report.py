@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
+from tests.analysis.studies import blobs, laid_out
 
 import glyphfold as gf
 from glyphfold import store
@@ -18,7 +19,6 @@ from glyphfold.report.axis import Axis
 from glyphfold.results import Explanation, Layout, Results, Score, ranking, ranking_text
 from glyphfold.results.records import Trial
 from glyphfold.study import Study
-from tests.analysis.studies import blobs, laid_out
 
 MARKUP = "\"'></title></pre></svg><mark>{{ 7 * 7 }}&amp;"
 
@@ -74,9 +74,10 @@ def shown(browser, tmp_path):
     page.on("request", lambda request: request.url.startswith("data:") or events.append(request.url))
     page.on("console", lambda message: events.append(message.text))
 
-    def show(results):
+    def show(results, regions=False):
+        events.clear()
         path = tmp_path / "a.html"
-        assert report(results, path) == ""
+        assert report(results, path, regions=regions) == ""
         page.goto(path.as_uri())
         assert events == [path.as_uri()]
         return page
@@ -93,7 +94,7 @@ def test_the_page_holds_the_whole_comparison(shown):
     first = page.locator("#ranking tbody tr").first
     assert first.inner_text().split() == ["1", "good", "0.750", "±0.125"]
     assert "fitted 0.900" in page.inner_text("#ranking") and "≈0.750" in page.inner_text("#ranking")
-    assert page.eval_on_selector_all("img", "all => all.map(image => image.naturalWidth > 0)") == [True] * 4
+    assert page.eval_on_selector_all("img", "all => all.map(image => image.naturalWidth > 0)") == [True] * 3
     assert page.locator("#curves .chart polyline").count() == page.locator("#shepard .chart").count() == 2
     assert page.locator("#classes tr").nth(1).inner_text().split() == ["oak", "30", "0.750", "0.250"]
     assert "umap failed: it broke" in page.inner_text("#remarks")
@@ -122,14 +123,13 @@ def test_charts_draw_figures_where_their_axes_say(shown):
 
 def test_users_text_stays_text_in_the_report_and_the_notebook(shown):
     results = study(lambda plain: plain + MARKUP)
-    page = shown(results)
+    page = shown(results, regions=None)
     assert page.locator("mark").count() == 0
     for plain in (
         "oak",
         "height",
         "species",
         "good",
-        "trees.csv",
         "a note",
         "five",
         "x + y",
@@ -138,6 +138,8 @@ def test_users_text_stays_text_in_the_report_and_the_notebook(shown):
     ):
         assert plain + MARKUP in page.text_content("body")
 
+    assert "trees.csv" + MARKUP.replace("/", "") in page.inner_text("h1")
+
     page.set_content(ranking_html(results))
     assert page.locator("mark").count() == 0
     assert page.locator("table").count() == len(ranking_text.ranking_tables(results))
@@ -145,7 +147,7 @@ def test_users_text_stays_text_in_the_report_and_the_notebook(shown):
 
 
 def test_long_names_fit_a_phone(shown):
-    page = shown(study(lambda plain: plain + "W" * 150))
+    page = shown(study(lambda plain: plain + "W" * 150), regions=None)
     page.set_viewport_size({"width": 390, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth") == 390
 
@@ -169,11 +171,11 @@ def test_regions_and_a_classifiers_errors_are_tabled(shown):
     results.data = replace(
         results.data, predictions=replace(results.data.labels, name="guess", codes=predicted)
     )
-    page = shown(results)
+    page = shown(results, regions=None)
     regions = sorted(
         line.split()[1:2] + line.split()[3:] for line in page.locator(".regions tbody tr").all_inner_texts()
     )
-    assert regions == [[name, "100", "100%", name, "100%"] for name in ("ash", "elm", "oak")]
+    assert regions == [[name, "100", "100%", name, "(100%)"] for name in ("ash", "elm", "oak")]
     assert "right for 93.3% of the rows (280 of 300)" in page.inner_text("#classifier")
     assert [line.split() for line in page.locator(".confusion tbody tr").all_inner_texts()] == [
         ["ash", "100", "·", "·", "100%"],
@@ -199,7 +201,7 @@ def test_the_best_trade_offs_are_marked_and_no_label_covers_another(shown):
     for one, two in combinations(boxes, 2):
         apart = [
             max(one[a], two[a]) - min(one[a] + one[s], two[a] + two[s])
-            for a, s in ("x width".split(), "y height".split())
+            for a, s in (["x", "width"], ["y", "height"])
         ]
         assert max(apart) > -4  # a text's box is taller than its letters
 

@@ -71,8 +71,8 @@ class ClumpGraph:
 
     def _has_gap(self, first: Array, second: Array) -> bool:
         for chosen in (first, second):
-            rows = len(self.rows_of(chosen))
-            most = rows * min(self._ends.shape[1], rows - 1)
+            size = len(self.rows_of(chosen))
+            most = size * min(self._ends.shape[1], size - 1)
             if self.edges[np.ix_(chosen, chosen)].sum() <= _LEAST_KEPT * most:
                 return False
         sides = np.zeros(len(self.sizes), np.int8)

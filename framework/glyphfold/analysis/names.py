@@ -19,7 +19,7 @@ from glyphfold.results.sharing import FEWEST_SHARING
 
 _PARTS = 3
 _LEAST_WORD_EFFECT = 0.04  # a broad topic has no word in a tenth of its texts
-_LONGEST = 48  # characters, past which a name takes no further part
+_LONGEST = 42  # characters, past which a name takes no further part
 
 
 class Namer:
@@ -112,7 +112,7 @@ class Namer:
             scores = 2 * hits / (covered + selection.weights.sum())
             scores *= (hits >= 0.5 * inside[rows].sum()) | (not parts)
             chosen = int(np.argmax(scores))
-            if parts and scores[chosen] < 1.07 * best + 1e-9:
+            if parts and scores[chosen] < (1 + 0.07 * len(parts)) * best + 1e-9:
                 break
             finding, best, rows = usable[chosen], scores[chosen], rows[masks[chosen, rows]]
             parts.append(finding.condition if self._shows(finding.column) else finding.gist)

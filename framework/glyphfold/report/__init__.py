@@ -109,7 +109,7 @@ def _regions(analysis: Analysis, layout: str) -> tuple[Regions | None, str]:
 
 def _doubts(analysis: Analysis) -> list[dict[Any, Any]]:
     try:
-        return analysis.doubts("label").query("doubt > 0.5").head(_MOST_DOUBTS).to_dict("records")
+        return list(analysis.doubts("label").query("doubt > 0.5").head(_MOST_DOUBTS).to_dict("records"))
     except InputError:
         return []
 
@@ -127,8 +127,10 @@ def _pictures(
     with stage("Drawing the layouts", len(order)) as advance:
         if order and (regions is None or not isinstance(results, Analysed)):
             pictures.best = drawn(order[0], _LARGE, names="classes" if classed else "none", **plain)
-        elif order:
-            pictures.best = drawn(order[0], _LARGE, **({} if classed else {"names": "regions"}))
+        elif regions is not None:
+            # Regions that are named after their labels say nothing that the classes' names do not.
+            by_class = classed and all(r.name in classed.names or not r.named for r in regions.regions)
+            pictures.best = drawn(order[0], _LARGE, names="classes" if by_class else "regions")
             if classed:
                 pictures.regions = drawn(order[0], _LARGE, color="region", names="regions", legend=False)
         for name in order:

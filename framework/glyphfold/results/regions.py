@@ -42,8 +42,9 @@ class Region:
         return self.measure_kept()
 
     def shares_in_words(self, most: int | None = None) -> str:
-        """Its commonest labels, as in "mail 94%, net 4%"."""
-        return ", ".join(f"{name} {share:.0%}" for name, share in list(self.shares.items())[:most])
+        """Its commonest labels, as in "mail (94%), net (4%)". Those under 1% are left out."""
+        shown = [f"{name} ({share:.0%})" for name, share in self.shares.items() if share >= 0.01]
+        return ", ".join(shown[:most])
 
 
 @dataclass(frozen=True, eq=False)
