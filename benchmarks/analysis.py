@@ -111,8 +111,9 @@ def precision() -> None:
 def regions_beside_fold(what: str, data: gf.Dataset) -> None:
     gf.embed(data.take(slice(30_000)), "fold", dims=2)  # compiles
     fold = timed(lambda: gf.embed(data, "fold", dims=2), repeats=1)
-    ours = timed(lambda: Study(data, {"fold": fold.result}).regions("fold"), repeats=1)
-    show(f"regions, names and islands of {what}", ours, "fold", fold, 1, ours.result.summary())
+    ours = timed(lambda: Study(data, {"fold": fold.result}).regions("fold").table, repeats=1)
+    note = f"{len(ours.result)} regions on {ours.result['island'].nunique()} islands"
+    show(f"regions, names and islands of {what}", ours, "fold", fold, 1, note)
 
 
 def islands(runs: int = 10) -> None:
