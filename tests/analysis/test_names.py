@@ -3,11 +3,12 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pytest
+from anndata import AnnData
 from scipy.sparse import csr_array
 from tests.analysis.studies import blobs, drawn_at, laid_out, names_of, texts
 
 import glyphfold as gf
-from glyphfold.dataset import Column
 
 
 def households():
@@ -52,12 +53,16 @@ def test_names_can_keep_to_some_columns():
     assert not any(region.named for region in laid_out(texts()[0]).analysis.levels(columns=[])[0].regions)
 
 
-def test_counts_are_named_by_their_top_features():
+@pytest.mark.parametrize("key", [None, "X_pca"])
+def test_cells_are_named_by_their_top_genes(key):
     positions, blob = blobs(columns=2)
     rates = np.full((300, 90), 0.2)
     rates[np.arange(300), 10 * blob] = rates[np.arange(300), 10 * blob + 1] = 8
-    data = gf.load(csr_array(np.random.default_rng(0).poisson(rates).astype(float)), label=blob)
-    data = replace(data, named=True, columns=tuple(Column(f"gene{index}") for index in range(90)))
+    cells = AnnData(
+        csr_array(np.random.default_rng(0).poisson(rates).astype(float)), obsm={"X_pca": positions}
+    )
+    cells.var_names = [f"gene{index}" for index in range(90)]
+    data = gf.load(cells, label=blob, key=key)
     names = names_of(drawn_at(data, positions).regions(), blob)
     assert [set(name.split(", ")) for name in names] == [{f"gene{n}", f"gene{n + 1}"} for n in (0, 10, 20)]
 

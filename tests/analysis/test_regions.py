@@ -198,3 +198,26 @@ def test_a_study_can_be_pickled_after_it_was_analysed():
     study = drawn_at(values, values[:, :2])
     table = study.regions().table
     assert pickle.loads(pickle.dumps(study)).regions().table.equals(table)
+
+
+@pytest.mark.parametrize("rows", [24, 45, 60])
+def test_small_data_has_its_clumps_too(rows):
+    values, _ = blobs(rows)
+    regions = drawn_at(values, values[:, :2]).regions()
+    assert regions.table["rows"].tolist() == [rows // 3] * 3 and regions.table["island"].nunique() == 3
+
+
+@pytest.mark.parametrize("dims", [1, 4])
+@pytest.mark.filterwarnings("error")
+def test_odd_positions_and_metadata_get_an_answer(dims):
+    values, blob = blobs()
+    positions = values[:, 1 : 1 + dims].copy()
+    positions[4] = np.nan
+    attributes = {"far": np.where(blob, 1, np.inf), "none": np.full(300, np.nan)}
+    study = drawn_at(replace(gf.load(values), attributes=attributes), positions)
+    assert study.regions().of_rows[4] == -1 and study.regions().table["rows"].tolist() == [100, 100, 99]
+    assert "far" in set(study.describe(blob == 0)["column"])
+
+
+def test_three_species_of_twenty_trees_are_three_regions(inputs):
+    assert laid_out(inputs / "trees.csv", "tsne").regions().table["rows"].tolist() == [20] * 3

@@ -12,7 +12,7 @@ import numpy as np
 
 from glyphfold.analysis import doubts
 from glyphfold.analysis.conditions import Finding, Selection
-from glyphfold.analysis.describing import Describer, row_mask, rows_to_examine
+from glyphfold.analysis.describing import Describer, described, row_mask, rows_to_examine
 from glyphfold.analysis.regions import find_regions
 from glyphfold.analysis.sampling import stratified
 from glyphfold.analysis.words import names_column, text_columns
@@ -69,7 +69,7 @@ class Analysis:
             raise InputError("None of these rows is in the sample that the study holds. Select more rows.")
         if chosen.all() or not chosen.any():
             return []
-        data = self._workspace.data
+        data = described(self._workspace.data)
         most = rows_to_examine(data)
         sample = stratified(chosen.astype(np.int8), most, most // 4)
         describer = Describer(data, self._workspace.order.rows[sample.places], sample.weights)

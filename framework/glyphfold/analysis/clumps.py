@@ -28,7 +28,7 @@ def find_clumps(positions: Array) -> Array:
     while waiting:
         rows, depth = waiting.pop()
         points = np.array(positions.take(rows, axis=0).T, float, order="C")
-        basins, outside = _basins(points, max(2.0, len(rows) / usual), fewest, not depth)
+        basins, outside = _basins(points, max(2 if depth else 10, len(rows) / usual), fewest, not depth)
         if depth and np.bincount(basins + 1).max() > 0.9 * len(rows) and not outside.any():
             basins = _halves(points, fewest)
         for members in grouped(basins + 1)[1:]:

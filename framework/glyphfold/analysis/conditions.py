@@ -125,7 +125,7 @@ class NumberColumn:
 
     def __init__(self, name: str, title: str, values: Array, weights: Array, is_time: bool = False) -> None:
         self.name, self._title, self._is_time = name, title, is_time
-        self._values, self._weights = np.asarray(values, float), weights
+        self._values, self._weights = np.where(np.isfinite(values), values, np.nan).astype(float), weights
 
     @cached_property
     def _distribution(self) -> tuple[Array, Array, Array]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Set
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -11,11 +12,19 @@ import numpy as np
 
 from glyphfold.analysis.conditions import CategoryColumn, Finding, NumberColumn, Selection
 from glyphfold.analysis.words import WordColumn, text_columns
-from glyphfold.dataset import Array, Categories, Dataset, dense, is_sparse, rows_of
+from glyphfold.dataset import Array, Categories, Column, Dataset, dense, is_sparse, rows_of
 from glyphfold.errors import InputError
 
 _WIDE = 30
 _MOST_CELLS, _MOST_ROWS = 15_000_000, 30_000
+
+
+def described(data: Dataset) -> Dataset:
+    """The data as it is best described: by an AnnData's genes, not by components made from them."""
+    if data.extra_names:
+        data = replace(data, values=data.extra_values, columns=tuple(map(Column, data.extra_names)))
+    # Genes share one unit, so they do not count as named, but their names are as good as any.
+    return replace(data, named=data.named or not data.columns[0].name.isdecimal())
 
 
 def rows_to_examine(data: Dataset) -> int:

@@ -22,6 +22,7 @@ _LEAST_KEPT = 0.5  # a set that keeps less of its rows' neighbours is part of so
 _DENSER = 0.62  # at least this share of a set's own edges are denser than a saddle
 _NARROW = 0.5  # a neck has under this share of the edges that tie one clump to the rest of its set
 _CONTACTS = 3
+_EMPTY_BY_CHANCE = 3e-4
 _DEPTH, _DEVIATIONS = 0.5, 4.0  # a valley is this much lower than both peaks, and by this many errors
 
 
@@ -126,7 +127,13 @@ class ClumpGraph:
         # Between Euclidean points, this difference is linear along the line through the two means.
         along = self.remoteness(first, rows) - self.remoteness(second, rows)
         start, end = np.median(along[: len(near)]), np.median(along[len(near) :])
-        return end > start and has_valley((along - start) / (end - start), self._sample.weights[rows])
+        if end <= start:
+            return False
+        # Few rows show no significant valley, but may leave a stretch empty that even rows would not.
+        empty = np.clip((along[len(near) :].min() - along[: len(near)].max()) / (2 * (end - start)), 0, 1)
+        if len(rows) * (1 - empty) ** len(rows) < _EMPTY_BY_CHANCE:
+            return True
+        return _has_dip((along - start) / (end - start), self._sample.weights[rows])
 
 
 def _log_density(near: Neighbors, weights: Array, dimension: float) -> Array:
@@ -136,7 +143,7 @@ def _log_density(near: Neighbors, weights: Array, dimension: float) -> Array:
     return np.asarray(np.log(weights[near.indices].sum(axis=1)) - dimension * np.log(radii))
 
 
-def has_valley(along: Array, weights: Array) -> bool:
+def _has_dip(along: Array, weights: Array) -> bool:
     """Whether weighted values, with one clump about 0 and one about 1, thin out between the two."""
     order = np.argsort(along)
     totals, squares = (np.concatenate([[0], np.cumsum(w[order])]) for w in (weights, weights**2))

@@ -9,10 +9,12 @@ from functools import cached_property, partial
 import numpy as np
 
 from glyphfold.analysis.clumps import adjacency, find_clumps
+from glyphfold.analysis.describing import described
 from glyphfold.analysis.islands import ClumpGraph, join
 from glyphfold.analysis.names import Namer
 from glyphfold.analysis.sampling import Sample, stratified
 from glyphfold.dataset import Array, Categories, grouped
+from glyphfold.errors import InputError
 from glyphfold.pipeline.workspace import Workspace
 from glyphfold.results.records import Layout
 from glyphfold.results.regions import Region, Regions
@@ -36,7 +38,12 @@ def find_regions(
     space = workspace.space(workspace.spec)
     rows = workspace.rows_for(workspace.resident(layout.positions))
     in_whole = rows if workspace.whole.sample is None else workspace.whole.sample[rows]
-    of_rows = find_clumps(layout.positions)
+    drawn = layout.positions[:, :3]
+    finite = np.flatnonzero(np.isfinite(drawn).all(axis=1))
+    if not len(finite):
+        raise InputError(f"The layout {layout.name!r} gives no row a position, so it has no regions.")
+    of_rows = np.full(len(drawn), -1)
+    of_rows[finite] = find_clumps(drawn[finite])
     present = np.bincount(of_rows[in_whole] + 1, minlength=of_rows.max() + 2)[1:] > 0
     of_rows = np.append(np.where(present, np.cumsum(present) - 1, -1), -1)[of_rows]
     clumps, count, exact = of_rows[in_whole], int(present.sum()), len(space) <= GRAPH_ROWS
@@ -49,13 +56,11 @@ def find_regions(
     sizes = np.bincount(of_rows + 1)[1:]
     islands = _by_size(graph.islands(), sizes)
     kept = _Kept(space, clumps, sizes)
-    namer = Namer(workspace.data, rows, clumps, columns)
+    namer = Namer(described(workspace.data), rows, clumps, columns)
 
     levels: list[Regions] = []
     coarser = np.full(count, -1)
-    for cut in (
-        _by_size(cut, sizes) for cut in _cuts(graph, islands, layout.positions[sampled], sample.sets)
-    ):
+    for cut in (_by_size(cut, sizes) for cut in _cuts(graph, islands, drawn[sampled], sample.sets)):
         regions, of_regions = [], np.append(cut, -1).astype(np.int32)[of_rows]
         shares = _shares(workspace.whole.labels, of_regions)
         for number, members in enumerate(grouped(cut)):
