@@ -1,7 +1,7 @@
 """`tune` beside Optuna with openTSNE and ZADU, and how often it claims to separate random labels.
 
-`--noise` runs the second. The peer takes about ten seconds a trial, so by default it runs 4 and its time is
-scaled to 40. With `--full` it runs all 40, and only then are the best scores comparable.
+The peer's 40 trials take many minutes, so it is stopped after 40 seconds, or as many as the argument says,
+and its time is scaled to 40 trials. `--noise` counts the false claims instead.
 """
 
 from __future__ import annotations
@@ -20,8 +20,8 @@ from benchmarks.timing import show, timed
 TRIALS = 40
 
 
-def by_peers(pixels: Any, trials: int) -> Any:
-    """The layout with the best trustworthiness. ZADU ranks the data once for all trials."""
+def by_peers(pixels: Any, seconds: float) -> tuple[Any, list[float]]:
+    """The layout with the best trustworthiness, and each trial's time. ZADU ranks the data only once."""
     import optuna
     from openTSNE import TSNE
     from zadu import ZADU
@@ -35,21 +35,22 @@ def by_peers(pixels: Any, trials: int) -> Any:
 
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=0))
-    study.optimize(objective, trials)
-    return layouts[study.best_trial.number]
+    study.optimize(objective, TRIALS, timeout=seconds)
+    return layouts[study.best_trial.number], [t.duration.total_seconds() for t in study.trials if t.duration]
 
 
-def speed(peer_trials: int) -> None:
+def speed(peer_seconds: float) -> None:
     pixels = fashion()[0][:5000].reshape(5000, -1) / 255
     gf.tune(pixels[:3500], ["tsne"], "trustworthiness", trials=1)
     ours = timed(partial(gf.tune, pixels, ["tsne"], "trustworthiness", TRIALS), repeats=1)
-    peer = timed(partial(by_peers, pixels, peer_trials), repeats=1)
+    peer = timed(partial(by_peers, pixels, peer_seconds), repeats=1)
+    best, times = peer.result
     mine, theirs = (
         gf.score(pixels, layout, ["trustworthiness"])["trustworthiness"].value
-        for layout in (ours.result.layouts[ours.result.best], peer.result)
+        for layout in (ours.result.layouts[ours.result.best], best)
     )
-    note = f"| trustworthiness {mine:.5f} against {theirs:.5f} in {peer_trials} trials"
-    scaled = replace(peer, seconds=peer.seconds * TRIALS / peer_trials)
+    note = f"| trustworthiness {mine:.5f} against {theirs:.5f} in {len(times)} trials"
+    scaled = replace(peer, seconds=peer.seconds + (TRIALS - len(times)) * float(np.mean(times[1:] or times)))
     show("40 trials of tsne, 5,000×784", ours, "Optuna, openTSNE and ZADU", scaled, 10, note)
 
 
@@ -67,4 +68,4 @@ if __name__ == "__main__":
     if "--noise" in sys.argv:
         false_claims()
     else:
-        speed(TRIALS if "--full" in sys.argv else 4)
+        speed(float(sys.argv[1]) if sys.argv[1:] else 40)
