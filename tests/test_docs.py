@@ -19,6 +19,7 @@ from glyphfold.cli import app
 from glyphfold.plugin.contract import Descriptor
 from glyphfold.plugin.options import options_of
 from glyphfold.plugin.registry import kind_of, registry
+from glyphfold_plugins import descent
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path.stem: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
@@ -80,10 +81,15 @@ def test_every_command_and_flag_is_documented(name):
 
 def test_every_public_name_and_declarable_field_is_documented():
     assert [name for name in gf.__all__ if f"gf.{name}" not in text_of("python-api")] == []
-    declared = {
-        f.name for kind in (api.Embedder, api.Criterion, api.Distance) for f in dataclasses.fields(kind)
+    kinds = api.Embedder, api.Criterion, api.Distance, api.Embedding, api.Measurement
+    names = {field.name for kind in kinds for field in dataclasses.fields(kind)} - {
+        "name",
+        "function",
+        "value",
     }
-    assert [name for name in declared - {"name", "function"} if f"`{name}" not in text_of("plugins")] == []
+    names |= {name for kind in (api.Space, api.Pair) for name in dir(kind) if name[0] != "_"}
+    names |= {*api.__all__, *descent.__all__}
+    assert [name for name in names if not re.search(rf"`{name}\b", text_of("plugins"))] == []
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -1,7 +1,7 @@
 """All that a plugin imports. It loads nothing heavier than NumPy."""
 
 from glyphfold.dataset import Array, Categories, Column, Columns, Dataset, Matrix, dense, grouped, is_sparse
-from glyphfold.errors import InputError, NotApplicableError, missing_extra
+from glyphfold.errors import InputError, NotApplicableError
 from glyphfold.plugin.contract import Criterion, Embedder, Embedding, Measurement, Metric, Model, Range
 from glyphfold.plugin.hooks import hookimpl
 from glyphfold.results import Explanation
@@ -55,7 +55,6 @@ __all__ = [
     "hookimpl",
     "in_threads",
     "is_sparse",
-    "missing_extra",
     "one_blas_thread",
     "one_hot",
     "require_memory",

@@ -24,6 +24,7 @@ from glyphfold.space.neighbors import USUAL_DEPTH, Neighbors, nearest
 
 Shared = TypeVar("Shared")
 
+_SHOWN_ONLY = "pictures", "row_names", "lines", "groups", "extra_values"  # no method reads these
 _REMEMBERED_ROWS = 2500
 _REMEMBERED_COST = 100  # a cheaper distance is measured again sooner than it is looked up
 _KEPT_NEIGHBORS = 100_000_000  # more than were asked for are kept only up to this many in all
@@ -45,12 +46,8 @@ class Space:
     @classmethod
     def fitted(cls, data: Dataset, rows: Array | None = None, metric: FitMetric = euclidean) -> Space:
         """Those rows of the data, with gaps, scales and the metric fitted to them alone."""
-        if data.attributes or any(
-            part is not None for part in (data.pictures, data.row_names, data.extra_values)
-        ):
-            data = replace(
-                data, pictures=None, row_names=None, attributes={}, extra_names=(), extra_values=None
-            )
+        if data.attributes or data.layouts or any(getattr(data, name) is not None for name in _SHOWN_ONLY):
+            data = replace(data, attributes={}, layouts={}, extra_names=(), **dict.fromkeys(_SHOWN_ONLY))
         fit = Fit(data, rows, metric)
         space = cls(data, rows, fit, data.labels if rows is None else data.labels and data.labels.take(rows))
         space._remembers = len(space) <= _REMEMBERED_ROWS and not data.pairwise
