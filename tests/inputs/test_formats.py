@@ -125,7 +125,7 @@ def test_libsvm_as_scikit_learn_writes_it(tmp_path, style):
 
 
 @pytest.mark.parametrize("size", [[], ["12 6"]])
-@pytest.mark.parametrize("end", ["", " ", "\r"])
+@pytest.mark.parametrize("end", ["", " ", "\r", "\n "])
 def test_a_word_is_any_text_before_its_numbers(written, size, end):
     words = [
         ",",
@@ -213,11 +213,12 @@ def test_a_transposed_table_may_hold_categories(trees, written, assert_same):
         "%%MatrixMarket matrix coordinate real general\n5 5 900000000000\n1 1 1\n",
         "%%MatrixMarket matrix array real general\n900000 900000\n1\n",
         "%%MatrixMarket matrix coordinate real general\n5 5 3\n1 1 1\n",
+        "%%MatrixMarket matrix  sideways real general\n5 5 1\n1 1 1\n",
         "1 1:1 900000000:1\n0 2:1\n",
         "1 1:1 90000000000000:1\n0 2:1\n",
         "900000000 2\na 1 2\nb 3 4\n",
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_size_past_the_limits_or_the_contents_is_refused(written, content):
     with pytest.raises(InputError, match=r"limit|memory|at most|declares|whole"):

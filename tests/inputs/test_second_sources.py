@@ -191,3 +191,23 @@ def test_later_changes_to_what_was_given_change_nothing():
         study.layouts["own"].positions,
     )
     assert all(array.any() for array in kept)
+
+
+def test_names_count_for_more_than_a_count_that_both_sides_have():
+    about = ABOUT[["tag", "kind"]].iloc[SHUFFLED].assign(id=range(30))[["id", "tag", "kind"]]
+    data = gf.load(FRAME.assign(id=range(30), tag=TAGS), metadata=about, label="kind")
+    assert list(data.labels.codes) == list(KINDS)
+
+
+@pytest.mark.parametrize(
+    ("title", "spelling"), [("sample", "10{}"), ("well", "{}A"), ("url", "https://" + "x" * 40 + "/{}")]
+)
+def test_names_may_be_numbers_or_long(title, spelling):
+    about = pd.DataFrame({title: [spelling.format(row) for row in range(30)], "kind": KINDS})
+    with pytest.raises(gf.GlyphfoldError, match="named otherwise"):
+        gf.load(NAMED, metadata=about)
+
+
+def test_a_label_that_is_also_a_column_of_the_data_is_no_feature():
+    frame = NAMED.assign(kind=KINDS.to_numpy())
+    assert len(gf.load(frame, label=frame.kind.iloc[SHUFFLED]).columns) == 2

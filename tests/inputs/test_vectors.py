@@ -93,7 +93,14 @@ def test_a_vector_of_another_length_is_refused_with_its_row(written, row, length
 def test_frames_series_and_lines_of_vectors(written):
     mixed = [v.astype("f4" if row % 2 else "f8")[None] for row, v in enumerate(V)]
     arrays = written([json.dumps(v.tolist()) for v in V], "a.jsonl")
-    for source in frame(V), frame(V).vec, frame(mixed), pl.DataFrame({"vec": V}), arrays:
+    for source in (
+        frame(V),
+        frame(V).vec,
+        frame(mixed),
+        pl.DataFrame({"vec": V}),
+        frame(V.astype(str).tolist()),
+        arrays,
+    ):
         np.testing.assert_allclose(load(source).values, V, atol=1e-6)
 
 

@@ -13,7 +13,7 @@ from glyphfold.inputs.formats.delimited import read_delimited
 from glyphfold.inputs.formats.file import START_BYTES, File
 from glyphfold.inputs.table import Table, distinct_names
 
-ORANGE = rb"[^\n]+\n([^\n]*[\t,])?(c|d|continuous|discrete)[\t,\r\n]"
+ORANGE = rb'[^\n]+\n([^\n]*[\t,;])?"?(c|d|continuous|discrete)"?[\t,;\r\n]'
 QIIME = rb"(?i)(#.*\n|\r?\n)*?(#(sample|otu) ?id|sample-id|feature-id|[^\t\n]+(?=\t.*\n#q2:))\t"
 
 _TYPE = re.compile(r"[cdst]?|continuous|discrete|string|text|time|\S+( \S+)+")
@@ -25,7 +25,7 @@ def read_orange(file: File) -> Table | None:
     """Three lines above the data give each column's name, its type, and its role."""
     top = file.text[:START_BYTES].decode(errors="ignore").splitlines()[:3]
     top += [""] * (3 - len(top))
-    separator = "\t" if "\t" in top[0] else ","
+    separator = max("\t,;", key=top[1].count)
     titles, types, roles = csv.reader(top, delimiter=separator)
     known = all(word in _ROLES or "=" in word for word in " ".join(roles).split())
     if not (known and len(types) == len(titles) > 1 and all(map(_TYPE.fullmatch, types))):

@@ -64,10 +64,11 @@ class File:
         """All the bytes."""
         return read_within_limits(self.name, self.rewound(), self.size)
 
-    @property
+    @cached_property
     def text(self) -> bytes:
-        """All the text, as UTF-8."""
-        return self._decoded[0]
+        """All the text, as UTF-8. Lines end in a line feed, even if they ended in a carriage return alone."""
+        text = self._decoded[0]
+        return text if b"\n" in text else text.replace(b"\r", b"\n")
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -107,10 +108,11 @@ class File:
 
 
 def filled_lines(text: bytes) -> tuple[Array, Array, Array]:
-    """Where each line of more than one byte starts and ends, and its number."""
+    """Where each line that is not blank starts and ends, and its number."""
     ends = np.append(np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n")), len(text))
     starts = np.append(0, ends[:-1] + 1)
-    filled = np.flatnonzero(ends - starts > 1)
+    blank = [at for at in np.flatnonzero(ends - starts < 16) if not text[starts[at] : ends[at]].strip()]
+    filled = np.delete(np.arange(len(ends)), blank)
     return starts[filled], ends[filled], filled + 1
 
 

@@ -26,7 +26,8 @@ def open_h5ad(file: Hdf5, nodes: Nodes, key: str | None) -> BlockSource | None:
         return None
     data = H5ad.of(file)
     path = choose_matrix(data, key)
-    shape, node = data.shapes()[path], nodes.get(_stored_at(nodes, path), nodes[""])
+    shape = data.shapes()[path]
+    node: Any = nodes.get(_stored_at(nodes, path))
     if sparse := _sparse_format(node):
         shape = sparse_shape(nodes, node.name[1:], shape[0])
     dtype = node.dtype if is_dataset(node) else np.dtype(np.float32)

@@ -34,14 +34,15 @@ def read_matrix_market(file: File) -> Table:
     from scipy.io import mmread
     from scipy.sparse import csr_array
 
-    if not (declared := re.search(rb"(?m)^[ \t]*(\d+)[ \t]+(\d+)(?:[ \t]+(\d+))?", file.start)):
+    if not (declared := re.search(rb"(?m)^[ \t]*(\d+)[ \t]+(\d+)(?:[ \t]+(\d+))?", file.text)):
         raise InputError(f"{file.name} does not give the size of its matrix. Copy or save it again.")
     rows, width = int(declared[1]), int(declared[2])
     check_shape(file.name, (rows, width))
     check_width(file.name, min(rows, width), MOST_MATRIX_COLUMNS)
     size = 40 * int(declared[3]) + 8 * max(rows, width) if declared[3] else 8 * rows * width
     require_memory(size, f"Reading {file.name}", "Save it as .h5ad, which is read in blocks.")
-    matrix = mmread(file.rewound(), spmatrix=False)
+    # Never an open file: on a damaged one, SciPy seeks before its start, and the failure ends the process.
+    matrix = mmread(io.BytesIO(file.text), spmatrix=False)
     if matrix.dtype.kind == "c":
         raise InputError(f"{file.name} holds complex numbers. Save their real parts or their moduli.")
     if isinstance(matrix, np.ndarray):
@@ -67,7 +68,7 @@ def read_libsvm(file: File) -> Table:
 
 def read_word_vectors(file: File) -> Table | None:
     """A word and its numbers on each line, in word2vec's format under a line that gives the size."""
-    top = [line.split() for line in file.text[:START_BYTES].split(b"\n", 50)[:-1]]
+    top = [line.split() for line in file.text[:START_BYTES].split(b"\n", 50)[:-1] if line.strip()]
     sized = len(top) > 1 and len(top[0]) == 2 and all(map(bytes.isdigit, top[0]))
     if sized:
         count, width = map(int, top[0])

@@ -95,6 +95,9 @@ def gather_details(table: Table, options: Options) -> RowDetails:
     if table.matrix is not None or own_columns["names"] in table.metadata:
         own_columns["names"] = None if own_columns["names"] in table.cells else own_columns["names"]
     taken = [*filter(None, own_columns.values()), *own_probabilities(table, options.probabilities)]
+    for name, cells in label.cells.items() if label and own_columns["label"] is None else ():
+        if name in table.cells and np.array_equal(texts(table.cells[name]), texts(cells)):
+            taken.append(name)  # left among the features, the same column would give the class away
     is_classes |= options.kind == "probabilities" or options.probabilities is not None
     names = names_given(joiner)
     return RowDetails(

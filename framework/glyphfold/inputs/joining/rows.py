@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import re
+import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -21,6 +24,8 @@ from glyphfold.inputs.table import Table
 from glyphfold.inputs.words import fold, is_count, shape
 
 _HEAD = 50
+_OF_A_ROW = re.compile(r"(sample|subject|patient|participant|cell|barcode)s?([ _-]?name)?|name")
+"""Titles under which a first column names the rows, even with numbers."""
 _BY_ORDER = "put them in the same order, and leave the names out of one"
 
 
@@ -44,6 +49,11 @@ class Key:
         if (first := self.words[0].as_py()) not in ("0", "1"):
             return False
         return bool(self.words.equals(_count(int(first), len(self.words))))
+
+    @property
+    def only_counts(self) -> bool:
+        """Whether it is a count with no title, which names nothing."""
+        return self.strength == "numbers" and self.counts
 
     @cached_property
     def is_unique(self) -> bool:
@@ -72,7 +82,7 @@ def keys_of(table: Table, titles: Collection[str] = (), *, only_index: bool = Fa
         if at < 50 or at >= len(table.cells) - 50 or shared or called_identifier(name):
             found.append(as_key(name, cells, name, at == 0, shared))
     ranks = ("names", "possible", "numbers")
-    return sorted(filter(None, found), key=lambda key: ranks.index(key.strength))
+    return sorted(filter(None, found), key=lambda key: (key.counts, ranks.index(key.strength)))
 
 
 def names_table(data: Dataset) -> Table:
@@ -105,7 +115,8 @@ def as_key(
         return None
     head = [word for word in _words(cells[:_HEAD]).to_pylist() if word]
     whole = all(word.removeprefix("-").isdecimal() for word in head)
-    worded = 2 * sum(shape(word) == "word" for word in head) > len(head)
+    worded = 2 * sum(shape(word) in (("word", "figure") if first else ("word",)) for word in head) > len(head)
+    declared |= first and (whole or worded) and bool(_OF_A_ROW.fullmatch(fold(title)))
     varied = len(set(head)) >= 0.9 * min(len(cells), _HEAD)
     if not head or not (declared or (varied and (worded or first or shared))):
         return None
@@ -113,12 +124,11 @@ def as_key(
     share = len(words.unique()) / len(words)
     if unnamed and whole:
         return Key(title, words, "numbers", column) if share == 1 else None
-    if (
-        share < 0.9 and column is not None and not unnamed
-    ):  # a patient's id may still lead to a table of patients
+    if share < 0.9 and column is not None and not unnamed:
+        # A patient's id repeats, but may still lead to a table of patients.
         return Key(title, words, "possible", column) if shared and declared else None
-    short = worded and len(words) >= 5 and sum(map(len, head)) <= 40 * len(head)
-    tags = short and (first or not any(" " in word for word in head))
+    is_prose = any(" " in word for word in head) and (not first or sum(map(len, head)) > 40 * len(head))
+    tags = worded and len(words) >= 5 and not is_prose
     certain = declared or tags or (shared and first and (whole or worded))
     return Key(title, words, "names" if certain else "possible", column)
 
@@ -137,14 +147,14 @@ def match_rows(
     With `cautious`, numbers that count the second source's rows are never trusted to be the data's: a layout
     is usually saved with a fresh count.
     """
-    pairs = [(a, b) for b in theirs for a in ours]
+    pairs = sorted(((a, b) for b in theirs for a in ours), key=lambda pair: pair[0].counts and pair[1].counts)
     titled = [(a, b) for a, b in pairs if "numbers" not in (a.strength, b.strength)]
     for a, b in titled:
         if (found := _by_name(a, b, what, cautious)) is not None:
             return found
     _refuse_disagreement(table, other, titled, theirs, what)
     numbered = [pair for pair in pairs if pair not in titled]
-    if not any(a.strength == b.strength and a.counts and b.counts for a, b in numbered):
+    if not any(a.only_counts and b.only_counts for a, b in numbered):
         for a, b in numbered:
             if (found := _by_name(a, b, what, cautious)) is not None:
                 return found
@@ -163,27 +173,18 @@ def _by_name(a: Key, b: Key, what: str, cautious: bool) -> Match | None:
     if a.words.equals(b.words):
         return None if a.implied or b.implied else Match(None, b, True)
     alike = bool(a.title) and fold(a.title) == fold(b.title)
-    if (
-        not (a.is_unique or alike)
-        or (a.implied and b.column is not None)
-        or (b.implied and a.strength != "numbers")
-    ):
+    if (a.implied and b.column is not None) or (b.implied and a.strength != "numbers"):
+        return None  # a default index says nothing about a column
+    if not (a.is_unique or alike) or (found := pc.index_in(a.words, b.words)).null_count:
         return None
-    found = pc.index_in(a.words, b.words)
-    if found.null_count:
+    if len(b.words) == len(a.words):
+        fresh_count = (
+            b.counts and not alike and (cautious or (b.strength == "numbers" and a.strength != "numbers"))
+        )
+        if a.implied or b.implied or fresh_count:
+            raise _two_ways(what)
+    elif _among_by_chance(a, b) and not alike:
         return None
-    if len(b.words) != len(a.words):  # small numbers are among others by chance
-        numbers = a.words[0].as_py().isdecimal() and not alike
-        if numbers and (
-            (a.strength == "numbers" and a.counts) or (a.strength != b.strength and b.strength != "names")
-        ):
-            return None
-    elif (
-        a.implied
-        or b.implied
-        or (b.counts and not alike and (cautious or b.strength == "numbers" != a.strength))
-    ):
-        raise _two_ways(what)
     rows = to_numpy(found)
     if not b.is_unique:
         uses = np.bincount(to_numpy(pc.index_in(b.words, b.words)), minlength=len(b.words))[rows]
@@ -197,37 +198,40 @@ def _by_name(a: Key, b: Key, what: str, cautious: bool) -> Match | None:
     return Match(rows, b, True)
 
 
+def _among_by_chance(a: Key, b: Key) -> bool:
+    """Small whole numbers are found among many others, unless those are meant as names too."""
+    return bool(a.words[0].as_py().isdecimal() and (a.only_counts or b.strength not in ("names", a.strength)))
+
+
 def _refuse_disagreement(
     table: Table, other: Table, pairs: Sequence[tuple[Key, Key]], theirs: Sequence[Key], what: str
 ) -> None:
     """Refuse where both sides name their rows, so that order would be a guess, or the names are columns'."""
     columns = pa.array(table.names if table.headed else [], pa.large_string())
     for key in theirs if all(_share(a.words, b.words) < 0.5 for a, b in pairs) else ():
-        if (
-            key.strength == "names"
-            and not key.counts
-            and _share(columns, key.words) > 0.5 < _share(key.words, columns) * 2
-        ):
+        are_columns = _share(columns, key.words) > 0.5 and _share(key.words, columns) > 0.25
+        if are_columns and key.strength == "names" and not key.counts:
             raise InputError(
                 f"The names in {what}, such as {key.words[0].as_py()!r}, are those of the columns of "
                 f"{table.source}, not of its rows. Swap its rows and columns with {option('transpose')}."
             )
     for a, b in sorted(pairs, key=lambda pair: -_share(pair[0].words, pair[1].words)):
-        fresh = any(key.implied or (key.strength == "numbers" and key.counts) for key in (a, b))
         both = a.strength == b.strength != "possible"
         worded = shape(a.words[0].as_py()) == "word" or (a.title and fold(a.title) == fold(b.title))
         nearly = (worded or "possible" not in (a.strength, b.strength)) and _share(a.words, b.words) > 0.5
-        if fresh or not (both or nearly):
+        if a.only_counts or b.only_counts or not (both or nearly):
             continue
         lacking = a.words.filter(pc.invert(pc.is_in(a.words, b.words)))
         spare = b.words.filter(pc.invert(pc.is_in(b.words, a.words)))
         if not len(lacking):
+            if a.is_unique and b.is_unique:
+                continue
             raise InputError(
                 f"Rows share their names, such as {a.words[0].as_py()!r}, so those of {what} cannot be "
                 f"matched to the data's. Give each row a name of its own, or {_BY_ORDER}."
             )
         name = lacking[0].as_py()
-        nearest = max((spare or b.words)[:5000].to_pylist(), key=lambda word: _common_start(word, name))
+        (nearest,) = get_close_matches(name, (spare or b.words)[:5000].to_pylist(), 1, 0)
         raise InputError(
             f"The rows of {what} are named otherwise than the data's: {len(lacking):,} of {len(a.words):,} "
             f"are not there. The data has {name!r}, and {other.source} has {nearest!r}. Give both the same "
@@ -261,6 +265,8 @@ def _hint(table: Table, other: Table) -> str:
 
 def _words(cells: Cells) -> Cells:
     words = pc.utf8_trim_whitespace(as_text(cells).cast(pa.large_string()).fill_null(""))
+    if not pc.all(pc.string_is_ascii(words)).as_py():  # macOS decomposes the accents in file names
+        words = pa.array([unicodedata.normalize("NFC", word) for word in words.to_pylist()], words.type)
     return words.combine_chunks() if isinstance(words, pa.ChunkedArray) else words
 
 
@@ -274,9 +280,3 @@ def _is_shuffled_count(key: Key) -> bool:
 
 def _share(words: Cells, among: Cells) -> float:
     return float(pc.mean(pc.is_in(words, among)).as_py() or 0)
-
-
-def _common_start(one: str, other: str) -> int:
-    return next(
-        (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other))
-    )

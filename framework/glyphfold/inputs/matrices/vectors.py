@@ -143,7 +143,7 @@ def _survey(cells: Cells) -> tuple[int, bool, bool] | None:
             _START.match(end) or (len(end) < 5 and not end[-1:].isdigit() and is_gap(end)) for end in ends
         ):
             return None
-    elif not is_list(cells.type) or not _is_number(_item_type(cells.type)):
+    elif not is_list(cells.type) or not (_is_number(item := _item_type(cells.type)) or item == pa.string()):
         return None
     head = cells[:_HEAD].drop_null() if cells[:_HEAD].null_count < _HEAD else cells.drop_null()[:_HEAD]
     head = head.combine_chunks() if isinstance(head, pa.ChunkedArray) else head
@@ -177,8 +177,13 @@ def _numbers(cells: Cells) -> tuple[Array, Array] | None:
     lengths, items = pc.list_value_length(cells).cast(pa.int64()).fill_null(_NULL).to_numpy(), cells.flatten()
     if not is_list(items.type):
         plain = pa.types.is_floating(items.type) or (pa.types.is_integer(items.type) and not items.null_count)
-        return lengths, to_numpy(items if plain else items.cast(pa.float64(), safe=False))
-    inner, numbers = _numbers(items) or (np.empty(0), np.empty(0))  # a matrix in each cell is flattened
+        try:
+            return lengths, to_numpy(items if plain else items.cast(pa.float64(), safe=False))
+        except pa.ArrowInvalid:  # words, not numbers in quotes
+            return None
+    if (read := _numbers(items)) is None:  # a matrix in each cell is flattened
+        return None
+    inner, numbers = read
     ends = np.append(0, np.cumsum(inner.clip(0)))[np.append(0, np.cumsum(lengths.clip(0)))]
     return np.where(lengths == _NULL, _NULL, np.diff(ends)), numbers
 
