@@ -209,3 +209,13 @@ def test_what_is_shared_quotes_no_cell_and_names_no_folder(tmp_path, monkeypatch
     shared = data.summary(shareable=True) + data.call
     assert "line 41" in shared
     assert not any(word in shared for word in ("555", "mith", "private"))
+
+
+def test_an_identifier_in_the_index_groups_the_rows():
+    visits = pd.DataFrame(
+        {"patient_id": np.arange(60) // 5, "visit": np.arange(60) % 5, "size": SHUFFLED / 7}
+    )
+    frame = visits.assign(arm=visits.patient_id % 2).set_index(["patient_id", "visit"])
+    for group in None, "patient_id":
+        data = load(frame, label=-1, group=group)
+        assert (data.labels.name, len(data.groups.names), feature_names(data)) == ("arm", 12, ["size"])

@@ -214,11 +214,12 @@ def test_a_transposed_table_may_hold_categories(trees, written, assert_same):
         "%%MatrixMarket matrix array real general\n900000 900000\n1\n",
         "%%MatrixMarket matrix coordinate real general\n5 5 3\n1 1 1\n",
         "%%MatrixMarket matrix  sideways real general\n5 5 1\n1 1 1\n",
+        '{"a": 1}\n{"a": "%s"}\n' % ("x" * 1_000_000),
         "1 1:1 900000000:1\n0 2:1\n",
         "1 1:1 90000000000000:1\n0 2:1\n",
         "900000000 2\na 1 2\nb 3 4\n",
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_size_past_the_limits_or_the_contents_is_refused(written, content):
     with pytest.raises(InputError, match=r"limit|memory|at most|declares|whole"):
@@ -238,3 +239,8 @@ def test_an_hdf5_file_that_is_locked_or_needs_a_filter_says_so(tmp_path):
         writer.stdout.readline()
         with pytest.raises(InputError, match="locked"):
             load(tmp_path / "a.h5")
+
+
+def test_libsvm_may_give_several_labels_and_a_time_is_no_entry(written):
+    assert load(written(["1,2 1:1 3:1", "0 2:1", "1,2 1:2"])).labels.names == ("0", "1,2")
+    assert load(written(["7.5 12:30", "2.5 13:45", "3.1 09:10"])).values.shape == (3, 2)

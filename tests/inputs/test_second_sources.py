@@ -211,3 +211,13 @@ def test_names_may_be_numbers_or_long(title, spelling):
 def test_a_label_that_is_also_a_column_of_the_data_is_no_feature():
     frame = NAMED.assign(kind=KINDS.to_numpy())
     assert len(gf.load(frame, label=frame.kind.iloc[SHUFFLED]).columns) == 2
+
+
+@pytest.mark.parametrize(("name", "separator"), [("a.tsv", "\t"), ("a.txt", ","), ("a.csv", ";")])
+@pytest.mark.parametrize("columns", [["kind"], ["kind", "text"]])
+def test_metadata_may_be_one_column_or_hold_line_breaks(written, name, separator, columns):
+    about = pd.DataFrame({"kind": [*"abc"] * 10, "text": [f'Say "{tag}",\nthen\nstop' for tag in TAGS]})[
+        columns
+    ]
+    data = gf.load(FRAME, metadata=written(about.to_csv(sep=separator, index=False), name), label="kind")
+    assert list(data.labels.codes) == list(KINDS)

@@ -131,7 +131,9 @@ def _load_table(table: Table, options: Options) -> Dataset:
     if options.kind in ("kernel", "distances") and table.headed and len(table.names) == len(table):
         row_names = pa.array(table.names) if table.row_names is None else table.row_names
         table = replace(table, row_names=row_names)
-    details = gather_details(table, options)
+    levels = {name: cells for name, cells in table.index_levels.items() if not table.find(name)}
+    repeating = {name: cells for name, cells in levels.items() if len(cells.unique()) < len(cells)}
+    details = gather_details(table.with_metadata(repeating), options)  # such as a patient's id, to group by
     table, options = details.table, details.options
     metadata, notes, naming = _metadata(details)
     features = read_features(table, options, {*details.taken, *table.metadata}, len(table))

@@ -43,11 +43,14 @@ class Table:
     """The columns' names are the user's own, not their numbers."""
     row_names: Cells | None = None
     """The rows' index, if the source has one."""
-    index_title: str = ""
+    index_levels: Mapping[str, Cells] = field(default_factory=dict)
+    """The parts of the index that have titles."""
     default_index: bool = False
     """The source is a pandas frame or series, with the index 0, 1, 2…"""
     metadata: frozenset[str] = frozenset()
     """Cells that are never features, even without a matrix."""
+    own_width: int | None = None
+    """The number of columns before metadata was added. Column −1 is the last of those."""
     label: str | None = None
     """The column that the file declares to be the label."""
     metric: str | None = None
@@ -69,6 +72,10 @@ class Table:
             return int(self.matrix.shape[0])
         return len(next(iter(self.cells.values()), ()))
 
+    @property
+    def index_title(self) -> str:
+        return " ".join(self.index_levels)
+
     @cached_property
     def names(self) -> list[str]:
         """The name of every column."""
@@ -88,7 +95,7 @@ class Table:
         if (name := self._folded.get(fold(text))) is not None:
             return name
         if text.removeprefix("-").isdecimal() and 0 < abs(number := int(text)) <= len(self.names):
-            return self.names[number - 1 if number > 0 else number]
+            return self.names[number - 1 if number > 0 else (self.own_width or 0) + number]
         return None
 
     def require(self, wanted: str | int, purpose: str) -> str:
@@ -124,6 +131,11 @@ class Table:
             return self.matrix
         return self.matrix[:, [self._positions[name] for name in names]]
 
+    def with_metadata(self, columns: Mapping[str, Cells]) -> Table:
+        """The table with further columns, which are no features."""
+        cells, metadata = {**self.cells, **columns}, self.metadata.union(columns)
+        return replace(self, cells=cells, metadata=metadata, own_width=self.own_width or len(self.names))
+
     def take(self, rows: Array) -> Table:
         """Some rows."""
         return replace(
@@ -131,6 +143,7 @@ class Table:
             cells={name: cells.take(rows) for name, cells in self.cells.items()},
             matrix=None if self.matrix is None else self.matrix[rows],
             row_names=None if self.row_names is None else self.row_names.take(rows),
+            index_levels={name: cells.take(rows) for name, cells in self.index_levels.items()},
             lines=None if self.lines is None else self.lines[rows],
         )
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 from glyphfold.errors import InputError
 from glyphfold.inputs.formats.file import File, filled_lines
 from glyphfold.inputs.formats.objects import of_arrow
-from glyphfold.inputs.limits import check_width
+from glyphfold.inputs.limits import LONGEST_CELL, check_width
 from glyphfold.inputs.table import Table
 from glyphfold.runtime.memory import require_memory
 
@@ -37,15 +37,19 @@ def read_saved_dataset(source: str, folder: Path) -> Table | None:
 def read_json_lines(file: File) -> Table | None:
     """An object on each line."""
 
-    from pyarrow.json import ReadOptions, read_json
+    from pyarrow.json import read_json
 
     text = file.read()
     starts, ends, lines = filled_lines(text)
     if len(lines) < 2:  # one JSON document
         return None
+    if (ends - starts).max() > LONGEST_CELL:
+        raise InputError(
+            f"Line {lines[(ends - starts).argmax()]} of {file.name} is longer than the limit of "
+            f"{LONGEST_CELL:,} bytes. Save the data as Parquet."
+        )
     try:
-        options = ReadOptions(block_size=max(1 << 20, 2 * int((ends - starts).max())))
-        table = read_json(pa.BufferReader(text), options)
+        table = read_json(pa.BufferReader(text))
     except pa.ArrowInvalid as error:
         raise InputError(
             f"{file.name} cannot be read as JSON Lines ({str(error).rstrip('.')}). Each line must be one "

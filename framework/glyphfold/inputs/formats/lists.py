@@ -16,16 +16,17 @@ _QUOTED = re.compile(r'"(?:[^"]|"")*"')
 _TITLES = frozenset({"name", "names", "id", "barcode", "barcodes", "label", "labels"})
 
 
-def read_list(file: File, rows: int, of_names: bool) -> Table | None:
+def read_list(file: File, rows: int, purpose: str) -> Table | None:
     """One column, or None if the file is a table.
 
     Whether it has a header is settled by `rows`, its length.
     """
     is_csv = ".csv" in file.name.lower()
     top = file.text[:100_000].decode(errors="ignore").splitlines()[:200]
-    if _is_table([line for line in top if line.strip()], of_names and not is_csv):
+    if _is_table([line for line in top if line.strip()], purpose == "names" and not is_csv):
         return None
     words = file.lines()
+    of_names = purpose in ("names", "metadata") and 2 * len(set(words[:1000])) > len(words[:1000])
     quoted = [word for word in words if '"' in word]
     if all(map(_QUOTED.fullmatch, quoted)) and (is_csv or len(quoted) == len(words)):
         words = [word[1:-1].replace('""', '"') if '"' in word else word for word in words]
@@ -53,7 +54,7 @@ def read_list(file: File, rows: int, of_names: bool) -> Table | None:
 
 def _is_table(lines: list[str], only_tabs: bool) -> bool:
     """Whether nearly every line has a separator. A space is one only after a name of the line's own."""
-    if any(
+    if any("\t" in line for line in lines[:1]) or any(
         sum(mark in line for line in lines) > 0.6 * len(lines) for mark in ("\t" if only_tabs else "\t,;|")
     ):
         return True

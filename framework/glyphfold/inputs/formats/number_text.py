@@ -19,9 +19,12 @@ from glyphfold.inputs.table import Table, of_columns, of_matrix
 from glyphfold.runtime.memory import require_memory
 
 _NUMBER = rb"[-+]?+[\d.]++(?:[eE][-+]?\d++)?+"
-# Rows with no entries may come first. A time such as 12:30:00 is no entry.
-LIBSVM = rb"(#.*\n|%b( qid:\d+)? *\r?\n){0,99}%b( qid:\d+)?([ \t]++\d++:%b)++[ \t]*+(#.*)?\r?(\n|$)" % (
-    (_NUMBER,) * 3
+_LABEL = rb"%b(?:,%b)*+(?: qid:\d+)?" % (_NUMBER, _NUMBER)
+# Rows with no entries may come first. One entry such as 12:30 is rather a time.
+LIBSVM = rb"(#.*\n|%b *\r?\n){0,99}%b(?! \d\d?:\d\d\r?\n)([ \t]++\d++:%b)++[ \t]*+(#.*)?\r?(\n|$)" % (
+    _LABEL,
+    _LABEL,
+    _NUMBER,
 )
 WORD_VECTORS = rb"(\d+ \d+ ?\r?\n)?[^ \t\n]+( %b){2}" % _NUMBER
 JSON_VECTORS = rb"\[ *%b *,[^\[\]\n]*\] *\r?\n\[" % _NUMBER
@@ -56,13 +59,16 @@ def read_libsvm(file: File) -> Table:
     from scipy.sparse import csr_array
     from sklearn.datasets import load_svmlight_file
 
+    several = b"," in file.text and bool(re.search(rb"(?m)^[-+.\d]+,", file.text))
     try:
-        matrix, target = load_svmlight_file(io.BytesIO(file.text))
+        matrix, target = load_svmlight_file(io.BytesIO(file.text), multilabel=several)
     except (ValueError, OverflowError) as error:
         raise InputError(
             f"{file.name} cannot be read as libsvm: {str(error).rstrip('.')}. Each line is a label and then "
             f"index:value pairs, with rising indices of at most {MOST_MATRIX_COLUMNS:,}."
         ) from None
+    if several:  # each set of labels is a class
+        target = [",".join(f"{label:g}" for label in labels) for labels in target]
     return of_matrix(file.name, csr_array(matrix), cells={"label": pa.array(target)}, label="label")
 
 
@@ -78,8 +84,9 @@ def read_word_vectors(file: File) -> Table | None:
         width = len(top[0]) - 1 if top else 0
         words = {row[0] for row in top if row and not re.fullmatch(_NUMBER, row[0])}
         signed = any(cell.startswith(b"-") for row in top for cell in row[1:])
-        numeric = width >= _FEWEST_DIMENSIONS and all(re.fullmatch(_NUMBER, cell) for cell in top[0][1:])
-        if not (numeric and signed and len(words) > 0.6 * len(top) and b"," not in top[0][0][1:]):
+        likely = (signed and width >= _FEWEST_DIMENSIONS) or b'\n" ' in file.text[:START_BYTES]
+        numeric = bool(top) and all(re.fullmatch(_NUMBER, cell) for cell in top[0][1:])
+        if not (likely and numeric and len(words) > 0.6 * len(top) and b"," not in top[0][0][1:]):
             return None
     starts, ends, numbers = (part[int(sized) :] for part in filled_lines(file.text))
     lines = _slices(file.text, starts, ends)

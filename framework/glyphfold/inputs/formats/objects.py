@@ -90,8 +90,8 @@ def of_arrow(table: Any, source: str) -> Table:
         if name not in index:
             names.append(name)
             columns.append(_computable(cells, from_pandas=bool(saved)))
-    title = index[0] if len(index) == 1 and not index[0].startswith("__index_level_") else ""
-    return _indexed(of_columns(source, names, columns), [table[name] for name in index], title)
+    titles = [None if name.startswith("__index_level_") else name for name in index]
+    return _indexed(of_columns(source, names, columns), [table[name] for name in index], titles)
 
 
 def _class_names(schema: Any) -> dict[str, list[str]]:
@@ -166,12 +166,13 @@ def _of_pandas(frame: Any, source: str) -> Table:
     if index.name is None and index.equals(pd.RangeIndex(len(index))):
         return replace(table, default_index=True)
     levels = [to_cells(index.get_level_values(level)) for level in range(index.nlevels)]
-    return _indexed(table, levels, "" if index.name is None else str(index.name))
+    return _indexed(table, levels, index.names)
 
 
-def _indexed(table: Table, levels: Sequence[Cells], title: str) -> Table:
+def _indexed(table: Table, levels: Sequence[Cells], titles: Sequence[object]) -> Table:
     """The table with its rows named by an index."""
     if not levels:
         return table
+    titled = {str(title): cells for title, cells in zip(titles, levels, strict=True) if title is not None}
     words = [as_text(cells).cast(pa.string()).fill_null("") for cells in levels]
-    return replace(table, row_names=pc.binary_join_element_wise(*words, " "), index_title=title)
+    return replace(table, row_names=pc.binary_join_element_wise(*words, " "), index_levels=titled)

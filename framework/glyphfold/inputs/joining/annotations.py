@@ -31,7 +31,7 @@ def read_annotations(table: Table, options: Options) -> tuple[Table, Annotations
             return table, annotations, None
         genes = annotations.genes()
     named = {name: genes.column(name) for name in filter(None, map(genes.find, wanted))}
-    table = replace(table, cells=table.cells | named, metadata=table.metadata.union(named))
+    table = table.with_metadata(named)
     return table, annotations, genes if fits else None
 
 

@@ -105,7 +105,8 @@ def _files(folder: Path, data: Dataset) -> tuple[list[Path], list[str]]:
     stems = [name.removesuffix(file.suffix) for name, file in zip(order, files, strict=True)]
     spellings = [[file.stem for file in files], [file.name for file in files], stems, order]
     numbered = all(map(str.isdecimal, spellings[0]))
-    theirs = [Key("", _folded(names), "possible" if numbered else "names") for names in spellings]
+    keys = [Key("", _folded(names), "possible" if numbered else "names") for names in spellings]
+    theirs = [replace(key, is_unique=len(key.words.unique()) == len(files)) for key in keys]
     theirs.sort(key=lambda key: not key.is_unique)
     table = names_table(data)
     ours = [replace(key, words=_folded(key.words.to_pylist())) for key in keys_of(table)]

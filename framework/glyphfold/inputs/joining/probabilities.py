@@ -18,7 +18,7 @@ from glyphfold.inputs.columns.features import read_features, read_like
 from glyphfold.inputs.formats.objects import library
 from glyphfold.inputs.joining.second_sources import Joiner, own_column
 from glyphfold.inputs.matrices.kinds import check_rows
-from glyphfold.inputs.matrices.vectors import as_features, vector_columns
+from glyphfold.inputs.matrices.vectors import as_features, vector_columns, with_vectors
 from glyphfold.inputs.messages import Quoting, option
 from glyphfold.inputs.options import Options
 from glyphfold.inputs.table import Table
@@ -47,7 +47,7 @@ def read_probabilities(joiner: Joiner, options: Options) -> tuple[Array, list[st
             return check_rows(as_features(alone, name, width).matrix, "probabilities", table.where), None
         features = read_like(table, options, columns, [Column(name) for name in columns])
     else:
-        table = joiner.source(options.probabilities, "probabilities")
+        table = with_vectors(joiner.source(options.probabilities, "probabilities"), Options())
         label = table.find(options.label) if isinstance(options.label, str) and table.headed else None
         features = read_features(table, Options(kind="probabilities"), [label] if label else [], len(table))
         if table.headed and (
@@ -57,7 +57,7 @@ def read_probabilities(joiner: Joiner, options: Options) -> tuple[Array, list[st
                 f"{table.source} holds values above 1 in {listed(others)}. Give {option('probabilities')} a "
                 "source with only the probabilities, from 0 to 1, and perhaps the rows' names and the label."
             )
-    names = [column.name for column in features.columns] if table.headed else None
+    names = [column.name for column in features.columns] if table.headed and not table.metric else None
     return check_rows(features.values, "probabilities", table.where), names
 
 

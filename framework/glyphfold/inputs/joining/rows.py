@@ -40,6 +40,7 @@ class Key:
     whole numbers with no title, as pandas and R write them, which may only count the rows."""
     column: str | None = None
     """None for an index."""
+    is_unique: bool = True
     implied: bool = False
     """It is pandas' default index, which nobody chose."""
 
@@ -54,10 +55,6 @@ class Key:
     def only_counts(self) -> bool:
         """Whether it is a count with no title, which names nothing."""
         return self.strength == "numbers" and self.counts
-
-    @cached_property
-    def is_unique(self) -> bool:
-        return len(self.words.unique()) == len(self.words)
 
 
 class Match(NamedTuple):
@@ -126,11 +123,11 @@ def as_key(
         return Key(title, words, "numbers", column) if share == 1 else None
     if share < 0.9 and column is not None and not unnamed:
         # A patient's id repeats, but may still lead to a table of patients.
-        return Key(title, words, "possible", column) if shared and declared else None
+        return Key(title, words, "possible", column, False) if shared and declared else None
     is_prose = any(" " in word for word in head) and (not first or sum(map(len, head)) > 40 * len(head))
     tags = worded and len(words) >= 5 and not is_prose
     certain = declared or tags or (shared and first and (whole or worded))
-    return Key(title, words, "names" if certain else "possible", column)
+    return Key(title, words, "names" if certain else "possible", column, share == 1)
 
 
 def match_rows(

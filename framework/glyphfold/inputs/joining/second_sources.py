@@ -99,7 +99,7 @@ class Joiner:
             # Numbers are read now, as their own file writes them.
             numbers = None if key and name == key.column else exact_numbers(reader, name)
             added[title] = cells if numbers is None else pa.array(numbers, from_pandas=True)
-        self.table = replace(table, cells=table.cells | added, metadata=table.metadata.union(added))
+        self.table = table.with_metadata(added)
 
     def keys(self, titles: Sequence[str] = ()) -> list[Key]:
         """What could name the table's rows. `titles` are the names of the other side's columns."""
@@ -121,6 +121,7 @@ class Joiner:
         ours = self.keys(named) if theirs else []
         what = other.source if is_path(given) else "the layout" if purpose == "layout" else option(purpose)
         rows, key, by_name = match_rows(table, ours, other, theirs, what, cautious=purpose == "layout")
+        what = other.source if is_path(given) else f"the {purpose}"
         if rows is not None:
             extra = len(other) - len(np.unique(rows))
             left_out = f"; {extra:,} more {'is' if extra == 1 else 'are'} left out" if extra else ""
@@ -129,7 +130,7 @@ class Joiner:
         elif key is not None and key.strength == "names" and not by_name:
             self.notes.append(f"The data's rows have no names, so those of {what} are matched by order.")
             if purpose != "names":
-                self.table = replace(table, row_names=key.words, index_title=key.title)
+                self.table = replace(table, row_names=key.words, index_levels={key.title: key.words})
         self.notes += [
             f"In {what}: {note}" for note in other.notes if note.startswith(("Malformed", "The text"))
         ]
@@ -138,7 +139,7 @@ class Joiner:
     def _read_file(self, path: Any, purpose: str) -> Table:
         """The data's own rows settle whether the first line of a second file is a header."""
         reading, rows = Options(encoding=self.options.encoding), len(self.table)
-        as_list = partial(read_list, rows=rows, of_names=purpose in ("names", "metadata"))
+        as_list = partial(read_list, rows=rows, purpose=purpose)
         try:
             table = read_table(path, reading, None if purpose == "layout" else as_list)
         except InputError:  # perhaps only because the header is in doubt
