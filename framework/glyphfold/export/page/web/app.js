@@ -49,10 +49,13 @@ export function explorer(contents, view, host) {
     state.choose({ color, hide, only });
   }
 
-  map.element.append(selectionChip(state, () => tabs.open("Selection")));
   const parts = [
     header(map),
     caption(state),
+    selectionChip(state, () => {
+      tabs.open("Selection");
+      tabs.element.scrollIntoView({ block: "nearest" });
+    }),
     map.element,
     legendPanel(state, chooseColor),
     cardPanel(map),

@@ -69,13 +69,13 @@ export function fitted(pen, text, space, type) {
 export function wrapped(pen, text, space, type, most) {
   /** @type {string[]} */
   const lines = [];
-  for (const word of text.split(/\s+/, 50)) {
+  for (const word of text.split(/\s+/, 200)) {
     const longer = `${lines.at(-1)} ${word}`;
     if (lines.length && (lines.length === most || widthOf(pen, longer, type) <= space))
       lines.splice(-1, 1, longer);
     else lines.push(word);
   }
-  return lines.map((line) => fitted(pen, line, 1.3 * space, type));
+  return lines.map((line) => fitted(pen, line, Math.max(space, 130), type));
 }
 
 /**

@@ -1,10 +1,14 @@
 /** What tells the eye where it is: a grid with ticks in 2D; three walls, or a tripod, in 3D. */
 
 /** @import { Projection } from "./camera.js" */
+/** @import { Picture } from "./glyphs.js" */
 /** @import { Theme } from "../types.js" */
-import { stroke, write } from "./drawing.js";
+import { colorOf } from "../data/style.js";
+import { clamp } from "../numbers.js";
+import { stroke, widthOf, write } from "./drawing.js";
 
 const TICK_SPACING = 62;
+const CURVES = { most: 12, steps: 209, rows: 20_000 };
 
 /**
  * Draw the lines behind the rows with `under`, and the words with `over`.
@@ -101,9 +105,10 @@ function drawWalls(under, over, projection, theme) {
       (side, axis) => side * Math.sign(right * rotation[axis] + down * rotation[3 + axis]),
     );
     const [x, y] = projection.of(edge.with(ruled, 0));
-    const align = Math.abs(right) < 0.3 ? "center" : right < 0 ? "right" : "left";
-    const type = { size: 11, color: theme.muted, halo: theme.paper };
-    write(over, title || `axis ${ruled + 1}`, x + 8 * right, y + 13 * down, { ...type, align });
+    const [text, type] = [title || `axis ${ruled + 1}`, { size: 11, color: theme.muted, halo: theme.paper }];
+    const reach = widthOf(over, text, type) / 2 + 4;
+    const across = clamp(x + (reach + 4) * right, reach, projection.width - reach);
+    if (projection.holds([x, y])) write(over, text, across, y + 13 * down, type);
   });
 }
 
@@ -121,4 +126,44 @@ function drawTripod(pen, { rotation, height }, theme) {
     stroke(pen, [[at(0), at(22)]], theme.muted, 1);
     write(pen, String(axis + 1), at(30)[0], at(30)[1], { size: 10.5, color: theme.muted, halo: theme.paper });
   }
+}
+
+/**
+ * Rows on one line hide each other, so a curve above it shows how each colour is spread.
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Picture} picture
+ */
+export function drawDensities(pen, { shown: { points, style }, projection }) {
+  const key = style.keys.color;
+  /** @type {Map<number, Float32Array>} */
+  const counts = new Map();
+  const rows = Math.min(style.shown.length, CURVES.rows);
+  for (let index = 0; index < rows && counts.size <= CURVES.most; index++) {
+    if (!style.emphasised[index]) continue;
+    const count = counts.get(key.codes[index]) ?? new Float32Array(CURVES.steps);
+    count[Math.round(100 * points[3 * index] + CURVES.steps / 2 - 0.5)]++;
+    counts.set(key.codes[index], count);
+  }
+  if (key.scale || counts.size > CURVES.most) return;
+  const width = Math.max(2, 22 * rows ** -0.25);
+  const bell = Array.from({ length: 81 }, (_, at) => Math.exp(-0.5 * ((at - 40) / width) ** 2));
+  const curves = [...counts.values()].map((count) =>
+    [...count].map((_, step) =>
+      bell.reduce((sum, weight, at) => sum + weight * (count[step + at - 40] ?? 0), 0),
+    ),
+  );
+  const highest = Math.max(...curves.flat());
+  [...counts.keys()].forEach((code, at) => {
+    const path = curves[at].map((height, step) => {
+      const [x, y] = projection.of([(step + 0.5 - CURVES.steps / 2) / 100, 0, 0]);
+      return [x, y - 10 - (0.34 * projection.height * height) / highest];
+    });
+    const pieces = path.slice(1).map((end, step) => [path[step], end]);
+    stroke(
+      pen,
+      pieces.filter((_, step) => curves[at][step] > 0.004 * highest),
+      colorOf(key, code),
+      1.6,
+    );
+  });
 }

@@ -20,6 +20,8 @@ export class Labels {
     this.glyphs = glyphs;
     /** @type {PictureSheets | null} */
     this.pictures = null;
+    /** @type {HTMLElement | null} They lie over the map, so nothing is written under them. */
+    this.buttons = null;
     /** @type {Column | undefined} */
     this.names = undefined;
     /** @type {number[]} The rows that got a picture or a name at rest. They keep it while the view moves. */
@@ -47,7 +49,10 @@ export class Labels {
     const { shown, projection } = picture;
     const { names } = shown.view;
     const space = new FreeSpace(projection.width, projection.height);
-    space.claim([projection.width - 27, 102], 46, 196); // the buttons
+    if (this.buttons) {
+      const { offsetLeft, offsetTop, offsetWidth, offsetHeight } = this.buttons;
+      space.claim([offsetLeft + offsetWidth / 2, offsetTop + offsetHeight / 2], offsetWidth, offsetHeight);
+    }
     if (names === "regions") drawBridges(pen, picture);
     this.drawCentres(pen, picture, space);
     const regions = names === "regions" ? regionNames(picture, this.glyphs.zoomPerLevel) : [];
@@ -79,13 +84,14 @@ export class Labels {
     const tried = atRest
       ? projection.inView(shown.points, wanted, pictures ? PICTURES_TRIED : NAMES_TRIED)
       : this.chosen.filter((index) => wanted[index]);
+    if (atRest && wanted[shown.focus]) tried.unshift(shown.focus);
     // Errors gather between the classes, where there is most space, so in a crowd they keep to their true share.
     const isWrong = (/** @type {number} */ index) => Boolean(ringed && keys.mistake?.codes[index]);
     const crowded = atRest && tried.length * sizes.picture ** 2 > (projection.width * projection.height) / 4;
     const share = crowded ? tried.filter(isWrong).length / tried.length : 1;
     const type = { size: 11.5, color: shown.theme.ink, halo: shown.theme.paper };
     let [pasted, errors] = [0, 0];
-    const chosen = tried.filter((index) => {
+    const chosen = [...new Set(tried)].filter((index) => {
       const wrong = isWrong(index);
       const fits =
         pictures &&

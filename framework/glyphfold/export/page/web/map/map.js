@@ -31,12 +31,14 @@ export class MapView {
     this.tooltip = element("div", { class: "tooltip", role: "tooltip", hidden: true });
     const notice = element("p", { role: "alert" });
     const fallback = element("div", { class: "fallback", hidden: true }, notice, still);
-    this.element = element("div", { class: "map" }, this.surface, this.tools(), this.tooltip, fallback);
+    const tools = this.tools();
+    this.element = element("div", { class: "map" }, this.surface, tools, this.tooltip, fallback);
     this.painter = new Painter(state, this.surface, (problem) => {
       fill(notice, problem);
       fallback.hidden = !problem;
       this.element.classList.toggle("still", Boolean(problem));
     });
+    this.painter.labels.buttons = tools;
     /** @type {(() => void)[]} They hear when the neighbours of the row in focus are known. */
     this.listeners = [];
     this.resizing = new ResizeObserver(() => this.painter.redraw("glyphs"));
@@ -176,9 +178,15 @@ export class MapView {
     const { picture, labels } = this.painter;
     if (!picture || picture.flight) return { index: -1 };
     const { shown, projection, sizes } = picture;
-    const index = () =>
-      indexAt(projection, shown.points, shown.style.emphasised, at[0], at[1], sizes.widths[0] / 2, reach);
-    return labels.at(at) ?? { index: index(), selection: undefined };
+    const label = labels.at(at);
+    if (label) return label;
+    const among = (/** @type {Uint8Array} */ rows) =>
+      indexAt(projection, shown.points, rows, at[0], at[1], sizes.widths[0] / 2, reach);
+    const selected = shown.selected ? among(shown.selected.mask) : -1; // these lie on top
+    return {
+      index: shown.style.emphasised[selected] ? selected : among(shown.style.emphasised),
+      selection: undefined,
+    };
   }
 
   /** @type {Target["hover"]} */

@@ -7,7 +7,7 @@ import { cleared, element } from "../dom.js";
 /** @import { Numbers } from "../data/unpack.js" */
 import { Projection } from "./camera.js";
 import { GlyphRenderer } from "./glyphs.js";
-import { drawGuides } from "./guides.js";
+import { drawDensities, drawGuides } from "./guides.js";
 import { Labels } from "./labels.js";
 import { drawLinks, drawLoop, markNeighbors, ringRow } from "./marks.js";
 import { Pacer } from "./pacing.js";
@@ -156,6 +156,7 @@ export class Painter {
     this.under.hidden = projection.frame.guides !== "grid" && !this.links; // an empty layer slows each frame
     if (picture.flight) return;
     drawGuides(under, over, projection, shown.theme);
+    if (projection.frame.axes.length === 1 && !this.under.hidden) drawDensities(under, picture);
     if (this.links) drawLinks(under, picture, this.links, atRest ? Infinity : LINKS_WHILE_MOVING);
     this.labels.draw(over, picture, atRest || !this.labels.chosen.length);
   }

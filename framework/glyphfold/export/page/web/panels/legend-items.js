@@ -44,9 +44,9 @@ export function legendSections({ manifest: { glyphs, confusion } }, shown) {
   /** @type {Item[]} */
   const marks = [];
   if (style.ringed && confusion) {
-    const text = color.key.isLabel ? "wrong: ring is predicted" : "wrong prediction";
     const mark = discs([16, theme.ink], [11.5, theme.paper], [8, theme.rule]);
-    marks.push({ text, mark, count: grouped(confusion.errors) });
+    marks.push({ text: "wrong prediction", mark, count: grouped(confusion.errors) });
+    if (color.key.isLabel) marks.push({ text: "ring: predicted class", mark: discs() });
   }
   if (style.shell) marks.push({ text: "shell row", mark: discs([12, theme.ink], [8, theme.rule]) });
   if (layout.centres.length) {

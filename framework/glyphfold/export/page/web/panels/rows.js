@@ -46,6 +46,12 @@ export class RowViews {
     return this.text("name", index) || `row ${this.contents.rowOf(index)}`;
   }
 
+  /** @param {number} index */
+  classOf(index) {
+    const column = this.columns.find(({ role }) => role === "label");
+    return column?.text(index) && `${column.name}: ${column.text(index)}`;
+  }
+
   /**
    * A row's name, picture and values.
    * @param {number} index
@@ -93,7 +99,7 @@ export class RowViews {
    * @param {() => void} click
    * @param {Child} [note] In place of the row's class.
    */
-  line(index, shown, click, note = this.text("label", index)) {
+  line(index, shown, click, note = this.classOf(index)) {
     const text = this.columns.find(({ role, kind }) => role === "hover" && kind === "texts")?.text(index);
     const title = this.text("name", index) || text?.slice(0, LONGEST_IN_TOOLTIP) || this.name(index);
     const words = element(

@@ -4,13 +4,13 @@
 /** @import { MapView } from "../map/map.js" */
 /** @import { Theme } from "../types.js" */
 import { cleared, download, element } from "../dom.js";
-import { fitted, write } from "../map/drawing.js";
+import { fitted, wrapped, write } from "../map/drawing.js";
 import { counted, grouped } from "../numbers.js";
 import { findingsOf } from "./layouts.js";
 import { legendSections } from "./legend-items.js";
 
 const RATIO = 2;
-const [MARGIN, HEAD, LINE, COLUMN] = [20, 72, 21, 210];
+const [MARGIN, HEAD, LINE, COLUMN] = [20, 86, 21, 210];
 const MOST_COLUMNS = 4;
 
 /** @typedef {(pen: CanvasRenderingContext2D, x: number, y: number) => void} Line */
@@ -33,16 +33,15 @@ export function savePicture({ state, painter }) {
     view.errorsOnly && "errors only",
     selected && `${counted(selected.indices.length)} selected`,
   ];
+  const space = whole[0] - 2 * MARGIN;
+  const bold = /** @type {const} */ ({ size: 19, weight: 650, color: theme.ink, align: "left" });
+  const small = /** @type {const} */ ({ size: 12.5, color: theme.muted, align: "left" });
+  write(pen, fitted(pen, contents.manifest.title, space, bold), MARGIN, 28, bold);
   const caption = [layout.name, ...narrowed, ...layout.remarks, findingsOf(layout)]
     .filter(Boolean)
     .join(" · ");
-  /** @type {[string, number, import("../map/drawing.js").Type][]} */
-  const heads = [
-    [contents.manifest.title, 28, { size: 19, weight: 650, color: theme.ink, align: "left" }],
-    [caption, 52, { size: 12.5, color: theme.muted, align: "left" }],
-  ];
-  for (const [text, y, type] of heads)
-    write(pen, fitted(pen, text, whole[0] - 2 * MARGIN, type), MARGIN, y, type);
+  for (const [at, line] of wrapped(pen, caption, space, small, 2).entries())
+    write(pen, line, MARGIN, 52 + 17 * at, small);
   painter.copyTo(pen, [MARGIN, HEAD], RATIO);
   lines.forEach((line, at) => {
     line(
