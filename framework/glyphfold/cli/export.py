@@ -9,8 +9,8 @@ from glyphfold.cli import arguments as a
 from glyphfold.cli.printing import say
 
 
-def _for_page(summary: str, **settings: Any) -> Any:
-    return typer.Option(help=summary, show_default=False, rich_help_panel="For html", **settings)
+def _for_page(summary: str, *flags: str, **settings: Any) -> Any:
+    return typer.Option(*flags, help=summary, show_default=False, rich_help_panel="For html", **settings)
 
 
 def export(
@@ -37,6 +37,8 @@ def export(
     sample: Annotated[
         int | None, _for_page("Put in only so many rows, evenly spread.", metavar="ROWS")
     ] = None,
+    no_row_names: Annotated[bool, _for_page("Leave out the rows' names.", "--no-row-names")] = False,
+    no_pictures: Annotated[bool, _for_page("Leave out the rows' pictures.", "--no-pictures")] = False,
     overwrite: Annotated[
         bool,
         typer.Option("--overwrite", help="Replace a file that Glyphfold did not write, or that was changed."),
@@ -48,6 +50,9 @@ def export(
 
     given = {"hover": hover, "color": color, "names": names, "title": title, "sample": sample}
     options: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    options |= {
+        name: False for name, left_out in (("row_names", no_row_names), ("pictures", no_pictures)) if left_out
+    }
     told: list[str] = []
     written = write(
         store.read(study), output, to=to, layout=layout, overwrite=overwrite, tell=told.append, **options

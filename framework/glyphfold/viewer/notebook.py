@@ -143,10 +143,7 @@ class Viewer(AnyWidget):  # type: ignore[misc,unused-ignore]
         session, view = self.session, new["view"]
         changed = {name for name, value in view.items() if value != old["view"][name]}
         glyph = "picture" if view["pictures"] else "text" if view["names"] == "rows" else "shape"
-        names = {"regions": "regions", "none": "none"}.get(view["names"])
-        names = names or (
-            "classes" if view["names"] == "categories" and self._told["names"] == "regions" else None
-        )
+        names = view["names"] if view["names"] in ("classes", "regions", "none") else None
         choices: dict[str, Json] = {
             "layout": {"layout": view["layout"]},
             "color": {"color": view["color"], "color_scale": None, "color_range": None},

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import io
+from copy import copy
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -23,12 +25,14 @@ def write_page(
     overwrite: bool = False,
     hover: Any = None,
     sample: int | None = None,
+    row_names: bool = True,
+    pictures: bool = True,
     **choices: Any,
 ) -> str:
     """Write the layouts named by `layout`, or all. `choices` are the fields of `Choices` that it opens on.
 
-    It holds no column of the data but the label, the rows' names, those in `hover`, and any that
-    `choices` draw by. Returns its size and what went in, as lines of text.
+    It holds no column of the data but the label, those in `hover`, and any that `choices` draw by; and the
+    `row_names` and `pictures`, unless those are false. Returns its size and what went in, as lines of text.
     """
     rule: dict[str, Any] = {
         "overwrite": overwrite,
@@ -42,6 +46,13 @@ def write_page(
         shared = shareable(results, categories=False)
         renamed = dict(zip(results.layouts, shared.layouts, strict=True))
         results, names = shared, [renamed[name] for name in names]
+    if not (row_names and pictures):
+        results, data = copy(results), results.data
+        results.data = replace(
+            data,
+            row_names=data.row_names if row_names else None,
+            pictures=data.pictures if pictures else None,
+        )
     columns = [str(name) for name in as_list(hover)]
     page = Page(results, list(dict.fromkeys(names)), Choices.of(**choices), columns, sample)
     still, size = io.BytesIO(), 0

@@ -12,6 +12,7 @@ from glyphfold.export.page.packing import Json, Packer
 from glyphfold.export.page.rows import HeldRows
 from glyphfold.scene import places
 from glyphfold.scene.frame import Frame
+from glyphfold.scene.islands import outlines_and_bridges
 from glyphfold.scene.panel import Panel
 from glyphfold.scene.regions import RegionMap
 from glyphfold.scene.style import Style
@@ -103,8 +104,16 @@ def packed_regions(frame: Frame, regions: RegionMap | None, held: HeldRows, pack
             for code, region in enumerate(level.regions)
         ]
         levels.append({"regions": listed, "codes": packer.codes(held.take(level.of_rows) + 1)})
-    bridges = places.bridges(frame, regions.islands.codes) if regions else np.zeros(0)
-    return {"regions": levels, "bridges": _rounded(bridges)}
+    outlines, bridges = (
+        outlines_and_bridges(frame, regions.islands.codes)
+        if regions and len(regions.regions) > 1
+        else ((), np.zeros(0))
+    )
+    return {
+        "regions": levels,
+        "bridges": _rounded(bridges),
+        "outlines": [_rounded(path, 4) for path in outlines],
+    }
 
 
 def _place(frame: Frame, categories: Categories, code: int, point: Array) -> Json:
@@ -118,5 +127,5 @@ def _place(frame: Frame, categories: Categories, code: int, point: Array) -> Jso
     }
 
 
-def _rounded(points: Array) -> list[object]:
-    return list(np.round(points, 6).tolist())
+def _rounded(points: Array, digits: int = 6) -> list[object]:
+    return list(np.round(points, digits).tolist())

@@ -51,7 +51,7 @@ class Page:
         self._drawn = columns_drawn(data, choices)
         self._columns = page_columns(data, [*hover, *self._drawn])
         held.check_size(results, names, [column.values for column in self._columns])
-        self._pictures = data.pictures if choices.glyph in (None, "picture") or not private else None
+        self._pictures = data.pictures
         if self._pictures is not None:
             tile_size(self._pictures, held.count)
         shown = [column.name for column in self._columns]
@@ -81,14 +81,19 @@ class Page:
         rows = f"{held.count:,} rows" + f" of {held.total:,}" * (held.count < held.total)
         scores = [c["title"] for c in manifest["colorings"] if c["group"] == SCORES]
         given = [color.name for color in self.choices.color if isinstance(color, RowValues)]
+        data = self.study.data
+        named = "".join(
+            f", such as {name[:40]!r}"
+            for name in ([] if data.row_names is None else data.row_names[:1].tolist())
+        )
         parts = (
             f"the positions of {rows} in {listed([layout['name'] for layout in manifest['layouts']], 20)}",
             "the verdict and the scores" * bool(manifest["verdict"]),
             f"scores of each row: {listed(scores, 3)}" * bool(scores),
-            "the rows' names" * bool(of("name")),
+            f"the rows' names{named} (--no-row-names leaves them out)" * bool(of("name")),
             f"the rows' classes, from {listed(of('label'))}" * bool(of("label")),
             "the predicted classes" * bool(of("predicted")),
-            "the rows' pictures" * bool(manifest["pictures"]),
+            "the rows' pictures (--no-pictures leaves them out)" * bool(manifest["pictures"]),
             f"the values of {listed(of('hover') + given, 1000)}" * bool(of("hover") + given),
             "the regions and their names" * any(layout["regions"] for layout in manifest["layouts"]),
             "which rows are nearest to each" * bool(manifest["neighbors"]),

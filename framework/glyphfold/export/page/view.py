@@ -57,13 +57,14 @@ def _coloring(figure: Figure) -> str:
 
 
 def _names(style: Style) -> str:
-    if style.glyph == "text":
-        return "rows"
-    if style.choices.names == "none":
-        return "none"
-    own = style.channels["color"].title in ("", REGION, ISLAND) or not style.channels["color"].categories
-    asked = style.choices.names
-    return "regions" if style.regions and (asked == "regions" or (own and not asked)) else "categories"
+    if style.choices.names or style.glyph == "text":
+        return style.choices.names or "rows"
+    color = style.channels["color"]
+    return (
+        "regions"
+        if style.regions and (color.title in (REGION, ISLAND) or not color.categories)
+        else "colours"
+    )
 
 
 def _selection(figure: Figure, held: HeldRows) -> Json | None:

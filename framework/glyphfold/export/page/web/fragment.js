@@ -43,7 +43,7 @@ export function fromFragment(fragment, manifest) {
   const checks = {
     layout: oneOf(...manifest.layouts.map(({ name }) => name)),
     color: oneOf(...manifest.colorings.map(({ name }) => name)),
-    names: oneOf("categories", "regions", "rows", "none"),
+    names: oneOf("colours", "classes", "regions", "rows", "none"),
     pictures: oneOf(true, false),
     hide: Array.isArray,
     only: Array.isArray,

@@ -60,6 +60,7 @@
  * @property {Record<string, Place[]>} places Where a key's categories are named, by the id of its codes.
  * @property {Level[]} regions Coarsest first.
  * @property {number[][][]} bridges Segments across the gaps that are no gaps in the data.
+ * @property {number[][][]} outlines A closed path round each island.
  * @property {Packed | null} links Pairs of indices.
  */
 
@@ -158,7 +159,7 @@
  * @typedef {object} View
  * @property {string} layout
  * @property {string} color
- * @property {"categories" | "regions" | "rows" | "none"} names
+ * @property {"colours" | "classes" | "regions" | "rows" | "none"} names
  * @property {boolean} pictures
  * @property {string[]} hide
  * @property {string[]} only

@@ -7,7 +7,7 @@
 /** @import { PictureSheets } from "./pictures.js" */
 import { colorOf } from "../data/style.js";
 import { FreeSpace, fitted, stroke, widthOf, write } from "./drawing.js";
-import { categoryNames, regionNames, writePlaces } from "./places.js";
+import { namesFor, writePlaces } from "./places.js";
 import { drawCentre } from "./shapes.js";
 
 const PICTURES_TRIED = 6000;
@@ -53,15 +53,9 @@ export class Labels {
       const { offsetLeft, offsetTop, offsetWidth, offsetHeight } = this.buttons;
       space.claim([offsetLeft + offsetWidth / 2, offsetTop + offsetHeight / 2], offsetWidth, offsetHeight);
     }
-    if (names === "regions") drawBridges(pen, picture);
+    if (names === "regions") drawIslands(pen, picture);
     this.drawCentres(pen, picture, space);
-    const regions = names === "regions" ? regionNames(picture, this.glyphs.zoomPerLevel) : [];
-    const written = writePlaces(
-      pen,
-      picture,
-      space,
-      names === "categories" ? categoryNames(picture) : regions,
-    );
+    const written = writePlaces(pen, picture, space, namesFor(picture, this.glyphs.zoomPerLevel));
     this.targets = written.flatMap(({ box, selection }) =>
       selection ? [{ box, selection, index: -1 }] : [],
     );
@@ -163,14 +157,16 @@ export class Labels {
 }
 
 /**
- * Dotted lines across the gaps of the picture that are no gaps in the data.
+ * The islands' outlines, and dotted lines across the gaps of the picture that are no gaps in the data.
  * @param {CanvasRenderingContext2D} pen
  * @param {Picture} picture
  */
-function drawBridges(pen, { shown: { layout, theme }, projection }) {
-  const lines = layout.bridges.map((ends) => ends.map((end) => projection.of(end)));
+function drawIslands(pen, { shown: { layout, theme }, projection }) {
+  const seen = (/** @type {number[][][]} */ paths) =>
+    paths.map((path) => path.map((point) => projection.of(point)));
+  stroke(pen, seen(layout.outlines), theme.rule, 0.9);
   pen.setLineDash([0.1, 4]);
-  stroke(pen, lines, theme.muted, 1.5);
+  stroke(pen, seen(layout.bridges), theme.muted, 1.5);
   pen.setLineDash([]);
 }
 

@@ -19,13 +19,34 @@ const SHIFTS = [0.5, 1, 1.7, 2.5].flatMap((reach) =>
 );
 
 /**
- * The colour's categories, or else the classes.
+ * The names that the view asks for.
  * @param {Picture} picture
+ * @param {number} zoomPerLevel
  * @returns {Named[]}
  */
-export function categoryNames({ shown: { layout, style } }) {
-  const key = [style.keys.color, style.classes].find((one) => one && one.key.codes.id in layout.places);
-  return key ? layout.places[key.key.codes.id].map((place) => ({ place, key })) : [];
+export function namesFor(picture, zoomPerLevel) {
+  const { layout, style, view } = picture.shown;
+  const { color } = style.keys;
+  const byRegion =
+    view.names === "colours" && color.key.codes.id === layout.regions[0]?.codes.id && !color.key.isLabel;
+  if (view.names === "regions" || byRegion) return regionNames(picture, zoomPerLevel);
+  if (view.names !== "colours" && view.names !== "classes") return [];
+  const key = view.names === "colours" && color.key.title ? color : style.classes;
+  return key
+    ? (layout.places[key.key.codes.id] ?? []).map((place) => ({
+        place: { ...place, name: nameOf(key, place) },
+        key,
+      }))
+    : [];
+}
+
+/**
+ * Two keys may have the same codes, and so the same places, under other names.
+ * @param {ReadKey} key
+ * @param {Place} place
+ */
+function nameOf({ key }, place) {
+  return key.entries.find(({ code }) => code === place.code)?.name ?? "";
 }
 
 /**
@@ -34,7 +55,7 @@ export function categoryNames({ shown: { layout, style } }) {
  * @param {number} zoomPerLevel
  * @returns {Named[]}
  */
-export function regionNames({ shown: { layout, style }, projection }, zoomPerLevel) {
+function regionNames({ shown: { layout, style }, projection }, zoomPerLevel) {
   if (!layout.regions.length) return [];
   const steps = Math.floor(Math.log(projection.camera.zoom) / Math.log(zoomPerLevel));
   const level = clamp(steps, 0, layout.regions.length - 1);

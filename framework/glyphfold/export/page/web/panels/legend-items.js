@@ -55,9 +55,9 @@ export function legendSections({ manifest: { glyphs, confusion } }, shown) {
       mark: (pen, at) => drawCentre(pen, glyphs, at, 7, theme.rule, theme),
     });
   }
-  /** @type {(dashes: number[]) => Mark} */
+  /** @type {(dashes: number[], color?: string) => Mark} */
   const line =
-    (dashes) =>
+    (dashes, color = theme.muted) =>
     (pen, [x, y]) => {
       pen.setLineDash(dashes);
       stroke(
@@ -68,12 +68,14 @@ export function legendSections({ manifest: { glyphs, confusion } }, shown) {
             [x + 7, y],
           ],
         ],
-        theme.muted,
+        color,
         1.5,
       );
       pen.setLineDash([]);
     };
   if (layout.links) marks.push({ text: "related rows", mark: line([]) });
+  if (layout.outlines.length && view.names === "regions")
+    marks.push({ text: "edge of an island", mark: line([], theme.rule) });
   if (layout.bridges.length && view.names === "regions")
     marks.push({ text: "no gap in the data", mark: line([1, 4]) });
   return marks.length ? [...sections, { title: "", items: marks }] : sections;

@@ -32,7 +32,7 @@ export function legendPanel(state, chooseColor) {
  * @param {Shown} shown
  * @param {(color: string) => void} chooseColor
  */
-function controls(state, { view, layout }, chooseColor) {
+function controls(state, { view, layout, style }, chooseColor) {
   const { colorings, moreColors, pictures, confusion, columns } = state.contents.manifest;
   const all = [...colorings, ...moreColors.map((name) => ({ name, title: name, group: "Columns" }))];
   /** @type {[string, [string, string][]][]} */
@@ -41,7 +41,8 @@ function controls(state, { view, layout }, chooseColor) {
     all.filter(({ group }) => group === heading).map(({ name, title }) => [name, title]),
   ]);
   const offered = {
-    categories: Object.keys(layout.places).length > 0,
+    colours: Object.keys(layout.places).length > 0,
+    classes: Boolean(style.classes && style.classes.key.codes.id in layout.places),
     regions: layout.regions.length > 0,
     rows: columns.some(({ role }) => role === "name"),
     none: true,
