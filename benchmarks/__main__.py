@@ -1,9 +1,12 @@
-"""Run every benchmark, each in a process of its own. It takes about 45 minutes."""
+"""Run every benchmark, each in a process of its own. It takes about an hour."""
 
 import subprocess
 import sys
 
-TOPICS = ("criteria", "saidov", "embedders", "reading --large", "storage", "rendering", "scale", "everything")
+TOPICS = (
+    *("layouts", "layout_quality", "embedders", "saidov", "criteria", "verdicts", "tuning", "analysis"),
+    *("rendering", "page", "reading --large", "storage", "scale", "everything"),
+)
 
 for topic in TOPICS:
     print(f"\n{topic}", flush=True)
