@@ -72,6 +72,7 @@ def test_the_demo_ranks_saves_and_draws(cli, tmp_path):
     assert run.returncode == 0, run.stderr
     assert gf.open(tmp_path / "demo.h5").verdict.split(" (")[0] in run.stdout
     assert np.asarray(Image.open(tmp_path / "demo.png")).std() > 5
+    assert "<title>Wines</title>" in (tmp_path / "demo.html").read_text()
 
 
 @pytest.mark.parametrize("command", ["--help", "plugins"])

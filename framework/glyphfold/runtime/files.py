@@ -7,7 +7,7 @@ import os
 import shutil
 import time
 import zlib
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path, PureWindowsPath
@@ -182,13 +182,6 @@ def check_writable(path: PathLike, *, study: bool = False) -> Path:
         else:
             return target
     raise _failure(path, problem, study)
-
-
-def check_replaceable(path: PathLike, is_ours: Callable[[Path], bool], *, overwrite: bool) -> None:
-    """Refuse to replace anything but an earlier output of the same kind: it may be the user's data."""
-    target = check_writable(path)
-    if not overwrite and head(target, 1) and not is_ours(target):
-        raise InputError(f"{path} exists and holds something else, which would be lost. {OVERWRITE}")
 
 
 def head(path: PathLike, size: int) -> bytes:
