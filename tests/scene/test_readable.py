@@ -52,6 +52,13 @@ def test_each_of_24_classes_is_named_on_the_map_at_its_rows_without_overlap():
     assert not overlapping([(m.x - a, m.y - b, m.x + a, m.y + b) for m, a, b in halves])
 
 
+def test_a_long_name_breaks_at_its_commas_and_loses_whole_parts():
+    long = "seniority in the present job above 12, marital status = separated or widowed, time below 40"
+    study = study_of(*blobs(200, 2, classes=2, apart=9), ["amount below 800, home = owner", long])
+    written = texts(figure_of(study, size=(900, 700), names=None).scene().panels[0].marks)
+    assert {"amount below 800,", "home = owner"} <= set(written) and "…" not in "".join(written)
+
+
 def test_classes_that_are_mixed_everywhere_are_not_given_a_place():
     assert not figure_of(study_of(*blobs(5000, 2, apart=0)), names=None).scene().panels[0].labels
 

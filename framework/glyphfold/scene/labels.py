@@ -201,10 +201,12 @@ class Labels:
 
 
 def _lines(pen: Pen, text: str, size: float) -> list[str]:
-    """At most three, broken after commas if the parts are short enough."""
+    """At most three, broken after commas if the parts are short enough. A last part is dropped, not cut."""
     usual, parts = 9 * size * pen.scale, re.split("(?<=,) ", text)
-    if len(parts) > 3 or any(pen.width(part, size, True) > 1.4 * usual for part in parts):
-        return pen.wrapped(text, usual, size, 3, bold=True)
+    if len(parts) > 3 or any(pen.width(part, size, True) > 1.6 * usual for part in parts):
+        lines = pen.wrapped(text, 1.25 * usual, size, 3, bold=True)
+        cut = len(parts) > 1 and "…" in lines[-1]
+        return _lines(pen, text.rpartition(", ")[0], size) if cut else lines
     lines = parts[:1]
     for part in parts[1:]:
         joined = f"{lines[-1]} {part}"
