@@ -65,16 +65,15 @@ def test_classes_that_are_mixed_everywhere_are_not_given_a_place():
 
 def test_unlabelled_rows_are_coloured_and_named_by_region():
     points, labels = blobs(600, 2, apart=12)
-    topics = np.array(["apple pear fruit", "oak elm tree", "cod eel fish"])[labels]
-    notes = np.array([f"{topic} number {row}" for row, topic in enumerate(topics)], object)
-    figure = figure_of(study_of(points, attributes={"note": notes}), names=None)
+    study = study_of(points)
+    figure = figure_of(study, names=None)
     panel = figure.scene().panels[0]
     assert (
         len({(*color, code) for color, code in zip(panel.style.colors(np.arange(600)), labels, strict=True)})
         < 8
     )
     written = " ".join(texts(panel.marks))
-    assert all(set(topic.split()) & set(written.replace(",", " ").split()) for topic in set(topics))
+    assert [region.name in written for region in study.regions().regions] == [True] * 3
     assert "3 outlined islands" in " ".join(panel.remarks) and not len(panel.bridges)
 
 
