@@ -25,6 +25,10 @@ SHAPES = {
         5,
         lambda rng: rng.normal(size=(400, 500)) + 12 * np.eye(500)[[*range(5)] * 80],
     ),
+    "five blobs that nearly touch": (
+        5,
+        lambda rng: rng.normal(size=(750, 20)) + 5 * np.eye(20)[[*range(5)] * 150],
+    ),
     "two rings": (2, lambda rng: datasets.make_circles(800, noise=0.04, factor=0.5, random_state=rng)[0]),
 }
 

@@ -21,7 +21,7 @@ _LANDMARKS = 60  # rows of each clump that stand for its mean
 _LEAST_KEPT = 0.5  # a set that keeps less of its rows' neighbours is part of something larger
 _DENSER = 0.62  # at least this share of a set's own edges are denser than a saddle
 _NARROW = 0.5  # a neck has under this share of the edges that tie one clump to the rest of its set
-_CONTACTS = 3
+_CONTACTS, _ROWS_PER_DIMENSION = 3, 15
 _EMPTY_BY_CHANCE = 3e-4
 _DEPTH, _DEVIATIONS = 0.5, 4.0  # a valley is this much lower than both peaks, and by this many errors
 
@@ -117,9 +117,20 @@ class ClumpGraph:
         across = self.edges[np.ix_(first, second)] + self.edges[np.ix_(second, first)].T
         for contact in np.argsort(-across, axis=None, kind="stable")[: min(_CONTACTS, (across > 0).sum())]:
             i, j = np.unravel_index(contact, across.shape)
-            if not self._has_valley(first[across[:, j] > 0], second[across[i] > 0]):
+            if not self._has_valley(self._grown(first, across[:, j] > 0), self._grown(second, across[i] > 0)):
                 return False
         return True
+
+    def _grown(self, chosen: Array, around: Array) -> Array:
+        """Those of the `chosen` clumps that are `around`, and the next ones until they have enough rows.
+
+        In more dimensions it takes more rows before a set can curve.
+        """
+        sizes, around = np.bincount(self._sample.sets)[chosen], around.copy()
+        links = self.edges[np.ix_(chosen, chosen)] + self.edges[np.ix_(chosen, chosen)].T
+        while sizes[around].sum() < _ROWS_PER_DIMENSION * self._dimension and not around.all():
+            around[np.argmax(np.where(around, -1, links @ around / sizes))] = True
+        return np.asarray(chosen[around])
 
     def _has_valley(self, first: Array, second: Array) -> bool:
         near, far = self.rows_of(first), self.rows_of(second)
