@@ -95,7 +95,8 @@ class ClumpGraph:
     def _has_saddle(self, first: Array, second: Array, heights: Array, kinds: Array) -> bool:
         """Whether the data is clearly sparser along the edges between two sets than along those in each."""
         across, sizes = heights[kinds == 2], np.array([len(self.rows_of(c)) for c in (first, second)])
-        saddle = np.median(across)
+        # A saddle is the highest pass. In many dimensions some edge is always dense, so the median counts.
+        saddle = np.quantile(across, 0.5 + 0.4 * min(1, 3 / self._dimension) ** 2)
         for side, chosen in enumerate((first, second)):
             # Of the larger set, only as many rows count as the smaller has: its densest.
             within = np.sort(heights[kinds == (side + 1) ** 2])
@@ -142,7 +143,7 @@ class ClumpGraph:
             return False
         # Few rows show no significant valley, but may leave a stretch empty that even rows would not.
         empty = np.clip((along[len(near) :].min() - along[: len(near)].max()) / (2 * (end - start)), 0, 1)
-        if len(rows) * (1 - empty) ** len(rows) < _EMPTY_BY_CHANCE:
+        if len(rows) * (1 - empty) ** (2 * min(len(near), len(far))) < _EMPTY_BY_CHANCE:
             return True
         return _has_dip((along - start) / (end - start), self._sample.weights[rows])
 

@@ -125,7 +125,7 @@ def _pictures(
     pictures, classed = _Pictures(), results.data.labels or results.data.predictions
     plain = {} if classed or results.data.color_scale else {"color": "none"}
     with stage("Drawing the layouts", len(order)) as advance:
-        if order and (regions is None or not isinstance(results, Analysed)):
+        if order and (regions is None or regions.quotes_rows or not isinstance(results, Analysed)):
             pictures.best = drawn(order[0], _LARGE, names="classes" if classed else "none", **plain)
         elif regions is not None:
             # Regions that are named after their labels say nothing that the classes' names do not.
