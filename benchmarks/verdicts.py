@@ -26,7 +26,7 @@ METHODS = ("pca", "mds", "lda", "linear", "nonlinear")
 
 
 def study_of(values: Any, labels: Any = None, methods: Any = METHODS, **options: Any) -> gf.Study:
-    return gf.compare(values, list(methods), label=labels, dims=2, **options)
+    return gf.compare(values, methods and list(methods), label=labels, dims=2, **options)
 
 
 def separates(values: Array, labels: Array, methods: Any = METHODS, **options: Any) -> bool:
@@ -197,6 +197,7 @@ def caution(spoil: Callable[..., pd.DataFrame], words: str, **reading: Any) -> t
 CASES: dict[str, tuple[Case | None, Case]] = {
     "40 of 1,000×6 rows, shifted by 1.5": both_sides(rare_class, 1.5),
     "24 patients × 8 visits, arms 3 apart": both_sides(repeated_visits, 3),
+    "the same, with every default method": both_sides(partial(repeated_visits, methods=None), 3),
     "the same, with pca alone": both_sides(partial(repeated_visits, methods=["pca"]), 3),
     "20 patients before and after, 4 apart": both_sides(before_and_after, 4),
     "60 rows copied 4 times, 2 apart": both_sides(copied_rows, 2),

@@ -20,6 +20,7 @@ from glyphfold.space.wild import wild_cells
 _NAMED = 3
 _MOST_COLUMNS = 2000
 _MOST_CANDIDATES = 12
+_MOST_CLASSES = 50
 
 _GIVEN_AWAY = 0.98
 _SCREENED_ROWS, _TESTED_ROWS, _FEWEST_IN_CLASS = 120, 2000, 5
@@ -81,6 +82,7 @@ def _balanced_sample(workspace: Workspace, size: int) -> Array:
         kept = np.union1d(np.unique(cells, return_index=True)[1], np.flatnonzero(groups.codes[rows] < 0))
         rows, labels = rows[kept], labels[kept]
     classes = [own for own in grouped(labels + 1)[1:] if len(own) >= _FEWEST_IN_CLASS]
+    classes = sorted(classes, key=lambda own: (-len(own), own[0]))[:_MOST_CLASSES]
     most = max(2 * _FEWEST_IN_CLASS, size // max(1, len(classes)))
     return rows[np.sort(np.concatenate([own[:most] for own in classes]))] if len(classes) > 1 else rows[:0]
 
@@ -206,7 +208,8 @@ def _wild_cells(workspace: Workspace) -> list[str]:
 def _dominant_columns(workspace: Workspace) -> list[str]:
     """A column's share is that of the variance of the distances which goes with its own differences."""
     data, width = workspace.data, len(workspace.data.columns)
-    if data.kind != "features" or is_sparse(data.values) or not 3 <= width <= _MOST_COLUMNS:
+    plain = data.kind == "features" and data.space != "reduced" and not is_sparse(data.values)
+    if not plain or not 3 <= width <= _MOST_COLUMNS:
         return []
     space, rows = workspace.space(workspace.spec), workspace.order.rows[: 2 * _PAIRS]
     if (count := len(rows) // 2) < _FEWEST_PAIRS:
@@ -219,10 +222,8 @@ def _dominant_columns(workspace: Workspace) -> list[str]:
 
     def distances(values: Array) -> Array:
         rows = space.admit_values(values)
-        return (
-            np.hstack([np.diag(rows.distances(run, to)) for run, to in zip(runs, targets, strict=True)])
-            ** power
-        )
+        found = [np.diag(rows.distances(run, to)) for run, to in zip(runs, targets, strict=True)]
+        return np.asarray(np.hstack(found) ** power)
 
     whole = distances(one)
     if not whole.std() > 1e-9 * whole.mean():

@@ -76,7 +76,8 @@ def read_data(
     if target is not None:
         check_not_input(target.path, [source, *reading.values()])
         if stored := target.check(data):
-            data = replace(data, **{"metric": stored.data.metric, "space": stored.data.space} | given)
+            given = {"metric": stored.data.metric, "space": stored.data.space} | given
+            data = replace(data, **given)
     say_how_read(data, wrap=wrap)
     return data, stored
 

@@ -19,14 +19,14 @@ def overview_table(results: Results) -> list[str]:
     order = best_first(results)
     for name in order:
         layout = results.layouts[name]
-        cells = {
+        own = {
             _title(section): _cell(standing, standing in section.leading)
             for section in found
             for standing in section.standings
             if standing.score.layout == name
         }
         first = name == order[0] and len(order) > 1 and any(section.leading for section in found)
-        rows.append((name, [cells.get(title, "- ") for title in titles], _remarks(layout, first, not dims)))
+        rows.append((name, [own.get(title, "- ") for title in titles], _remarks(layout, first, not dims)))
     chances = {title: _chance([s for s in found if _title(s) == title]) for title in titles}
     rows.append(("by chance", list(chances.values()), ""))
     width = max(len(name) for name, _, _ in rows if len(name) <= _LONGEST_NAME)

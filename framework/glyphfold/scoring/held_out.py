@@ -147,7 +147,7 @@ class HoldOut:
     def _training_rows_vote(self) -> bool:
         """Not where rows take few distinct values: a held-out value would have no row like it to ask."""
         first = self.workspace.first_copy
-        return self.groups is not None or 2 * np.count_nonzero(first == np.arange(len(first))) > len(first)
+        return self.groups is not None or bool(np.mean(first == np.arange(len(first))) > 0.5)
 
     def _labels(self, positions: Array) -> Categories:
         assert self.workspace.data.labels is not None
@@ -167,5 +167,7 @@ def _figures_only(outcome: Outcome | GlyphfoldError) -> Outcome | GlyphfoldError
     """Without the values for single rows, which need not travel back from a cluster."""
     if isinstance(outcome, GlyphfoldError):
         return outcome
-    blank = {"per_point": None, "rows": None, "links": None, "in_words": None, "per_row": {}, "details": {}}
-    return replace(outcome, measurement=replace(outcome.measurement, **blank))  # type: ignore[arg-type]
+    found = replace(
+        outcome.measurement, per_point=None, rows=None, links=None, in_words=None, per_row={}, details={}
+    )
+    return replace(outcome, measurement=found)

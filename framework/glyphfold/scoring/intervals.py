@@ -19,6 +19,7 @@ from glyphfold.scoring.measuring import Outcome
 _SINGLE_PRECISION_ROWS = 100_000
 _ALWAYS_PER_ROW = 2_000_000
 _ENOUGH_SHUFFLES = 6
+_LEAST_MARGIN = 0.7  # of the bound on the standard deviation
 _LEAST_APART = 0.2  # two classes are then told apart 6 times in 10
 
 
@@ -102,12 +103,12 @@ def add_chance(score: Score, outcomes: Sequence[Outcome], share: float) -> Score
     if isnan(chance) and shuffled:
         chance, share = float(np.mean(shuffled)), share + 1 / len(shuffled)  # that mean is uncertain too
     spreads = [outcome.spread for outcome in outcomes if isfinite(outcome.spread)]
-    if len(shuffled) >= _ENOUGH_SHUFFLES or not spreads:
-        return replace(
-            score, chance=chance, chance_margin=_margin(shuffled, share), chance_shuffles=len(shuffled)
-        )
-    margin = critical_value(0.025) * sqrt(np.mean(np.square(spreads)) * share)
-    return replace(score, chance=chance, chance_margin=margin, chance_shuffles=0)
+    spread = sqrt(np.mean(np.square(spreads)) * share) if spreads else 0.0
+    if len(shuffled) < _ENOUGH_SHUFFLES and spreads:
+        return replace(score, chance=chance, chance_margin=critical_value(0.025) * spread, chance_shuffles=0)
+    # Under shuffled labels many criteria have a long upper tail, which a few shuffles miss.
+    margin = max(_margin(shuffled, share), _LEAST_MARGIN * spread * score.reads_labels)
+    return replace(score, chance=chance, chance_margin=margin, chance_shuffles=len(shuffled))
 
 
 def classes_apart(outcomes: Sequence[Outcome], independent: Array) -> Array:
@@ -115,9 +116,7 @@ def classes_apart(outcomes: Sequence[Outcome], independent: Array) -> Array:
 
     `independent` is the number of independent rows in each class.
     """
-    tables = [(o.measurement.confusion, o.counts) for o in outcomes if o.measurement.confusion is not None]
-    if not tables:
-        return np.empty(0, np.intp)
+    tables: list[Any] = [(outcome.measurement.confusion, outcome.counts) for outcome in outcomes]
     counts = np.array([np.where(np.isnan(table[:, 0]), 0, count) for table, count in tables])
     present = np.flatnonzero(total := counts.sum(axis=0))
     guessed = sum(np.nan_to_num(table) * n[:, None] for (table, _), n in zip(tables, counts, strict=True))

@@ -140,7 +140,7 @@ class Scoring:
 
     def _finished(self, score: Score, outcomes: Sequence[Outcome]) -> Score:
         apart: tuple[str, ...] = ()
-        if (labels := self.workspace.data.labels) is not None and outcomes[0].counts is not None:
+        if (labels := self.workspace.data.labels) is not None and all(o.counts is not None for o in outcomes):
             apart = tuple(labels.names[code] for code in classes_apart(outcomes, self._independent_rows))
         return replace(
             score, ranked=isinstance(self.subjects[score.layout], Layout), seed=self.seed, apart=apart

@@ -214,7 +214,7 @@ class Pair:
         if space is not self.data and not self.is_original and self.positions.shape[1] <= 3:
             rows, others = np.moveaxis(space.points[np.hstack(chosen).reshape(2, -1, side)], 3, 1)
             squares = sum((a[:, :, None] - b[:, None, :]) ** 2 for a, b in zip(rows, others, strict=True))
-            return np.sqrt(squares).reshape(BATCHES, -1)
+            return np.reshape(np.sqrt(squares), (BATCHES, -1))
         found = []
         for rows, others in chosen:
             block = space.distances(rows, to=space.take(others)).reshape(-1, side, len(rows) // side, side)

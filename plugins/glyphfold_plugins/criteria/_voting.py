@@ -74,8 +74,9 @@ def rare_rows(pair: Pair) -> Array:
         return pair.queries[:0]
     others = np.setdiff1d(np.flatnonzero(short[labels] > 0), pair.queries)
     others = pair.random().permutation(others)
-    return np.concatenate(
-        [others[:0], *(others[labels[others] == c][: short[c]] for c in np.flatnonzero(short > 0))]
+    members = grouped(labels[others], len(short))
+    return np.asarray(
+        others[np.concatenate([own[:count] for own, count in zip(members, short, strict=True)])]
     )
 
 
@@ -109,6 +110,5 @@ def balanced(labels: Array, right: Array) -> Callable[[Array], float]:
 
 
 def right_in_words(classes: int) -> Callable[[float], str]:
-    return lambda value: (
-        f"puts {value:.0%} of rows among their own class, against {1 / classes:.0%} by chance"
-    )
+    chance = f"{1 / classes:.0%}" if classes <= 100 else "under 1%"
+    return lambda value: f"puts {value:.0%} of rows among their own class, against {chance} by chance"

@@ -4,16 +4,26 @@ from __future__ import annotations
 
 from dataclasses import replace
 from math import sqrt
+from typing import NamedTuple
 
 import numpy as np
 
-from glyphfold.api import Array, Criterion, Measurement, NotApplicableError, Pair, grouped
+from glyphfold.api import Array, Criterion, Measurement, NotApplicableError, Pair, blocks, grouped
 from glyphfold_plugins.criteria import _voting as voting
 
 _FEWEST_ROWS = 5
 _MOST_VOTERS = 6000
 _MOST_IMBALANCE = 50
 _FEW_GROUPS = 4
+_MOST_NAMED = 300
+
+
+class Guesses(NamedTuple):
+    """An entry for each class that wins a row's vote, with its share of the win."""
+
+    row: Array
+    guess: Array
+    share: Array
 
 
 def balanced_vote(pair: Pair) -> Measurement:
@@ -30,24 +40,23 @@ def balanced_vote(pair: Pair) -> Measurement:
     present = np.flatnonzero(sizes := np.bincount(own, minlength=len(counted)))
     if len(present) < 2:
         raise NotApplicableError("It needs two classes that each have several independent rows.")
-    guesses = voting.shares_of_win(_tallies(pair, rows, counted))
-    right = guesses[own, np.arange(len(rows))]
-    confusion = np.full((len(counted), len(counted)), np.nan)
-    confusion[present] = [guesses[:, members].mean(axis=1) for members in grouped(own) if len(members)]
+    guesses = _guesses(pair, rows, counted)
+    right = np.bincount(guesses.row, guesses.share * (guesses.guess == own[guesses.row]), len(rows))
     spread = _spread(guesses, own, sizes, None if pair.groups is None else pair.groups[rows])
     left_out = np.count_nonzero(np.bincount(labels, minlength=len(counted))[~counted])
     figure = voting.balanced(own, right)
     if len(pair.queries) < len(pair):
         found = Measurement.of_rows(pair, right, rows=rows, figure=figure)
     else:  # rows that take no part do not make it an estimate
-        per_class = {pair.classes[code]: float(confusion[code, code]) for code in present}
+        means = np.bincount(own, right)[present] / sizes[present]
+        per_class = {pair.classes[code]: float(mean) for code, mean in zip(present, means, strict=True)}
         found = Measurement(figure(np.arange(len(rows))), right, rows, per_class)
     return replace(
         found,
-        chance=float(guesses[present].mean()),
+        chance=float(guesses.share[sizes[guesses.guess] > 0].sum() / (len(rows) * len(present))),
         # Rows that vote for each other double the variance.
         chance_spread=spread * (sqrt(2) if pair.training is None else 1),
-        confusion=confusion,
+        confusion=_confusion(guesses, own, sizes) if len(sizes) <= _MOST_NAMED else None,
         in_words=voting.right_in_words(len(present)),
         note=f"Classes too small to take part: {left_out:,}." if left_out else "",
     )
@@ -66,8 +75,8 @@ def _counted_classes(pair: Pair) -> Array:
     return np.asarray(large if large.sum() >= 2 and 2 * sizes[large].sum() > sizes.sum() else sizes >= 2)
 
 
-def _tallies(pair: Pair, rows: Array, counted: Array) -> Array:
-    """Classes by `rows`: the weighted votes of each row's nearest voters.
+def _guesses(pair: Pair, rows: Array, counted: Array) -> Guesses:
+    """The outcome of the weighted vote of each row's nearest voters.
 
     The weights are the same for every row. Any that followed a row's own class would settle ties for it.
     """
@@ -83,14 +92,20 @@ def _tallies(pair: Pair, rows: Array, counted: Array) -> Array:
         dropped = nearest == rows[:, None]
         dropped[:, -1] |= ~dropped.any(axis=1)
         nearest = nearest[~dropped].reshape(len(rows), -1)
-    return np.asarray(voting.tally(among.labels[nearest], len(counted)) / np.maximum(sizes, 1)[:, None])
+    found, weights = [], 1 / np.maximum(sizes, 1)[:, None]
+    for run in blocks(len(rows), max(256, (1 << 16) // len(sizes))):
+        shares = voting.shares_of_win(voting.tally(among.labels[nearest[run]], len(sizes)) * weights)
+        guess, row = np.nonzero(shares)
+        found.append((row + run.start, guess, shares[guess, row]))
+    return Guesses(*map(np.concatenate, zip(*found, strict=True)))
 
 
 def _voters(labels: Array, counted: Array) -> tuple[Array, Array]:
     """The rows that vote, and how many of each class do. A very large class sends only its first rows."""
     members = grouped(labels, len(counted))
     sizes = np.array([len(own) for own in members]) * counted
-    most = min(_MOST_IMBALANCE * sizes[sizes > 0].min(), max(100, _MOST_VOTERS // np.count_nonzero(sizes)))
+    present = sizes[sizes > 0]
+    most = min(_MOST_IMBALANCE * int(present.min()), max(100, _MOST_VOTERS // len(present)))
     sizes = np.minimum(sizes, most)
     return np.sort(np.concatenate([own[:size] for own, size in zip(members, sizes, strict=True)])), sizes
 
@@ -102,31 +117,31 @@ def _neighbors(sizes: Array) -> int:
     return max(1, min(k, total // 3))
 
 
-def _spread(guesses: Array, labels: Array, sizes: Array, groups: Array | None) -> float:
+def _confusion(guesses: Guesses, labels: Array, sizes: Array) -> Array:
+    counts = np.bincount(
+        labels[guesses.row].astype(np.intp) * len(sizes) + guesses.guess, guesses.share, len(sizes) ** 2
+    )
+    return np.asarray(counts.reshape(len(sizes), -1) / np.where(sizes > 0, sizes, np.nan)[:, None])
+
+
+def _spread(guesses: Guesses, labels: Array, sizes: Array, groups: Array | None) -> float:
     """The figure's standard deviation if the labels were shuffled and the guesses kept (Hoeffding, 1951).
 
     The rows of one group and class are shuffled as one. Where a few groups each hold every class, as batches
     do, that would leave too little to shuffle, and single rows are.
     """
-    classes = np.count_nonzero(sizes)
-    weights = np.ones(len(labels))
+    width, classes, unit = len(sizes), np.count_nonzero(sizes), np.arange(len(labels))
     if groups is not None:
-        cells, cell, weights = np.unique(
-            groups.astype(np.int64) * len(sizes) + labels, return_inverse=True, return_counts=True
-        )
-        count = len(np.unique(groups))
-        if count < _FEW_GROUPS and len(cells) == count * classes:
-            weights = np.ones(len(labels))
-        else:
-            guesses, labels = (
-                np.array([np.bincount(cell, own) for own in guesses]) / weights,
-                cells % len(sizes),
-            )
-    mean = guesses @ weights / weights.sum()
-    variances = (
-        np.maximum(guesses**2 @ weights / weights.sum() - mean**2, 0) * len(labels) / (len(labels) - 1)
-    )
-    return sqrt(((weights / sizes[labels]) ** 2 * variances[labels]).sum()) / classes
+        cells, cell = np.unique(groups.astype(np.int64) * width + labels, return_inverse=True)
+        if (count := len(np.unique(groups))) >= _FEW_GROUPS or len(cells) < count * classes:
+            unit = cell
+    rows = np.bincount(unit)
+    entries, entry = np.unique(unit[guesses.row] * width + guesses.guess, return_inverse=True)
+    wins, guess = np.bincount(entry, guesses.share), entries % width
+    mean = np.bincount(guess, wins, width) / len(labels)
+    squares = np.bincount(guess, wins**2 / rows[entries // width], width) / len(labels)
+    variances = np.maximum(squares - mean**2, 0) * len(rows) / (len(rows) - 1)
+    return sqrt((rows[unit] / sizes[labels] ** 2 * variances[labels]).sum()) / int(classes)
 
 
 PLUGIN = Criterion(

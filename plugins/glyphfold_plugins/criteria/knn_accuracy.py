@@ -20,7 +20,7 @@ def knn_accuracy(pair: Pair, *, k: ClassK = None) -> Measurement:
         right[run] = voting.shares_of_win(voting.tally(votes[run], classes))[
             labels[run], np.arange(len(votes[run]))
         ]
-    words = voting.right_in_words(np.count_nonzero(np.bincount(labels)))
+    words = voting.right_in_words(len(np.unique(labels)))
     return Measurement.of_rows(
         pair, right, rows=rows, figure=voting.balanced(labels, right), note=note, in_words=words
     )
