@@ -116,12 +116,18 @@ class Colorings:
         colors = {mode: packer.numbers(one.colors if one else blank) for mode, one in keys.items()}
         shapes = packer.codes(key.shapes if key else blank[:, 0])
         arrays = (part["id"] for part in (packed_codes, shapes, *colors.values()))
-        identity = channel.title, channel.categories and channel.categories.names, channel.scale, *arrays
+        identity = (
+            channel is self._channels.predicted,
+            channel.title,
+            channel.categories and channel.categories.names,
+            channel.scale,
+            *arrays,
+        )
         if identity not in self._places:
             self._places[identity] = len(self.keys)
             self.keys.append(
                 {
-                    "title": channel.title,
+                    "title": "predicted" if channel is self._channels.predicted else channel.title,
                     "isLabel": channel is self._channels.classes,
                     "codes": packed_codes,
                     "colors": colors,

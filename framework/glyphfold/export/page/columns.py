@@ -10,6 +10,7 @@ import numpy as np
 from glyphfold.dataset import Array, Categories, Dataset
 from glyphfold.export.page.packing import Json, Packer
 from glyphfold.export.page.rows import HeldRows
+from glyphfold.results.merging import free_name
 from glyphfold.scene.choices import Choices
 
 _TEXTS_TRIED = 2000
@@ -37,8 +38,8 @@ class PageColumn:
         many = isinstance(self.values, Categories) and len(self.values.names) > _MOST_COLORS
         return self.role == "hover" and not (many or self.is_text)
 
-    def packed(self, held: HeldRows, packer: Packer) -> Json:
-        values, found = self.values, {"name": self.name, "role": self.role, "values": None, "texts": None}
+    def packed(self, title: str, held: HeldRows, packer: Packer) -> Json:
+        values, found = self.values, {"name": title, "role": self.role, "values": None, "texts": None}
         if isinstance(values, Categories):
             codes, names = held.take(values.codes), np.array(values.names, object)
         elif self.is_text:
@@ -67,13 +68,21 @@ def page_columns(data: Dataset, hover: Sequence[str]) -> list[PageColumn]:
         found.append(PageColumn(title, "name", data.row_names))
     for role, classes in (("label", data.labels), ("predicted", data.predictions)):
         if classes is not None:
-            found.append(PageColumn(classes.name or role, role, classes))
+            found.append(PageColumn(role if role == "predicted" else classes.name or role, role, classes))
     for name in dict.fromkeys([*filter(None, [data.color_scale]), *hover]):
         values = data.column(name)
         if not any(values is column.values for column in found):
             is_time = name not in data.attributes and any(c.is_time and c.name == name for c in data.columns)
             found.append(PageColumn(name, "hover", values, is_time))
     return found
+
+
+def packed_columns(columns: Sequence[PageColumn], held: HeldRows, packer: Packer) -> list[Json]:
+    """Under names that differ from each other and from "row", since they head a CSV file."""
+    titles = ["row"]
+    for column in columns:
+        titles.append(free_name(column.name, titles))
+    return [column.packed(title, held, packer) for column, title in zip(columns, titles[1:], strict=True)]
 
 
 def column_names(data: Dataset) -> list[str]:

@@ -12,7 +12,7 @@ from glyphfold import render
 from glyphfold.errors import listed
 from glyphfold.export.page import findings, layouts, words
 from glyphfold.export.page.colorings import SCORES, Colorings, css
-from glyphfold.export.page.columns import columns_drawn, page_columns
+from glyphfold.export.page.columns import columns_drawn, packed_columns, page_columns
 from glyphfold.export.page.packing import Json, Packer
 from glyphfold.export.page.pictures import packed_pictures, tile_size
 from glyphfold.export.page.rows import HeldRows
@@ -123,7 +123,7 @@ class Page:
             "colorings": menu,
             "moreColors": [],
             "keys": self._colorings.keys,
-            "columns": [column.packed(held, packer) for column in self._columns],
+            "columns": packed_columns(self._columns, held, packer),
             "pictures": None if self._pictures is None else packed_pictures(self._pictures, held, packer),
             "neighbors": findings.packed_neighbors(study, held, packer),
             "doubts": findings.listed_doubts(study, held),
