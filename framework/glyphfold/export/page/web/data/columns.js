@@ -11,6 +11,7 @@
  * @property {Numbers | null} values
  * @property {string[]} texts
  * @property {(index: number) => string} text One cell in full; empty for a gap.
+ * @property {(index: number) => string} brief The same, with a fraction cut to six significant digits.
  */
 
 const DAY = 86_400_000;
@@ -31,7 +32,12 @@ export async function readColumn(packed, arrays) {
     if (packed.kind === "times") return spellTime(values[index]);
     return values instanceof Float32Array ? shortest(values[index]) : String(values[index]);
   }
-  return { ...packed, values, texts, text };
+  /** @param {number} index */
+  function brief(index) {
+    const value = packed.kind === "numbers" && values ? values[index] : 0;
+    return value % 1 && Math.abs(value) < 1e5 ? String(Number(value.toPrecision(6))) : text(index);
+  }
+  return { ...packed, values, texts, text, brief };
 }
 
 /** @param {number} days Since 1970. */

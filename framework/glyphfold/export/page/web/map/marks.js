@@ -42,7 +42,16 @@ function circle([x, y], radius) {
 export function ringRow(pen, picture, index, pictured) {
   const { shown, projection, sizes } = picture;
   const radius = (pictured ? 0.72 * sizes.picture : 0.6 * sizes.widths[0]) + 4;
-  haloed(pen, picture, [circle(projection.ofIndex(shown.points, index), radius)], shown.theme.ink, 2);
+  const ring = circle(projection.ofIndex(shown.points, index), radius);
+  if (pictured) {
+    pen.beginPath();
+    for (const [x, y] of ring) pen.lineTo(x, y);
+    pen.save();
+    pen.clip();
+    pen.clearRect(0, 0, projection.width, projection.height); // no line may cross its picture
+    pen.restore();
+  }
+  haloed(pen, picture, [ring], shown.theme.ink, 2);
 }
 
 /**

@@ -15,12 +15,12 @@ export function cardPanel(map) {
     if (!shown || !neighborhood) return;
     const { index, near, onlyHere } = neighborhood;
     const lines = near.map((other) => rows.line(other, shown, () => map.goTo(other)));
-    const kept = `${near.length - onlyHere.length} of them are also its nearest in this layout.`;
+    const kept = `This layout keeps ${near.length - onlyHere.length} of them nearest.`;
     fill(
       card,
       iconButton("close", "Close", () => state.choose({ row: null })),
       ...rows.summary(index, shown, true),
-      near.length > 0 && element("h2", {}, `Its ${near.length} nearest rows in the data`),
+      near.length > 0 && element("h2", {}, `Its ${near.length} nearest in the data`),
       near.length > 0 &&
         element(
           "p",

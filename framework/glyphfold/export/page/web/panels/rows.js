@@ -63,7 +63,7 @@ export class RowViews {
     const { key, codes, scale } = shown.style.keys.color;
     const facts = this.columns
       .filter(({ role }) => role !== "name")
-      .map(({ name, text }) => [name, text(index)]);
+      .map(({ name, brief }) => [name, brief(index)]);
     if (key.title && !facts.some(([name]) => name === key.title) && codes[index]) {
       const value = scale?.[codes[index] - 1] ?? key.entries.find(({ code }) => code === codes[index])?.name;
       facts.push([key.title, value ?? ""]);

@@ -164,8 +164,8 @@ function rowTable(map, indices) {
     for (const index of indices.subarray(body.rows.length, body.rows.length + LINES_AT_ONCE)) {
       const row = contents.rowOf(index);
       const link = button(String(row), () => {}, { class: "link", "aria-label": `Go to row ${row}` });
-      const cells = columns.map(({ kind, text }) =>
-        element("td", { class: kind }, text(index).slice(0, LONGEST_CELL)),
+      const cells = columns.map(({ kind, brief }) =>
+        element("td", { class: kind }, brief(index).slice(0, LONGEST_CELL)),
       );
       const picture = pictures && element("td", {}, pictures.thumbnail(index, 24));
       body.append(
