@@ -133,7 +133,9 @@ def test_a_new_workers_threads_all_find_the_plugins(trees):
 
     study = gf.compare(trees, ["lda"], criteria=[], dims=2)
     local = gf.compare(trees, ["lda"], criteria=["compactness"], dims=2).scores_of("lda")["compactness"]
-    with Client(n_workers=1, threads_per_worker=4, dashboard_address=None, set_as_default=False) as fresh:
+    with Client(
+        n_workers=1, threads_per_worker=4, dashboard_address="127.0.0.1:0", set_as_default=False
+    ) as fresh:
         study.score(["compactness"], client=fresh)
     remote = study.scores_of("lda")["compactness"]
     assert (remote.held_out, remote.ranked, remote.value) == (True, True, local.value)

@@ -154,7 +154,9 @@ def test_more_trials_measure_no_more_of_the_data(own_registry):
 def test_a_cluster_gives_the_same_trials():
     from distributed import Client
 
-    with Client(processes=False, n_workers=2, threads_per_worker=1, dashboard_address=None) as client:
+    with Client(
+        processes=False, n_workers=2, threads_per_worker=1, dashboard_address="127.0.0.1:0"
+    ) as client:
         remote = gf.tune(VALUES, ["isomap", "pca"], trials=8, client=client)
     local = gf.tune(VALUES, ["isomap", "pca"], trials=8)
     assert [(t.options, t.value) for t in remote.trials] == [(t.options, t.value) for t in local.trials]

@@ -24,9 +24,8 @@ def robust(data: Dataset) -> Distance:
     order = np.argsort(nominal, kind="stable")
 
     def points_of(values: Array, at: Any = slice(None)) -> Array:
-        return (
-            _pulled_in(values - origin[at], (low - origin)[at], (high - origin)[at], softness[at]) * scale[at]
-        )
+        pulled = _pulled_in(values - origin[at], (low - origin)[at], (high - origin)[at], softness[at])
+        return np.asarray(pulled * scale[at])
 
     zero = points_of(np.zeros(len(low)))
 
