@@ -152,3 +152,21 @@ def test_collections_that_live_on_a_dask_cluster():
         check_marked(marked().persist())
         check_marked(marked().shuffle("b", shuffle_method="p2p"))
         np.testing.assert_array_equal(load(dask.array.from_array(X, 700).persist()).values, X)
+
+
+@pytest.mark.parametrize("sample", [None, 100])
+def test_a_dask_series_is_computed_together_with_its_frame(sample):
+    frame = marked()
+    merged = frame[["a", "b"]].merge(frame[["b", "y"]].repartition(npartitions=2), on="b")
+    for frame in merged, merged.map_partitions(lambda part: part.sample(frac=1)):
+        for given in {"label": frame.y}, {"label": "y", "metadata": frame[["y"]]}:
+            data = load(frame.drop(columns="y"), sample=sample, **given)
+            np.testing.assert_array_equal(data.resident().labels.codes, data.values[:, 0] > 0)
+
+
+def test_a_sampled_file_has_the_features_and_names_of_the_whole(tmp_path):
+    days = pd.date_range("2020", periods=3000)
+    frame = pd.DataFrame({"day": days, "a": X[:, 0], "tag": [f"r{row}" for row in range(3000)], "y": Y})
+    frame.to_parquet(tmp_path / "a.parquet")
+    data = load(tmp_path / "a.parquet", label=frame.y, sample=300)
+    assert ([column.name for column in data.columns], list(data.row_names)) == (["day", "a"], list(frame.tag))

@@ -22,6 +22,7 @@ from glyphfold.inputs.columns.identifiers import called_identifier
 from glyphfold.inputs.columns.labels import read_label
 from glyphfold.inputs.columns.metadata import read_metadata
 from glyphfold.inputs.columns.quantities import QuantityReader
+from glyphfold.inputs.formats.dask_collections import in_one_frame
 from glyphfold.inputs.formats.sources import exists, open_source, whole
 from glyphfold.inputs.joining.annotations import read_annotations, with_annotations
 from glyphfold.inputs.joining.probabilities import own_probabilities
@@ -68,9 +69,11 @@ def load(
             f"{option('classes')} names columns of probabilities. Give {option('kind', 'probabilities')} or "
             f"{option('probabilities')}."
         )
+    given = options.given() | {"metric": metric, "space": None if space == "original" else space}
+    source, options = in_one_frame(source, options)
     opened = open_source(source, options)
-    in_blocks = isinstance(opened, BlockSource) and divisible and not options.transpose
-    if in_blocks and isinstance(opened, BlockSource) and (size := sampling.sample_size(opened, sample)):
+    divisible = divisible and not options.transpose
+    if divisible and isinstance(opened, BlockSource) and (size := sampling.sample_size(opened, sample)):
         data = _load_sample(sampling.Sampler(opened, options), size)
     else:
         data = _load_table(whole(opened), options)
@@ -83,7 +86,6 @@ def load(
     if data.sample is not None:
         note = f"Methods are fitted on a sample of {len(data.sample):,} rows; every row is then placed."
         data = noted(data, [note])
-    given = options.given() | {"metric": metric, "space": None if space == "original" else space}
     return replace(data, metric=metric or data.metric, space=space, call=_call(source, given))
 
 
@@ -172,12 +174,13 @@ def _load_sample(sampler: sampling.Sampler, size: int) -> Dataset:
         name: tuple(item for item in getattr(options, name) if item not in elsewhere) for name in own
     }
     features = read_features(table, replace(options, **kept), {*details.taken, *every.metadata}, total)
+    used = {column.name for column in features.columns}  # a column to match rows by may be a feature too
     data = replace(
         noted(_of_features(table, features, options), [*notes, *more_notes]),
         labels=about.labels,
-        attributes=about.attributes,
+        attributes={name: cells for name, cells in about.attributes.items() if name not in used},
         color_scale=about.color_scale,
-        row_names=_row_names(every, metadata, naming),
+        row_names=_row_names(every, metadata, [name for name in naming if name not in used]),
         sample=rows,
         total_rows=total,
         parts=sampler.parts(features.columns),
@@ -211,18 +214,13 @@ def _about_every_row(sampler: sampling.Sampler, options: Options) -> tuple[Table
     claimed = [item for item in given if isinstance(item, str) and item in first.names]
     joins = sum(item is not None for item in given) > len(claimed)
     keys = [key.column for key in keys_of(first) if key.column and key.strength != "possible"]
-    identifiers = [name for name in first.cells if called_identifier(name) and name not in keys]
-    needed = [*claimed, *(keys if joins else []), *(name for name in identifiers if name not in options.keep)]
-    shown = [
-        name
-        for name in first.names
-        if name in options.ignore or (first.matrix is not None and name in first.cells)
-    ]
-    fits = sampler.fitting(shown)
-    wanted = {*needed, *(shown if fits else [])}
-    every = sampler.columns([name for name in first.names if name in wanted], joins or (fits and bool(shown)))
-    every = replace(every, metadata=frozenset(every.cells.keys() - set(options.keep)))
-    return every, [] if fits else ["The metadata of so many rows does not fit in memory, and is left out."]
+    groups = [name for name in first.cells if called_identifier(name) and name not in keys]
+    needed = {*claimed, *groups, *(keys if joins else []), getattr(options.label, "name", "")}
+    shown = {*keys, *options.ignore, *(() if first.matrix is None else first.cells)}
+    fits = sampler.fitting([name for name in first.names if name in shown])
+    names = [name for name in first.names if name in needed or (fits and name in shown)]
+    note = "The names and metadata of so many rows do not fit in memory, and are left out."
+    return sampler.columns(names, with_index=joins or fits), [note] * (not fits)
 
 
 def _metadata(details: RowDetails) -> tuple[dict[str, Array | Categories], list[str], list[str]]:

@@ -8,11 +8,12 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 from glyphfold.dataset import Array, Categories, Column, Dataset, Matrix, is_sparse
 from glyphfold.errors import InputError
 from glyphfold.inputs.blocks import BlockSource, blamed_on_file, block_rows
-from glyphfold.inputs.cells import Cells, is_text, joined
+from glyphfold.inputs.cells import Cells, joined
 from glyphfold.inputs.columns.features import read_like
 from glyphfold.inputs.matrices.kinds import check_rows
 from glyphfold.inputs.matrices.vectors import as_features, choose_vectors
@@ -61,9 +62,12 @@ class Sampler:
         self.first = _with_vectors(first.take(np.arange(min(len(first), 1000))), self._vectors)
 
     def fitting(self, names: Sequence[str]) -> bool:
-        """Whether these columns of every row take at most an eighth of the free memory."""
+        """Whether these columns and the index of every row take at most an eighth of the free memory."""
         columns = [self.first.column(name) for name in names]
-        row_bytes = sum(cells.nbytes / len(cells) + (60 if is_text(cells) else 8) for cells in columns)
+        columns += [] if self.first.row_names is None else [self.first.row_names]
+        row_bytes = sum(
+            cells.nbytes / len(cells) + (8 if pa.types.is_floating(cells.type) else 60) for cells in columns
+        )
         return row_bytes * self.opened.rows <= available_memory() / 8
 
     def columns(self, names: Sequence[str], with_index: bool) -> Table:

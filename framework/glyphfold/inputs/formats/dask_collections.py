@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -11,7 +11,8 @@ import numpy as np
 from glyphfold.dataset import Array
 from glyphfold.errors import InputError
 from glyphfold.inputs.blocks import BlockSource, array_in_blocks
-from glyphfold.inputs.formats.objects import read_object
+from glyphfold.inputs.formats.objects import library, read_object
+from glyphfold.inputs.options import Options
 from glyphfold.inputs.table import Table
 
 _FRAME, _ARRAY = "a Dask frame", "a Dask array"
@@ -19,13 +20,41 @@ _FRAME, _ARRAY = "a Dask frame", "a Dask array"
 
 def open_dask(data: Any) -> BlockSource:
     """A Dask array or frame."""
-    if hasattr(data, "npartitions") and not hasattr(data, "chunks"):
+    if _is_frame(data):
         rows = int(_computed(_FRAME, data.map_partitions(len).sum()))
         size = 8 * rows * len(getattr(data, "columns", [0]))
         parts = [_Partition(part) for part in data.to_delayed()]
         return BlockSource(_FRAME, rows, size, lambda: read_object(_computed(_FRAME, data), _FRAME), parts)
     data = data.compute_chunk_sizes() if np.isnan(data.shape).any() else data
     return array_in_blocks(_ARRAY, data.shape, data.dtype, partial(_rows_of_array, data))
+
+
+def in_one_frame(source: Any, options: Options) -> tuple[Any, Options]:
+    """A Dask frame with the Dask series and metadata that options give as its own columns.
+
+    Computed apart, each could come in another order.
+    """
+    if not _is_frame(source) or source.ndim != 2:
+        return source, options
+    columns: dict[str, Any] = {}
+    changes: dict[str, Any] = {}
+    for purpose, given in options.given().items():
+        if _is_frame(given) and given.ndim == 1:
+            changes[purpose] = str(given.name or purpose)
+            columns[changes[purpose]] = given
+        elif _is_frame(given) and purpose in ("metadata", "probabilities"):
+            names = [str(name) for name in given.columns]
+            columns |= {str(name): given[name] for name in given.columns}
+            changes |= (
+                {purpose: None, "ignore": (*options.ignore, *names)}
+                if purpose == "metadata"
+                else {purpose: names}
+            )
+    return source.assign(**columns) if columns else source, replace(options, **changes)
+
+
+def _is_frame(data: Any) -> bool:
+    return "dask" in library(data) and hasattr(data, "npartitions") and not hasattr(data, "chunks")
 
 
 @dataclass

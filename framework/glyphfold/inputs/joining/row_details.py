@@ -16,7 +16,7 @@ from glyphfold.inputs.formats.sources import exists
 from glyphfold.inputs.joining.pictures import read_pictures
 from glyphfold.inputs.joining.probabilities import own_probabilities, probability_classes, read_probabilities
 from glyphfold.inputs.joining.second_sources import Joiner, own_column
-from glyphfold.inputs.messages import noted, option
+from glyphfold.inputs.messages import noted
 from glyphfold.inputs.options import Options
 from glyphfold.inputs.table import Table
 from glyphfold.runtime.files import as_path
@@ -122,10 +122,7 @@ def with_details(data: Dataset, details: RowDetails) -> Dataset:
         same = (cells for cells in data.attributes.values() if np.array_equal(cells, details.names))  # type: ignore[arg-type]
         data = replace(data, row_names=next(same, details.names))  # type: ignore[arg-type]
     if options.group is None and (groups := fitting_identifier(data)) is not None:
-        note = (
-            f"{groups.name} groups the rows, so a group's rows are held out together and never vote for each "
-            f"other; {option('group', 'none')} takes them as independent."
-        )
+        note = f"{groups.name} is taken to group the rows; --group none takes them as independent."
         attributes = {name: cells for name, cells in data.attributes.items() if name != groups.name}
         data = noted(replace(data, groups=groups, attributes=attributes), [note])
     if options.pictures is not None:

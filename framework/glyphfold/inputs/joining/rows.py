@@ -112,7 +112,9 @@ def as_key(
         return None
     head = [word for word in _words(cells[:_HEAD]).to_pylist() if word]
     whole = all(word.removeprefix("-").isdecimal() for word in head)
-    worded = 2 * sum(shape(word) in (("word", "figure") if first else ("word",)) for word in head) > len(head)
+    dated = bool(head) and not shared and re.match(r"\d+[-/.:]\d+[-/.:]", head[0])
+    shapes = ("word", "figure") if first and not dated else ("word",)  # a first column may hold 10A or 7-1
+    worded = 2 * sum(shape(word) in shapes for word in head) > len(head)
     declared |= first and (whole or worded) and bool(_OF_A_ROW.fullmatch(fold(title)))
     varied = len(set(head)) >= 0.9 * min(len(cells), _HEAD)
     if not head or not (declared or (varied and (worded or first or shared))):
