@@ -14,6 +14,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
+import glyphfold as gf
 from glyphfold.dataset import dense
 from glyphfold.errors import InputError
 from glyphfold.inputs import blocks, load, sampling
@@ -148,10 +149,17 @@ def test_a_dask_frame_s_first_partition_may_be_empty():
 
 
 def test_collections_that_live_on_a_dask_cluster():
-    with distributed.Client(processes=False, n_workers=1, threads_per_worker=1, dashboard_address=None):
+    with distributed.Client(n_workers=1, threads_per_worker=1, dashboard_address=None) as client:
         check_marked(marked().persist())
-        check_marked(marked().shuffle("b", shuffle_method="p2p"))
-        np.testing.assert_array_equal(load(dask.array.from_array(X, 700).persist()).values, X)
+        data = load(marked().shuffle("b", shuffle_method="p2p"), label="y", sample=100, metric="euclidean")
+        study = gf.compare(data, ["mds"], criteria=[], dims=2, client=client)  # its workers read the parts
+        values = np.concatenate([part() for part in data.parts])
+        np.testing.assert_array_equal(data.labels.codes, values[:, 0] > 0)
+        np.testing.assert_allclose(
+            study.layouts["mds"].positions, study.layouts["mds"].transform(values), atol=1e-4
+        )
+        array = dask.array.from_array(X, (250, 2)).persist()
+        check(load(array, label=Y, sample=300), load(array))
 
 
 @pytest.mark.parametrize("sample", [None, 100])

@@ -1,7 +1,10 @@
-"""Dask's arrays and frames. They are computed by the user's own scheduler, which may hold their parts."""
+"""Dask's arrays and frames. Each part is computed by whoever reads it, unless it lives on a cluster."""
 
 from __future__ import annotations
 
+import re
+import sys
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -20,13 +23,48 @@ _FRAME, _ARRAY = "a Dask frame", "a Dask array"
 
 def open_dask(data: Any) -> BlockSource:
     """A Dask array or frame."""
-    if _is_frame(data):
-        rows = int(_computed(_FRAME, data.map_partitions(len).sum()))
-        size = 8 * rows * len(getattr(data, "columns", [0]))
-        parts = [_Partition(part) for part in data.to_delayed()]
-        return BlockSource(_FRAME, rows, size, lambda: read_object(_computed(_FRAME, data), _FRAME), parts)
-    data = data.compute_chunk_sizes() if np.isnan(data.shape).any() else data
-    return array_in_blocks(_ARRAY, data.shape, data.dtype, partial(_rows_of_array, data))
+    if not _is_frame(data):
+        data = data.compute_chunk_sizes() if np.isnan(data.shape).any() else data
+        opened = array_in_blocks(_ARRAY, data.shape, data.dtype, partial(_rows_of_array, data))
+        _, held = _on_cluster(data.rechunk(dict.fromkeys(range(1, data.ndim), -1)))
+        blocks = opened.blocks if held is None else [partial(_read_array, fetch) for fetch in held]
+        return replace(opened, whole=partial(_read_array, data.compute), blocks=blocks)
+    data = data.optimize()  # which settles how it is shuffled, wherever a part is read later
+    data, held = _on_cluster(data)
+    parts = held or [partial(part.compute, scheduler="synchronous") for part in data.partitions]
+    rows = int(_computed(_FRAME, data.map_partitions(len).sum().compute))
+    size = 8 * rows * len(getattr(data, "columns", [0]))
+    blocks = [_Partition(part) for part in parts]
+    return BlockSource(
+        _FRAME, rows, size, lambda: read_object(_computed(_FRAME, data.compute), _FRAME), blocks
+    )
+
+
+def _on_cluster(data: Any) -> tuple[Any, list[Callable[[], Any]] | None]:
+    """A collection and, if it is persisted or shuffled on a cluster, fetchers of its parts from there.
+
+    Parts are also read inside the cluster's own tasks, which must not wait for further tasks.
+    """
+    if (distributed := sys.modules.get("distributed")) is None:
+        return data, None
+    if not distributed.futures_of(data) and not any(
+        re.search("p2p|shuffle-barrier", str(key)) for key in data.dask
+    ):
+        return data, None
+    data = data.persist()
+    futures = sorted(distributed.futures_of(data), key=lambda future: future.key[1:])
+    distributed.wait(futures)
+    return data, [partial(_fetch, future.client.scheduler.address, future) for future in futures]
+
+
+def _fetch(address: str, future: Any) -> Any:
+    """A finished future's result. Its own `result` never returns in a process that it was pickled to."""
+    from distributed import get_client
+
+    key = future.key
+    copies = get_client(address).run(lambda dask_worker: dask_worker.data.get(key))
+    found = [copy for copy in copies.values() if copy is not None]
+    return found[0] if found else future.result(timeout=60)
 
 
 def in_one_frame(source: Any, options: Options) -> tuple[Any, Options]:
@@ -61,11 +99,11 @@ def _is_frame(data: Any) -> bool:
 class _Partition:
     """Reads a partition in the same order every time. After a merge or a sort, Dask itself does not."""
 
-    delayed: Any
+    compute: Callable[[], Any]
     first_hashes: Array | None = None
 
     def __call__(self) -> Table:
-        frame = _computed(_FRAME, self.delayed)
+        frame = _computed(_FRAME, self.compute)
         hashes = _row_hashes(frame)
         if self.first_hashes is None:
             self.first_hashes = hashes
@@ -94,12 +132,16 @@ def _row_hashes(frame: Any) -> Array:
 
 
 def _rows_of_array(data: Any, rows: slice) -> Table:
-    return read_object(_computed(_ARRAY, data[rows]), _ARRAY)
+    return _read_array(partial(data[rows].compute, scheduler="synchronous"))
 
 
-def _computed(source: str, data: Any) -> Any:
+def _read_array(compute: Callable[[], Any]) -> Table:
+    return read_object(_computed(_ARRAY, compute), _ARRAY)
+
+
+def _computed(source: str, compute: Callable[[], Any]) -> Any:
     try:
-        return data.compute()
+        return compute()
     except MemoryError:
         raise
     except Exception as error:
