@@ -35,6 +35,8 @@ class _Pictures:
     """PNG files, in base64."""
 
     best: str = ""
+    outlined: bool = False
+    """The best layout's picture shows its islands."""
     regions: str = ""
     layouts: dict[str, str] = field(default_factory=dict)
 
@@ -131,6 +133,7 @@ def _pictures(
             # Regions that are named after their labels say nothing that the classes' names do not.
             by_class = classed and all(r.name in classed.names or not r.named for r in regions.regions)
             pictures.best = drawn(order[0], _LARGE, names="classes" if by_class else "regions")
+            pictures.outlined = not by_class and any(region.island for region in regions.regions)
             if classed:
                 pictures.regions = drawn(order[0], _LARGE, color="region", names="regions", legend=False)
         for name in order:
