@@ -76,9 +76,8 @@ def _glyphfold(
 
 def main() -> None:
     """A user's mistake is one message and exit status 2."""
-    # A short process spends a sixth of its time collecting garbage that imports never make, and BLAS's idle
-    # threads spin for long enough to take a core from the next step.
-    gc.set_threshold(100_000, 50)
+    # Collecting garbage at exit would take a seventh of a small comparison's time, and BLAS's idle threads
+    # would spin for long enough to take a core from the next step.
     atexit.register(gc.freeze)
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     log_progress()
