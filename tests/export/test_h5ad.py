@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from dataclasses import replace
 
 import anndata
@@ -53,3 +55,22 @@ def test_a_file_that_scanpy_has_added_to_is_kept(results, tmp_path):
     with pytest.raises(InputError, match="--overwrite"):
         exported(results, path)
     assert "leiden" in anndata.read_h5ad(path).obs
+
+
+def test_running_out_of_room_at_any_point_is_a_message_and_leaves_no_file(tmp_path):
+    script = """
+import resource, sys, numpy as np, glyphfold as gf, anndata
+from glyphfold.results import Results
+from glyphfold.export import export
+rows = np.random.default_rng(0).random((5000, 2))
+results = Results(gf.load(rows), {"flat": gf.Layout("flat", rows)})
+for room in range(0, 300_000, 37_000):
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, resource.RLIM_INFINITY))
+    try:
+        export(results, "a.h5ad")
+    except gf.GlyphfoldError as error:
+        print(error)
+"""
+    run = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
+    assert (run.returncode, run.stderr, run.stdout.count("File too large")) == (0, "", 9)
+    assert not list(tmp_path.iterdir())

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import io
 import re
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from glyphfold.dataset import Categories, Dataset
+from glyphfold.dataset import Categories, Dataset, is_sparse
 from glyphfold.errors import missing_extra
 from glyphfold.export.tabular import per_row_scores
 from glyphfold.results import Layout, Results
@@ -16,6 +17,7 @@ from glyphfold.results.merging import free_name
 from glyphfold.results.ranking import verdict
 from glyphfold.results.tables import encodable, row_details
 from glyphfold.runtime.files import check_output, writing
+from glyphfold.runtime.memory import require_memory
 
 
 def to_h5ad(results: Results, path: Path, layout: Layout | None, overwrite: bool) -> Path:
@@ -29,14 +31,17 @@ def to_h5ad(results: Results, path: Path, layout: Layout | None, overwrite: bool
     except ImportError as error:
         raise missing_extra("Writing an .h5ad file", "anndata") from error
     contents = _contents(results, [layout] if layout else list(results.layouts.values()))
+    require_memory(_size(contents), "This .h5ad file", "Export one --layout, or export to parquet.")
 
     def fill(file: Any, _: object) -> None:
         file.attrs.update({"encoding-type": "anndata", "encoding-version": "0.1.0"})
         for name, part in contents.items():
             anndata.io.write_elem(file, name, part)
 
+    # In memory first, since HDF5 crashes the process if the disk fills while it writes strings.
+    write_hdf5(image := io.BytesIO(), fill)
     with writing(path, **rule) as temporary:
-        write_hdf5(temporary, fill)
+        temporary.write_bytes(image.getbuffer())
     return path
 
 
@@ -71,6 +76,14 @@ def _contents(results: Results, layouts: list[Layout]) -> dict[str, Any]:
         "obsm": {f"X_{keys[layout.name]}": np.asarray(layout.positions) for layout in layouts},
         "uns": uns,
     }
+
+
+def _size(contents: dict[str, Any]) -> int:
+    """Roughly the file's bytes. A sparse value takes 12, and a row's name about 40."""
+    values, rows = contents.get("X", np.empty(0)), len(contents["obs"])
+    numbers = 12 * values.nnz if is_sparse(values) else values.nbytes
+    positions = sum(each.nbytes for each in contents["obsm"].values())
+    return int(numbers + positions + 40 * rows + contents["obs"].memory_usage(index=False).sum())
 
 
 def _matrix(data: Dataset) -> tuple[Any, list[str]]:

@@ -206,7 +206,7 @@ def reporting_failure(path: PathLike, *, study: bool = False) -> Iterator[None]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        cause = os.strerror(error.errno) if error.errno else str(error)
+        cause = os.strerror(error.errno) if error.errno else str(error).rstrip(".")
         remedy = _REMEDIES.get(error.errno or 0, "Write elsewhere.")
         raise _failure(path, f"{cause}. Nothing there was changed. {remedy}", study) from error
 

@@ -12,7 +12,7 @@ from functools import cache, partial
 from importlib import metadata
 from pathlib import Path
 from threading import Event
-from typing import Any
+from typing import Any, BinaryIO
 
 import h5py
 import numpy as np
@@ -92,8 +92,9 @@ class Target:
                     leftover.unlink()
             if (stored := self._stored(file, results.data)) is not None:
                 results, self._read = merged(stored, results), None  # its memory is wanted for drawing
-            with replacing(self.path, study=True) as temporary:
-                write_hdf5(temporary, partial(_write, results))
+            # HDF5's own file driver crashes when the disk fills; a buffered stream raises an error.
+            with replacing(self.path, study=True) as temporary, temporary.open("r+b") as stream:
+                write_hdf5(stream, partial(_write, results))
         return results
 
     def _stored(self, file: Path, data: Dataset) -> Results | None:
@@ -124,16 +125,15 @@ class Target:
         raise StudyError(f"{self.path} holds a study of other data{source}: {unlike}. {OVERWRITE}")
 
 
-def write_hdf5(path: Path, fill: Callable[[h5py.File, Event], None]) -> None:
-    """Call `fill` with a new HDF5 file, and an event that is set if it should give up.
+def write_hdf5(stream: BinaryIO, fill: Callable[[h5py.File, Event], None]) -> None:
+    """Call `fill` with a new HDF5 file in `stream`, and an event that is set if it should give up.
 
     It runs on a thread of its own, since Ctrl-C inside one of HDF5's calls leaves the library in disarray.
     """
 
     def write() -> None:
-        # HDF5's own file driver crashes the process when the disk fills; a buffered stream raises an error.
         # The 1.8 format has checksums on its own structures, and every HDF5 tool in use can read it.
-        with path.open("r+b") as stream, h5py.File(stream, "w", libver=("v108", "v108")) as file:
+        with h5py.File(stream, "w", libver=("v108", "v108")) as file:
             fill(file, stop)
 
     stop = Event()
