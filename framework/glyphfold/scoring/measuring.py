@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from math import isfinite, isnan, nan, sqrt
@@ -26,7 +27,7 @@ Wanted = Mapping[str, Sequence[BoundCriterion]]
 """For each layout's name, the criteria to measure it by."""
 
 _CLEAR = 4  # standard deviations from chance, beyond which more shuffles would change nothing
-_LEAST_SPREAD = 0.012  # compactness of shuffled labels varies this much, however many the rows
+_LEAST_SPREAD = 0.012  # a figure of connected groups can vary this much, however many the rows
 _SHUFFLED_ROWS, _ROW_SHUFFLES = 200, 12
 _THREADED_ROWS = 1500
 
@@ -146,45 +147,43 @@ class Scorer:
             return [], nan
         if pair.is_original and not reads_labels:
             return [], nan
-        fewest, most = (0 if by_formula else self.settings.shuffles[0]), self.settings.shuffles[1]
-        rows = len(pair)
-        bound = rows**-0.5
-        if reads_labels:
-            bound = max(self._label_spread(), len(pair if found.rows is None else found.rows) ** -0.5)
+        (fewest, most), rows = self.settings.shuffles, len(pair)
         if by_formula and not reads_labels:  # only the spread is sought, and it falls as the rows grow
             rows, most = min(rows, _SHUFFLED_ROWS), _ROW_SHUFFLES
         figures: list[float] = []
-        spread = nan
         for turn in range(most + 1):
             chance = found.chance if by_formula else float(np.mean(figures or [nan]))
-            scale = (
-                abs(criterion.perfect - chance) if isfinite(criterion.perfect) else 1 if by_formula else nan
-            )
             lead = (found.value - chance) * (1 if criterion.criterion.higher_is_better else -1)
-            spread = bound * scale
-            if turn == most or (turn >= fewest and (lead > _CLEAR * spread or lead < NEGLIGIBLE * scale)):
+            scale, spread = self._scale_and_spread(criterion, found, chance)
+            settled = lead > _CLEAR * spread or lead < NEGLIGIBLE * scale
+            if turn == most or (settled and (by_formula or turn >= fewest)):
                 break
             if reads_labels:
                 other = pair.relabel(self._shuffles.once(turn, partial(self._shuffled_labels, turn)))
             else:
                 make = partial(self._shuffled_rows, pair.positions[:rows], wanted[name], turn)
                 other = self._shuffles.once((name, rows, turn), make)
-            try:
+            with suppress(NotApplicableError):  # shuffling groups can leave a class without rows
                 figure = criterion.measure(other)
-            except NotApplicableError:  # shuffling groups can leave a class without rows
-                continue
-            deviation = (figure.value - figure.chance) * sqrt(rows / len(pair))
-            figures.append(figure.value if isnan(deviation) or not by_formula else found.chance + deviation)
+                deviation = (figure.value - figure.chance) * sqrt(rows / len(pair))
+                figures.append(chance + deviation if by_formula and not isnan(deviation) else figure.value)
         return figures, spread
 
-    def _label_spread(self) -> float:
-        """Twice the most that a balanced accuracy varies by chance, with a group counting as one row."""
-
-        def bound() -> float:
-            sizes = independent_rows(self.data.labels, self.groups)
-            return max(float(np.sqrt((1 / sizes[sizes > 0]).mean() / np.count_nonzero(sizes))), _LEAST_SPREAD)
-
-        return self._shuffles.once("spread", bound)
+    def _scale_and_spread(
+        self, criterion: BoundCriterion, found: Measurement, chance: float
+    ) -> tuple[float, float]:
+        """The way from chance to perfect, and a bound on the standard deviation of shuffled figures."""
+        scale = abs(criterion.perfect - chance)
+        if not isfinite(scale):
+            scale = nan if isnan(found.chance) else 1.0
+        if not criterion.criterion.reads_labels:
+            return scale, scale / sqrt(len(self.data))
+        # A balanced accuracy varies with the sizes of its classes, in which a group counts as one row.
+        sizes = self._shuffles.once("sizes", lambda: independent_rows(self.data.labels, self.groups))
+        rows = len(self.data if found.rows is None else found.rows)
+        share = sqrt(max((1 / sizes[sizes > 0]).mean() / np.count_nonzero(sizes), 1 / rows))
+        above_worst = abs(chance - criterion.criterion.bounds[not criterion.criterion.higher_is_better])
+        return scale, max(scale * share, min(scale * _LEAST_SPREAD, 2 * above_worst))
 
     def _shuffled_labels(self, turn: int) -> Array:
         """The labels in a random order. With groups, each takes the labels of another, in a random order."""

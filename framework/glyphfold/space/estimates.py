@@ -6,6 +6,7 @@ of the other rows: the j-th nearest row of every s-th row stands for the (j·s)-
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from math import ceil, log
@@ -60,6 +61,10 @@ class Samples:
         runs = blocks(len(self.queries), _RUN)
         return [(run, self._others[n % self._stride :: self._stride][:_SORTED]) for n, run in enumerate(runs)]
 
+    def distances(self, space: Space) -> Iterator[Array]:
+        """From each run of queries to its thinnest sample."""
+        return (space.distances(self.queries[run], space.take(rows)) for run, rows in self.runs)
+
 
 @dataclass(frozen=True)
 class Surroundings:
@@ -68,19 +73,8 @@ class Surroundings:
     nearest: Neighbors
     thinner: list[Array]
     """The nearest rows within each of the thinner samples."""
-    distances: Array
-    """To the rows of the thinnest sample."""
     keys: Array
-    """Those distances in ascending order, as `_keys`."""
-    farthest: Array
-    """The outermost rows of the space. One of them can outweigh all others in a sum, so none is sampled."""
-
-    @classmethod
-    def of(cls, space: Space, samples: Samples, nearest: Neighbors, thinner: list[Array]) -> Surroundings:
-        queries = samples.queries
-        distances = np.vstack([space.distances(queries[run], space.take(rows)) for run, rows in samples.runs])
-        farthest = np.argpartition(space.distances(queries[:1])[0], -_FARTHEST)[-_FARTHEST:]
-        return cls(nearest, thinner, distances, np.sort(_keys(distances, np.arange(_SORTED))), farthest)
+    """The distances to the rows of the thinnest sample, in ascending order, as `_keys`."""
 
 
 class Estimates:
@@ -93,18 +87,23 @@ class Estimates:
         shared = data, self._samples, depth, Scratch()
         found = zip(*as_tasks(_search, shared, runs, "Measuring distances"), strict=True)
         indices, distances, *thinner = map(np.concatenate, found)
-        self._around = Surroundings.of(data, self._samples, Neighbors(indices, distances), thinner)
+        self._distances = list(self._samples.distances(data))
+        keys = np.vstack([_sorted_keys(block) for block in self._distances])
+        self._around, self._farthest = (
+            Surroundings(Neighbors(indices, distances), thinner, keys),
+            _farthest(data),
+        )
         data.remember(queries, self._around.nearest)
 
     def of(self, layout: Space, k: int, sums: bool, curve_rows: int) -> dict[str, Any]:
         """A layout's "ranks", "sums" and "curve". `k` and `curve_rows` are 0 where those are not wanted."""
         samples, queries = self._samples, self._samples.queries
         asked, thinner = layout.take(queries[:curve_rows]), samples.thinner if curve_rows else []
-        around = Surroundings.of(
-            layout,
-            samples,
+        keys, totals = self._thinnest(layout)
+        around = Surroundings(
             layout.neighbors(self._depth, rows=queries, exact=True),
             [asked.neighbors(DEPTH, among=layout.take(rows), exact=True).indices for rows in thinner],
+            keys,
         )
         found: dict[str, Any] = {}
         if k:
@@ -115,7 +114,7 @@ class Estimates:
                 self._ranks(around, in_data, apart),
             )
         if sums:
-            found["sums"] = self._sums(layout, around)
+            found["sums"] = totals
         if curve_rows:
             found["curve"] = self._curve(around, curve_rows)
         return found
@@ -139,14 +138,17 @@ class Estimates:
         exact = _places_in_lists(nearest.indices, rows)
         return np.where(exact < self._depth, exact + 1, beyond)
 
-    def _sums(self, layout: Space, around: Surroundings) -> Sums:
-        samples, farthest = self._samples, np.union1d(self._around.farthest, around.farthest)
+    def _thinnest(self, layout: Space) -> tuple[Array, Sums]:
+        """A layout's `Surroundings.keys` and its sums, from one pass over the thinnest samples."""
+        samples, farthest = self._samples, np.union1d(self._farthest, _farthest(layout))
         sums = _five_sums(*(s.distances(samples.queries, s.take(farthest)) for s in (self._data, layout)))
-        for run, rows in samples.runs:
-            d, e, inner = self._around.distances[run], around.distances[run], ~np.isin(rows, farthest)
-            d, e = (d, e) if inner.all() else (d[:, inner], e[:, inner])
+        keys, is_far = np.empty_like(self._around.keys), np.zeros(samples.size, bool)
+        is_far[farthest] = True
+        for (run, rows), d, e in zip(samples.runs, self._distances, samples.distances(layout), strict=True):
+            keys[run], far = _sorted_keys(e), is_far[rows]
+            d, e = (d.compress(~far, axis=1), e.compress(~far, axis=1)) if far.any() else (d, e)
             sums[:, run] += _five_sums(d, e) * ((samples.size - 1 - len(farthest)) / d.shape[1])
-        return Sums(*sums)
+        return keys, Sums(*sums)
 
     def _curve(self, around: Surroundings, count: int) -> Curve:
         """R_NX of each sample, each going on from the neighbourhood size where the one before ends."""
@@ -197,6 +199,15 @@ def _search(shared: tuple[Space, Samples, int, Scratch], run: slice) -> list[Arr
     return found
 
 
+def _farthest(space: Space) -> Array:
+    """The outermost rows. One of them can outweigh all others in a sum, so they are never sampled."""
+    return np.argpartition(space.distances(slice(1))[0], -_FARTHEST)[-_FARTHEST:]
+
+
+def _sorted_keys(distances: Array) -> Array:
+    return np.sort(_keys(distances, np.arange(_SORTED)))
+
+
 def _keys(distances: Array, places: Array) -> Array:
     """Integers that sort as the distances do, to four digits, and then by their places in the sample."""
     bits = distances.astype(np.float32).view(np.uint32)
@@ -220,11 +231,13 @@ def _places(ascending: Array, wanted: Array) -> Array:
 
 def _places_in_lists(lists: Array, wanted: Array) -> Array:
     """Where each wanted row stands in the list beside it; the list's length where it is not in it."""
-    order = np.argsort(lists, axis=1)
-    ascending = np.take_along_axis(lists, order, axis=1)
-    at = np.minimum(_places(ascending, wanted), lists.shape[1] - 1)
-    there = np.take_along_axis(ascending, at, axis=1) == wanted
-    return np.where(there, np.take_along_axis(order, at, axis=1), lists.shape[1])
+    width, both = lists.shape[1], np.hstack([lists, wanted])
+    bits = both.shape[1].bit_length()
+    keys = np.sort(both << bits | np.arange(both.shape[1]))  # a row that is in both then stands twice running
+    query, at = np.nonzero(keys[:, 1:] >> bits == keys[:, :-1] >> bits)
+    found = np.full(wanted.shape, width)
+    found[query, keys[query, at + 1] % (1 << bits) - width] = keys[query, at] % (1 << bits)
+    return found
 
 
 def _places_in_sample(keys: Array, wanted: Array) -> Array:
