@@ -47,6 +47,16 @@ def test_a_layouts_shape_does_not_win_it_the_distances(criterion):
     assert claims(partial(verdicts.wide_distances, criterion=criterion), 3) == 3
 
 
+def test_keeping_few_neighbours_of_many_rows_is_poor_but_better_than_chance():
+    rng = np.random.default_rng(0)
+    values = rng.standard_normal((30_000, 12))
+    layouts = {"two columns": values[:, :2], "random": rng.random((30_000, 2))}
+    study = gf.compare(values, [], layouts=layouts, criteria=["recall"])
+    assert study.table["value"].max() < 0.01
+    assert study.table["beats_chance"].tolist() == [True, False]
+    assert study.verdict.startswith("None keeps the neighbourhoods well")
+
+
 def test_no_criterion_takes_a_patients_visits_for_an_effect():
     values, arms, patient = verdicts.visits(np.random.default_rng(0), 0)
     alone, grouped = (gf.compare(values, ["pca"], label=arms, group=group) for group in (None, patient))

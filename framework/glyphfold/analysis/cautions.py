@@ -107,7 +107,7 @@ def _gives_label_away(workspace: Workspace, column: int) -> bool:
         return False
     assert data.labels is not None
     _, labels, sizes = np.unique(data.labels.codes[rows], return_inverse=True, return_counts=True)
-    # Among many columns and few rows, one parts the classes by luck.
+    # Among many columns and few rows, one parts the classes by chance.
     orders = lgamma(len(rows) + 1) - sum(lgamma(size + 1) for size in sizes)
     if log(len(data.columns)) + lgamma(len(sizes) + 1) - orders > log(0.01):
         return False

@@ -114,10 +114,15 @@ def beats_chance(score: Score, among: int = 1) -> bool:
         return isfinite(score.value)
     lead = _signed(score, score.value - score.chance)
     least = _signed(score, (score.low if score.higher_is_better else score.high) - score.chance)
-    if not lead > _negligible(score) or least <= _ROUNDING:
+    if not lead > least_lead(score.chance, _negligible(score)) or least <= _ROUNDING:
         return False
     tail = _FALSE_CLAIMS[score.aspect] / max(among, 1)
     return _exceeds(lead, score.chance_margin, tail, score.chance_shuffles)
+
+
+def least_lead(chance: float, negligible: float) -> float:
+    """The least lead over chance that counts. Where chance is tiny, as on many rows, doubling it does."""
+    return chance if 0 < chance < negligible else negligible
 
 
 def verdict(results: Results, *, brief: bool = False) -> str:

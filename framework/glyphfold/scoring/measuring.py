@@ -14,7 +14,7 @@ from glyphfold.dataset import Array
 from glyphfold.errors import GlyphfoldError, NotApplicableError
 from glyphfold.pipeline.metrics import named_metric
 from glyphfold.plugin.contract import Measurement
-from glyphfold.results.ranking import NEGLIGIBLE
+from glyphfold.results.ranking import NEGLIGIBLE, least_lead
 from glyphfold.runtime.progress import stage
 from glyphfold.runtime.threads import in_threads
 from glyphfold.scoring.criteria import BoundCriterion
@@ -155,7 +155,7 @@ class Scorer:
             chance = found.chance if by_formula else float(np.mean(figures or [nan]))
             lead = (found.value - chance) * (1 if criterion.criterion.higher_is_better else -1)
             scale, spread = self._scale_and_spread(criterion, found, chance)
-            settled = lead > _CLEAR * spread or lead < NEGLIGIBLE * scale
+            settled = lead > _CLEAR * spread or lead < least_lead(chance, NEGLIGIBLE * scale)
             if turn == most or (settled and (by_formula or turn >= fewest)):
                 break
             if reads_labels:
