@@ -221,3 +221,10 @@ def test_metadata_may_be_one_column_or_hold_line_breaks(written, name, separator
     ]
     data = gf.load(FRAME, metadata=written(about.to_csv(sep=separator, index=False), name), label="kind")
     assert list(data.labels.codes) == list(KINDS)
+
+
+def test_a_second_file_s_first_line_is_settled_by_the_data_s_rows(written):
+    bare = written([f"{tag},{kind}" for tag, kind in zip(TAGS, ["rare", *"ab" * 14, "a"], strict=True)][::-1])
+    assert gf.load(NAMED, label=bare).labels.texts()[0] == "rare"
+    numbered = written(pd.DataFrame(np.eye(3, dtype=int)[KINDS]).to_csv(index=False))
+    assert list(gf.load(FRAME, probabilities=numbered).predictions.codes) == list(KINDS)

@@ -14,7 +14,7 @@ from scipy.io import mmwrite
 import glyphfold as gf
 from glyphfold.dataset import dense
 from glyphfold.errors import InputError
-from glyphfold.inputs import load, stored_layouts
+from glyphfold.inputs import load
 from glyphfold.inputs.joining import annotations
 
 COUNTS = np.random.default_rng(0).poisson(1.0, size=(20, 7))
@@ -64,7 +64,7 @@ def test_a_subset_has_its_own_rows_classes_and_layouts():
     kept = (whole.obs["type"] != "NK").to_numpy()
     data = load(whole[kept], label="type")
     np.testing.assert_array_equal(dense(data.values), COUNTS[kept, :3])
-    np.testing.assert_array_equal(stored_layouts(data)["X_umap"], PCA[kept, :2])
+    np.testing.assert_array_equal(data.layouts["X_umap"], PCA[kept, :2])
     assert (data.labels.names, data.labels.colors) == (("T", "B"), ("#ff0000", "#00ff00"))
 
 

@@ -26,8 +26,6 @@ def read_positions(source: Any, like: Dataset | None = None) -> tuple[Array, lis
     Columns of names, counters or classes are left out: as an axis, a class would separate perfectly.
     """
     notes: list[str] = []
-    if isinstance(source, Dataset):
-        source = source.values
     if like is None:
         table = read_table(source, Options())
     else:
@@ -50,8 +48,6 @@ def stored_layouts(source: Any, wider: Collection[str] = ()) -> dict[str, Array]
 
     Entries named in `wider`, such as "X_pca", are included with their first three columns.
     """
-    if isinstance(source, Dataset):
-        return dict(source.layouts)
     if "anndata" in library(source) and hasattr(source, "obs"):
         return obsm_layouts(InMemory(source), as_list(wider))
     if not is_path(source) or (path := as_path(source)).suffix.lower() != ".h5ad":

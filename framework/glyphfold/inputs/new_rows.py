@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from glyphfold.dataset import Array, Categories, Column, Dataset
+from glyphfold.dataset import Array, Column, Dataset
 from glyphfold.errors import InputError, listed
-from glyphfold.inputs.cells import Cells, distinct, is_text, texts
+from glyphfold.inputs.cells import Cells, texts
 from glyphfold.inputs.columns.features import read_features, read_like
-from glyphfold.inputs.columns.identifiers import called_identifier, naming_rank, words_identify
 from glyphfold.inputs.formats.sources import read_table
 from glyphfold.inputs.joining.probabilities import probabilities_like
 from glyphfold.inputs.joining.row_details import join_names, names_given
+from glyphfold.inputs.joining.rows import keys_of
 from glyphfold.inputs.matrices.kinds import check_rows
 from glyphfold.inputs.matrices.transposing import transposed
 from glyphfold.inputs.matrices.vectors import as_features, vector_columns, with_vectors
@@ -23,7 +23,7 @@ from glyphfold.inputs.messages import noted, option
 from glyphfold.inputs.options import Options
 from glyphfold.inputs.sampling import all_values
 from glyphfold.inputs.table import Table, numbered, of_columns, of_matrix
-from glyphfold.inputs.words import fold, shape
+from glyphfold.inputs.words import fold
 
 
 def conform(source: Any, like: Dataset, **reading: Any) -> Dataset:
@@ -175,23 +175,15 @@ def _by_position(table: Table, columns: tuple[Column, ...], like: Dataset, optio
 
 def _row_names(table: Table, unused: list[str], like: Dataset) -> Array | None:
     """From the column that named `like`'s rows; or the index; or a column of identifiers."""
-    if like.row_names is not None:
-        for name, values in like.attributes.items():
-            found = table.find(name)
-            if (
-                found in unused
-                and not isinstance(values, Categories)
-                and np.array_equal(values[:99], like.row_names[:99])
-            ):
-                return texts(table.column(str(found)))
+    for name, values in like.attributes.items() if like.row_names is not None else ():
+        found, is_strings = table.find(name), isinstance(values, np.ndarray)
+        if (
+            found in unused
+            and is_strings
+            and np.array_equal(np.asarray(values)[:99], np.asarray(like.row_names)[:99])
+        ):
+            return texts(table.column(str(found)))
     if table.row_names is not None:
         return texts(table.row_names)
-    columns = [(name, table.cells[name]) for name in unused if name in table.cells]
-    tags = [cells for name, cells in columns if called_identifier(name) or _are_tags(name, cells)]
-    return texts(min(tags, key=naming_rank)) if tags else None
-
-
-def _are_tags(name: str, cells: Cells) -> bool:
-    return (
-        is_text(cells) and shape(str(cells[0].as_py())) == "word" and words_identify(name, *distinct(cells))
-    )
+    keys = (key for key in keys_of(table) if key.column in unused and key.strength != "possible")
+    return next((texts(key.words) for key in keys), None)

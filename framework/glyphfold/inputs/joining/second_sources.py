@@ -153,8 +153,7 @@ class Joiner:
         is_data = any(pc.any(pc.equal(words, first_row[0])).as_py() for words in names)
         if table.headed:
             recurs = len(table) == rows - 1 and first_row[-1] in texts(table.column(table.names[-1]))
-            wide = len(table.names) >= len(table)  # a matrix of rows against rows
-            return read_table(path, replace(reading, header=0)) if (is_data and not wide) or recurs else table
+            return read_table(path, replace(reading, header=0)) if is_data or recurs else table
         if table.lines[0] == 2 and len(table.names) == 2:  # as pandas saves a series
             with suppress(InputError):
                 return read_table(path, replace(reading, header=1))
