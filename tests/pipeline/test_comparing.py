@@ -237,6 +237,7 @@ def test_a_class_too_small_to_split_leaves_only_unsupervised_layouts_ranked():
     data = gf.load(np.random.default_rng(0).random((50, 4)), label=["a"] * 49 + ["b"])
     study = gf.compare(data, ["pca", "linear"], criteria=["knn-accuracy"])
     assert not study.scores_of("linear")["knn-accuracy"].ranked
+    assert "none could be held out" in study.scores_of("pca")["knn-accuracy"].note
     assert study.scores_of("pca")["knn-accuracy"].chance == pytest.approx(0.5)
     assert study.verdict == "No layout separates the classes better than chance."
 

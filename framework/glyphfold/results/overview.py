@@ -20,7 +20,7 @@ def overview_table(results: Results) -> list[str]:
     for name in order:
         layout = results.layouts[name]
         own = {
-            _title(section): _cell(standing, standing in section.leading)
+            _title(section): _cell(standing, len(order) > 1 and standing in section.leading)
             for section in found
             for standing in section.standings
             if standing.score.layout == name
@@ -45,7 +45,7 @@ def overview_marks(results: Results) -> str:
     found = sections(results)
     shown = [s for section in found for s in section.standings if s.score.layout in results.layouts]
     marks = {
-        "* first, or tied for first.": any(section.leading for section in found),
+        "* first, or tied for first.": len(results.layouts) > 1 and any(section.leading for section in found),
         "? no better than chance.": any(s.rank and not s.beats_chance for s in shown),
         "~ an estimate.": any(not s.score.exact for s in shown),
         "- not ranked.": any(s.rank is None for s in shown),

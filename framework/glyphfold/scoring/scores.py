@@ -57,10 +57,7 @@ class Scoring:
             reason = "it was made from probabilities, which may have been fitted to these very labels."
             found[key] = not_ranked(on_labels.pop(key), reason)
         if holding and on_labels:
-            held = self._held_out(_only(wanted, on_labels), on_labels, settings, unseen)
-            # Where no rows could be held out, the fitted figure ranks after all, and needs its own chance.
-            rest = _only(wanted, on_labels.keys() - held.keys())
-            found |= held | self._on_all_rows(rest, replace(settings, shuffle_labels=True))
+            found |= self._held_out(_only(wanted, on_labels), on_labels, settings, unseen)
         return found
 
     @cached_property
@@ -105,7 +102,7 @@ class Scoring:
     def _held_out(
         self, wanted: Wanted, scores: Mapping[Key, Score], settings: ScoringSettings, unseen: Array | None
     ) -> dict[Key, Score | GlyphfoldError]:
-        """The scores, revised. One is left out where its fitted figure is sound and no other can be had."""
+        """The scores, revised. Where no rows can be held out, a fitted figure ranks only if it is sound."""
         fixed, refitted, references = {}, {}, {}
         failed: dict[Key, GlyphfoldError] = {}
         for name, criteria in wanted.items():
@@ -122,6 +119,7 @@ class Scoring:
         hold_out = HoldOut(self.workspace, settings, self._groups, fixed, refitted, references, able)
         splits = hold_out.run(unseen) if able else []
         revised: dict[Key, Score | GlyphfoldError] = {}
+        notes: dict[Key, str] = {}
         for name, criterion in each_wanted(wanted):
             key = name, criterion.name
             found = [failed[key]] if key in failed else [split[key] for split in splits]
@@ -136,6 +134,14 @@ class Scoring:
                 )
             elif unseen is not None or not isinstance(fault, NotApplicableError):
                 revised[key] = type(fault)(f"On held-out rows: {fault}")
+            else:
+                notes[key] = f"Measured on all rows, as none could be held out. {fault}"
+        # These need a chance of their own.
+        for key, result in self._on_all_rows(
+            _only(wanted, notes), replace(settings, shuffle_labels=True)
+        ).items():
+            noted = isinstance(result, Score) and replace(result, note=f"{result.note} {notes[key]}".strip())
+            revised[key] = noted or result
         return revised
 
     def _finished(self, score: Score, outcomes: Sequence[Outcome]) -> Score:
