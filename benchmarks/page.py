@@ -2,7 +2,7 @@
 
 python -m benchmarks.page [million] [texts] [--no-peer]
 
-plotly takes about a minute to show and turn a million points.
+plotly takes most of a minute to show a million points.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ import plotly.graph_objects as go
 from PIL import Image
 from playwright.sync_api import Browser, sync_playwright
 from playwright.sync_api import Page as Tab
+from playwright.sync_api import TimeoutError as TimedOut
 
 import glyphfold as gf
 from benchmarks.timing import Timed, show, timed
@@ -40,6 +42,23 @@ _APPEARS = """async selector => {
     while (!document.querySelector(selector)) await frame();
     await frame();
 }"""
+_WATCH = f"""selector => {{
+    let acted;
+    const note = event => acted = event.timeStamp;
+    for (const kind of ['pointermove', 'pointerup']) addEventListener(kind, note, true);
+    window.answered = ({_APPEARS})(selector).then(() => performance.now() - acted);
+}}"""
+_DRAG = """frames => void setTimeout(async () => {
+    const canvas = document.querySelector('canvas');
+    for (let step = 0; step <= frames; step++) {
+        const place = { clientX: 600 + 8 * step, clientY: 400, buttons: 1, bubbles: true };
+        canvas.dispatchEvent(new MouseEvent('mousemove', place));
+        await new Promise(requestAnimationFrame);
+    }
+    await new Promise(requestAnimationFrame);
+    document.body.dataset.turned = 'yes';
+})"""
+_PATIENCE = 6
 _PLOTTED = "document.body.dataset.drawn = 'all'"
 
 
@@ -71,9 +90,9 @@ def write_ours(study: gf.Study, path: Path, **options: Any) -> tuple[Timed, Time
         return whole, timed(partial(study.export, path.with_name("again.html"), overwrite=True, **options))
 
 
-def write_theirs(trace: Callable[[], Any], path: Path) -> Timed:
+def write_theirs(traces: list[Any], path: Path) -> Timed:
     """Only `write_html` is timed, not making the figure."""
-    figure = go.Figure(trace())
+    figure = go.Figure(traces)
     return timed(partial(figure.write_html, path, post_script=_PLOTTED))
 
 
@@ -84,11 +103,12 @@ def first_picture(browser: Browser, path: Path) -> tuple[Timed, Tab]:
     start = time.perf_counter()
     tab.goto(path.as_uri(), wait_until="commit")
     tab.evaluate(_APPEARS, "[data-drawn]")
-    while True:
+    for _ in range(10):
         file, seconds = tab.screenshot(), time.perf_counter() - start
         middle = np.asarray(Image.open(io.BytesIO(file)).convert("RGB"))[150:-100, 350:-280]
         if np.mean(np.ptp(middle, axis=2) > 60) > 0.01:
             return Timed(seconds, 0), tab
+    raise RuntimeError(f"{path.name} shows no points.")
 
 
 def turning(tab: Tab, frames: int) -> Timed:
@@ -103,15 +123,23 @@ def turning(tab: Tab, frames: int) -> Timed:
     return Timed((time.perf_counter() - start) / frames, 0)
 
 
+def turning_theirs(tab: Tab, frames: int = 3) -> Timed:
+    """As `turning`, but from within the page, so that the wait can be cut short. That favours plotly."""
+    start = time.perf_counter()
+    tab.evaluate(_DRAG, frames)
+    with suppress(TimedOut):
+        tab.wait_for_selector("[data-turned]", timeout=1000 * _PATIENCE)
+    return Timed((time.perf_counter() - start) / (frames + 2), 0)
+
+
 def answers(tab: Tab) -> tuple[Timed, Timed]:
-    """The worst of several hovers and lassos, each until the frame that shows its answer."""
+    """The worst of several hovers and lassos, from the event until the answer has been drawn."""
 
     def until(act: Callable[[], None], shown: str) -> float:
         tab.wait_for_selector("[data-drawn=all]")
-        start = time.perf_counter()
+        tab.evaluate(_WATCH, shown)
         act()
-        tab.evaluate(_APPEARS, shown)
-        return time.perf_counter() - start
+        return float(tab.evaluate("answered")) / 1000
 
     tab.wait_for_selector("[data-drawn=all]")
     picture = np.asarray(Image.open(io.BytesIO(tab.screenshot())).convert("RGB"))
@@ -140,9 +168,9 @@ def million(browser: Browser, folder: Path, peer: bool) -> None:
     data, layout = clumps(1_000_000, 3)
     ours, theirs = folder / "million.html", folder / "plotly-million.html"
     whole, written = write_ours(gf.Study(data, {layout.name: layout}), ours)
-    x, y, z = np.ascontiguousarray(layout.positions.T)
-    marker = {"size": 1, "color": data.labels.codes.astype(np.uint8)}  # type: ignore[union-attr]
-    their_writing = write_theirs(partial(go.Scatter3d, x=x, y=y, z=z, mode="markers", marker=marker), theirs)
+    classes = [np.ascontiguousarray(layout.positions[data.labels.codes == code].T) for code in range(8)]  # type: ignore[union-attr]
+    traces = [go.Scatter3d(x=x, y=y, z=z, mode="markers", marker={"size": 1}) for x, y, z in classes]
+    their_writing = write_theirs(traces, theirs)
     show(
         "1,000,000 in 3D: writing",
         written,
@@ -158,15 +186,13 @@ def million(browser: Browser, folder: Path, peer: bool) -> None:
     tab.wait_for_selector("[data-drawn=all]")
     frame = turning(tab, 30)
     tab.close()
-    their_opening, their_frame = None, None
-    if peer:
-        their_opening, tab = first_picture(browser, theirs)
-        their_frame = turning(tab, 3)
-        tab.close()
-    show("1,000,000 in 3D: first picture", opened, "Scatter3d", their_opening, 15)
-    show("1,000,000 in 3D: a frame while turning", frame, "Scatter3d", their_frame, 5)
     show("1,000,000 in 3D: hover", hover, note="(goal: under 0.1 s)")
     show("1,000,000 in 3D: lasso", lasso, note="(goal: under 0.1 s)")
+    their_opening, tab = first_picture(browser, theirs) if peer else (None, tab)
+    show("1,000,000 in 3D: first picture", opened, "Scatter3d", their_opening, 15)
+    their_frame = turning_theirs(tab) if peer else None
+    note = f"(plotly is given {_PATIENCE} s for five frames, so it may be slower still)" * peer
+    show("1,000,000 in 3D: a frame while turning", frame, "Scatter3d", their_frame, 5, note)
 
 
 def texts(browser: Browser, folder: Path, peer: bool) -> None:
@@ -179,9 +205,7 @@ def texts(browser: Browser, folder: Path, peer: bool) -> None:
     whole, written = write_ours(study, ours, hover="text")
     x, y = np.ascontiguousarray(layout.positions.T)
     marker = {"size": 3, "color": data.labels.codes.astype(np.uint8)}  # type: ignore[union-attr]
-    their_writing = write_theirs(
-        partial(go.Scattergl, x=x, y=y, text=text, mode="markers", marker=marker), theirs
-    )
+    their_writing = write_theirs([go.Scattergl(x=x, y=y, text=text, mode="markers", marker=marker)], theirs)
     note = f"({whole.seconds:.1f} s with the regions, doubts, neighbours and still)"
     show("100,000 with text: writing", written, "plotly", their_writing, 1, note)
     share = megabytes(ours) / megabytes(theirs)
@@ -198,7 +222,7 @@ def texts(browser: Browser, folder: Path, peer: bool) -> None:
 
 def main() -> None:
     cases = [case for case in (texts, million) if case.__name__ in sys.argv] or [texts, million]
-    flags = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
+    flags = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader", "--disable-gpu-watchdog"]
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
         browser.new_page().evaluate(

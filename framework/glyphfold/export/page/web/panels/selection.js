@@ -10,6 +10,8 @@ import { describe } from "../data/describe.js";
 import { button, download, element, fill } from "../dom.js";
 import { counted, grouped, percent } from "../numbers.js";
 
+/** The map shows a selection before it is described. */
+const MAP_FIRST_MS = 100;
 const LINES_AT_ONCE = 50;
 const LONGEST_CELL = 200;
 
@@ -32,7 +34,7 @@ export function selectionPanel(map) {
       const count = element("p", { class: "count" }, `${counted(selected.indices.length)} selected`);
       fill(panel, count, origin(state, shown), actions, findings, table);
       await rows.ready();
-      await new Promise((resume) => requestAnimationFrame(() => setTimeout(resume))); // the map answers first
+      await new Promise((resume) => setTimeout(resume, MAP_FIRST_MS));
       if (state.shown?.selected !== selected) return;
       fill(findings, ...findingList(map, selected));
       fill(table, ...rowTable(map, inRowOrder(state, selected)));
