@@ -1,4 +1,4 @@
-"""Each format version has a study here, made by the command that it records. Never make one again."""
+"""Each format version has studies here, made by the commands that they record. Never make one again."""
 
 import json
 import re
@@ -9,6 +9,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse
 from tests.store.studies import assert_same, full, plain
@@ -39,6 +40,29 @@ def test_a_study_of_format_1_opens_as_it_was_saved(inputs):
     assert study.commands[0].startswith("glyphfold compare trees-with-ids.csv --label species")
     for layout in study.layouts.values():
         assert layout.transform(inputs / "trees.csv") == pytest.approx(layout.positions)
+
+
+def test_layouts_of_format_1_place_new_rows_where_the_release_that_saved_them_did():
+    expected = json.loads((HERE / "format-1-methods.json").read_text(encoding="utf-8"))
+    for name, layout in gf.open(HERE / "format-1-methods.h5").layouts.items():
+        placed = layout.transform(pd.DataFrame(expected["new rows"]))
+        assert placed == pytest.approx(np.array(expected["positions"][name]), rel=1e-5), name
+
+
+def test_a_study_of_format_2_opens_as_it_was_saved(inputs):
+    study = gf.open(HERE / "format-2.h5")
+    data = study.data
+    assert data.metric == "robust" and data.values[0, :3].tolist() == [12.0, 40.6, 2422]
+    assert data.groups.texts()[[0, 59]].tolist() == ["P0", "P14"] and data.where(0) == "line 2"
+    assert data.attributes["soil"].texts()[:2].tolist() == ["clay", "sand"]
+    assert study.winner.startswith("isomap") and [trial.method for trial in study.trials] == ["isomap"] * 3
+    assert study.scores_of(study.winner)["recall"].value == max(trial.value for trial in study.trials)
+    assert study.layouts["pca"].axes[0].startswith("PC1") and study.layouts["tsne"].stochastic
+    assert {layout.method for layout in study.layouts.values()} > {"tsne", "umap", "fold", "metric-mds"}
+    nearly_the_same = pd.read_csv(inputs / "trees.csv").eval("seeds = seeds + 1")
+    for layout in study.layouts.values():
+        gaps = np.linalg.norm(layout.transform(nearly_the_same) - layout.positions, axis=1)
+        assert np.median(gaps) < 0.1 * layout.positions.std(axis=0).max(), layout.name
 
 
 def test_the_example_prints_a_study(capsys):
