@@ -73,7 +73,7 @@ def test_every_plugin_and_each_of_its_options_is_documented():
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_command_and_flag_is_documented(name):
     assert f"glyphfold {name}" in text_of("command-line")
-    text = text_of("command-line", "inputs", "viewer", "exports")
+    text = text_of("command-line", "inputs", "viewer", "exports", "page", "report", "regions", "tuning")
     assert [
         f for f in flags_of(COMMANDS[name]) if f[:2] == "--" and not re.search(rf"{f}(?![\w-])", text)
     ] == []
