@@ -101,6 +101,12 @@ def test_a_criterion_that_fails_on_held_out_rows_says_so(inputs, own_registry):
         assert "ZeroDivisionError" in score.error + score.note
 
 
+def test_scoring_a_supervised_layout_on_all_rows_is_marked_as_flattering(inputs):
+    data = gf.load(inputs / "trees.csv", label="species")
+    scores = gf.score(data, gf.embed(data, "lda"), ["knn-accuracy", "recall"])
+    assert [(s.ranked, "flatters" in s.note) for s in scores.values()] == [(False, True), (True, False)]
+
+
 def test_one_mistyped_cell_spoils_no_layout_and_is_named(inputs):
     data = gf.load(inputs / "field" / "outlier.csv", label="tree")
     study = gf.compare(data, ["lda", "tsne"], criteria=["knn-accuracy"])

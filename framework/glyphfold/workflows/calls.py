@@ -29,6 +29,8 @@ from glyphfold.study import Study
 
 Criteria = Iterable[str | Criterion] | str | None
 
+_FLATTERED = "The layout read these labels, so this flatters it. `compare` scores held-out rows."
+
 
 def embed(
     data: Any, method: Any = "pca", *, dims: int | None = None, seed: int = 0, **options: Any
@@ -65,6 +67,8 @@ def score(
     scores = {}
     for criterion in bound:
         if isinstance(result := found[name, criterion.name], Score):
+            if result.reads_labels and isinstance(subject, Layout) and subject.supervised:
+                result = replace(result, ranked=False, note=f"{result.note} {_FLATTERED}".strip())
             scores[criterion.name] = result
         elif not isinstance(result, NotApplicableError):
             raise result
