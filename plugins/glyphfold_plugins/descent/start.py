@@ -31,7 +31,7 @@ def start_from(positions: Array, seed: int | None = None) -> Array:
 
     With a `seed` they are shaken a little, so that no axis is flat and no two rows coincide.
     """
-    centred = positions - np.median(positions[:10_000], axis=0)
+    centred = positions - np.median(positions[:: 1 + len(positions) // 10_000], axis=0)
     radii = np.sqrt(np.einsum("ij,ij->i", centred, centred))
     bulk = np.quantile(radii, _BULK, method="lower") or radii.max() or 1.0
     far = np.maximum(radii / (_REACH * bulk), 1)

@@ -18,8 +18,10 @@ from glyphfold_plugins.descent import (
     place_by_attraction,
 )
 
-_START_SPREAD, _RATE = 7, 0.4
-_SAMPLES_AN_EDGE = 6
+_START_SPREAD, _RATE = 2, 0.35
+_EXAGGERATION = 10
+_REGROWTH = 3.2  # more would tear large clusters
+_SAMPLES_AN_EDGE = 7
 
 
 def umap(
@@ -43,11 +45,15 @@ def umap(
     repulsion = SampledRepulsion(affinities, a, b, seed, _SAMPLES_AN_EDGE)
     steps = int(np.clip(400 * (7000 / len(space)) ** 0.5, 200, 700))
     width = a ** (-0.5 / b)  # where the similarity is a half
-    start, rate = _START_SPREAD * width * graph.start, _RATE * width
-    # An exaggerated attraction unfolds the start, as a spectral one would be unfolded.
-    early = adam(start, lambda y: 20 * attraction(y) - repulsion(y), steps // 5, rate=2 * rate)
+    # Exaggerated attraction unfolds the start, as a spectral one would be unfolded, and shrinks it.
+    early = adam(
+        _START_SPREAD * width * graph.start,
+        lambda y: _EXAGGERATION * 2 * attraction(y) - repulsion(y),
+        steps // 4,
+        rate=2 * _RATE * width,
+    )
     # An edge is met from both its ends, and pulls on both each time.
-    positions = adam(early, lambda y: 2 * attraction(y) - repulsion(y), steps, rate=rate)
+    positions = adam(_REGROWTH * early, lambda y: 2 * attraction(y) - repulsion(y), steps, rate=_RATE * width)
     return graph.embedding(positions)
 
 
