@@ -6,9 +6,9 @@ Usage, in the repository's folder: python -m examples.fashion_comparison [PICTUR
 import sys
 
 import numpy as np
+from benchmarks.inputs import fashion_50
 
 import glyphfold as gf
-from benchmarks.inputs import fashion_50
 
 GARMENTS = (
     "T-shirt",

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -46,6 +47,20 @@ def cli():
         return subprocess.run(command, capture_output=True, text=True, timeout=240, check=False, **options)
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Headless Chromium."""
+    from playwright.sync_api import sync_playwright
+
+    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if program is None:
+        pytest.skip("Chromium is not installed")
+    with sync_playwright() as driver:
+        # Only WebGL goes through the software GPU. Compositing there too would double the tests' time.
+        flags = ["--enable-unsafe-swiftshader", "--disable-gpu-compositing"]
+        yield driver.chromium.launch(executable_path=program, args=flags)
 
 
 @pytest.fixture

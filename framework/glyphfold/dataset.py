@@ -20,6 +20,9 @@ Matrix: TypeAlias = Any
 Kind = Literal["features", "probabilities", "kernel", "distances", "positions"]
 FeatureSpace = Literal["original", "expanded", "reduced"]
 
+FEWEST_SHARING = 5
+"""A category or word that fewer rows share could point to those rows."""
+
 
 def is_sparse(matrix: Matrix) -> bool:
     """Whether a `Matrix` is sparse."""
@@ -240,7 +243,7 @@ class Dataset:
         lines = [f"{self.source or 'Data'}: {len(self):,} rows, {self._contents()}."]
         if self.labels is not None:
             classes = [
-                f"{'a rare class' if shareable and count < 5 else name} ({count:,})"
+                f"{'a rare class' if shareable and count < FEWEST_SHARING else name} ({count:,})"
                 for name, count in zip(self.labels.names, self.labels.counts, strict=True)
             ]
             noun = "class" if len(classes) == 1 else "classes"

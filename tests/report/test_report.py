@@ -1,13 +1,11 @@
 import os
 import re
-import shutil
 from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
 from tests.analysis.studies import blobs, laid_out
 
 import glyphfold as gf
@@ -56,15 +54,6 @@ def study(name=lambda plain: plain):
             Score(layout, name("mine"), error=name("no figure")),
         ]
     return results
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if program is None:
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=program)
 
 
 @pytest.fixture

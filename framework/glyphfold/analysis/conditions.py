@@ -14,8 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from glyphfold.dataset import Array, Categories
-from glyphfold.results.sharing import FEWEST_SHARING
+from glyphfold.dataset import FEWEST_SHARING, Array, Categories
 
 LEAST_EFFECT = 0.1
 

@@ -14,8 +14,7 @@ from glyphfold.analysis.conditions import Finding, Selection
 from glyphfold.analysis.describing import Describer, rows_to_examine
 from glyphfold.analysis.sampling import stratified
 from glyphfold.analysis.words import WordColumn, names_column
-from glyphfold.dataset import Array, Dataset
-from glyphfold.results.sharing import FEWEST_SHARING
+from glyphfold.dataset import FEWEST_SHARING, Array, Dataset
 
 _PARTS = 3
 _LEAST_WORD_EFFECT = 0.04  # a broad topic has no word in a tenth of its texts

@@ -9,8 +9,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from glyphfold.analysis.conditions import LEAST_EFFECT, Finding, Selection
-from glyphfold.dataset import Array, Categories, Dataset, Matrix
-from glyphfold.results.sharing import FEWEST_SHARING
+from glyphfold.dataset import FEWEST_SHARING, Array, Categories, Dataset, Matrix
 
 # Two characters or more with a letter among them, so "3D", "C++" and "e-mail" but not "2024" or "1.5".
 _WORD = r"\b(?=[\w-]*[^\W\d_])\w(?:\+\+|[\w-]*\w)(?:['’]\w+)?"

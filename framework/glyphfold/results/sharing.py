@@ -10,14 +10,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from glyphfold.dataset import Categories, Dataset, dense
+from glyphfold.dataset import FEWEST_SHARING, Categories, Dataset, dense
 from glyphfold.results.merging import free_name
 from glyphfold.results.records import Explanation, Layout, Results, Score
 
 Shared = TypeVar("Shared", bound=Results)
-
-FEWEST_SHARING = 5
-"""A category or word that fewer rows share could point to those rows."""
 
 _NO_FORMULAS = "The formulas name a category that few rows share. See them with `glyphfold explain`."
 # The folders of an absolute path, which a suffix and a space end; or those before a file's name.

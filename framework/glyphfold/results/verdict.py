@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from glyphfold.dataset import FEWEST_SHARING
 from glyphfold.errors import listed
 from glyphfold.results.ranking import Section, sections, skill
 from glyphfold.results.records import Results, Score
 
 _MOST_NAMED = 3
-_FEWEST_ROWS = 5  # a class with fewer is never named, since a verdict is for sharing
 
 
 class _Claim(NamedTuple):
@@ -78,7 +78,7 @@ def _classes(results: Results, score: Score) -> tuple[list[str], list[str]]:
     """The classes that stand apart from all others, and those that are not shown to."""
     if (labels := results.data.labels) is None or not score.apart:
         return [], []
-    names = [name for name, rows in zip(labels.names, labels.counts, strict=True) if rows >= _FEWEST_ROWS]
+    names = [name for name, rows in zip(labels.names, labels.counts, strict=True) if rows >= FEWEST_SHARING]
     measured = [name for name in names if name in score.per_class]
     return [n for n in measured if n in score.apart], [n for n in measured if n not in score.apart]
 

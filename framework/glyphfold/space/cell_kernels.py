@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from glyphfold.dataset import Array
@@ -50,7 +52,7 @@ def remeasure(
 
 
 @compiled()
-def _keep_least(keys: Array, count: int, k: int) -> None:
+def _keep_least(keys: Array, count: Any, k: int) -> None:
     """Quickselect, with no branch on the keys: the least `k` come first, and the greatest of them last."""
     low, high = 0, count - 1
     while low < high:
@@ -61,7 +63,7 @@ def _keep_least(keys: Array, count: int, k: int) -> None:
             key = keys[j]
             keys[j], keys[split] = keys[split], key
             split += np.uint64(key < pivot)
-        at = np.int64(split)
+        at: Any = np.int64(split)
         keys[high], keys[at] = keys[at], pivot
         low, high = at + 1 if at <= k - 1 else low, at - 1 if at >= k - 1 else high
 

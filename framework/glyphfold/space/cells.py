@@ -105,7 +105,7 @@ class Cells:
 
             def rounded(points: Points, rows: Array) -> Array:
                 block = measure(points[rows])  # type: ignore[misc]
-                return np.abs(np.minimum(block * scale, np.finfo(np.float32).max), dtype=np.float32)
+                return np.asarray(np.abs(np.minimum(block * scale, np.finfo(np.float32).max)), np.float32)
 
             return rounded
         # With its squared length beside each point, one product gives the squared distances.

@@ -47,7 +47,8 @@ class Space:
     def fitted(cls, data: Dataset, rows: Array | None = None, metric: FitMetric = euclidean) -> Space:
         """Those rows of the data, with gaps, scales and the metric fitted to them alone."""
         if data.attributes or data.layouts or any(getattr(data, name) is not None for name in _SHOWN_ONLY):
-            data = replace(data, attributes={}, layouts={}, extra_names=(), **dict.fromkeys(_SHOWN_ONLY))
+            dropped: dict[str, Any] = dict.fromkeys(_SHOWN_ONLY)
+            data = replace(data, attributes={}, layouts={}, extra_names=(), **dropped)
         fit = Fit(data, rows, metric)
         space = cls(data, rows, fit, data.labels if rows is None else data.labels and data.labels.take(rows))
         space._remembers = len(space) <= _REMEMBERED_ROWS and not data.pairwise

@@ -14,8 +14,8 @@ LANES = 128
 _FAST = {"reassoc", "contract", "nsz", "nnan", "ninf", "arcp", "afn"}
 _ONE, _TOUCHING = np.float32(1), np.float32(1e-3)
 _STRONGEST = np.float32(4)  # UMAP's limit on one pair's push along an axis
-_LOG2 = tuple(np.float32([1.4380676, -0.6746666, 0.3179700, -0.0803073]))  # log2(1 + t), over t
-_EXP2 = tuple(np.float32([0.6951786, 0.2261587, 0.0786627]))  # 2^t − 1, over t
+_LOG2 = tuple(map(np.float32, [1.4380676, -0.6746666, 0.3179700, -0.0803073]))  # log2(1 + t), over t
+_EXP2 = tuple(map(np.float32, [0.6951786, 0.2261587, 0.0786627]))  # 2^t − 1, over t
 
 
 @compiled(fastmath=_FAST, inline="always")

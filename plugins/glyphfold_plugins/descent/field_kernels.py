@@ -10,7 +10,7 @@ import numpy as np
 from glyphfold.api import Array, compiled
 
 _FAST = {"reassoc", "contract", "nsz", "nnan", "ninf", "arcp", "afn"}
-_ZERO, _HALF, _ONE, _THREE, _SIXTH = np.float32([0, 1 / 2, 1, 3, 1 / 6])
+_ZERO, _HALF, _ONE, _THREE, _SIXTH = map(np.float32, [0, 1 / 2, 1, 3, 1 / 6])
 _VECTOR = 64
 _MOST_NEAR = 8192  # of more rows around a cell, an even sample stands for all
 _NOWHERE = np.float32(1e9)
@@ -152,6 +152,6 @@ def add_near_pairs(
             pushes = fx, fy, fz
             for axis in range(dims):
                 out[order[at], axis] += stride * pushes[3 - dims + axis]
-            total += stride * field
+            total += stride * float(field)
         row = starts[box + 1]
     return total

@@ -7,7 +7,7 @@ import numpy as np
 from glyphfold.api import Array, compiled
 
 _ONE, _LONGEST = np.float32(1), np.float32(5)
-_GROWTH, _SHRINKING, _LEAST_GAIN = np.float32([0.2, 0.8, 0.01])
+_GROWTH, _SHRINKING, _LEAST_GAIN = map(np.float32, [0.2, 0.8, 0.01])
 _TINY = np.float32(1e-7)
 
 

@@ -96,7 +96,7 @@ def _place(model: Model, marks: Space, new: Space, first: int = 0, title: str = 
         scaled = np.minimum(block / unit, 1e15).astype(known.dtype)
         relax(scaled, others, _PLACING_STEPS, _PLACING_MOMENTUM, positions)
         positions[equal] = known[nearest[equal]]
-        return unit * positions[:, :dims].astype(float)
+        return np.asarray(unit * positions[:, :dims].astype(float))
 
     return row_by_row(placed, len(new) - first, count, title)
 

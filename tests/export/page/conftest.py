@@ -1,12 +1,11 @@
 import io
 import re
-import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import glyphfold as gf
 from glyphfold.scene.choices import Choices
@@ -14,17 +13,6 @@ from glyphfold.scene.figure import Figure
 from glyphfold.scene.projection import Projection
 
 expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if program is None:
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as driver:
-        # Only WebGL goes through the software GPU. Compositing there too would double the tests' time.
-        flags = ["--enable-unsafe-swiftshader", "--disable-gpu-compositing"]
-        yield driver.chromium.launch(executable_path=program, args=flags)
 
 
 @pytest.fixture(scope="session")
