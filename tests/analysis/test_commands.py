@@ -83,3 +83,21 @@ def test_the_contact_sheet_replaces_no_other_picture(saved, tmp_path):
     with pytest.raises(InputError, match="--overwrite"):
         run("doubts", saved.path, "--picture", path)
     assert path.read_bytes() == b"mine"
+
+
+def test_the_contact_sheet_shows_each_rows_text(saved, tmp_path):
+    run("doubts", saved.path, "--picture", tmp_path / "a.svg")
+    assert "=SUM(A1)" in (tmp_path / "a.svg").read_text()
+
+
+@pytest.mark.parametrize("rows", ["20-10", "abc", "", "-3", "1,,2"])
+def test_rows_that_cannot_be_read_are_refused_with_an_example(saved, rows):
+    with pytest.raises(InputError, match="from low to high, such as 3,10-20"):
+        run("describe", saved.path, f"--select={rows}")
+
+
+def test_a_wrong_layout_is_refused(saved):
+    with pytest.raises(InputError, match="no layout 'nope'"):
+        run("describe", saved.path, "--select", "1-9", "--layout", "nope")
+    with pytest.raises(InputError, match="by its name"):
+        saved.regions(1)

@@ -124,3 +124,16 @@ def test_rows_are_given_as_numbers_or_as_a_mask():
 def test_wrong_rows_are_refused(rows, message):
     with pytest.raises(InputError, match=message):
         Study(gf.load(table())).describe(rows)
+
+
+def test_ones_and_zeros_are_a_mask_and_so_is_a_comparison_with_gaps():
+    gappy = pd.Series([9, None, 1, 9], dtype="Float64") > 5
+    for mask in ([1, 0, 0, 1], np.array([1.0, 0, 0, 1]), gappy, gappy.astype("bool[pyarrow]")):
+        assert describing.row_mask(mask, 4).tolist() == [True, False, False, True]
+    assert describing.row_mask([1, 0], 4).tolist() == [True, True, False, False]
+
+
+def test_an_unnamed_column_of_probabilities_is_called_by_its_class():
+    shares = np.random.default_rng(0).dirichlet(np.ones(3), 300)
+    found = Study(gf.load(shares, kind="probabilities"), {}).describe(shares[:, 1] > 0.3)
+    assert found["column"][0] == "probability of 1"

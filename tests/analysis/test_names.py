@@ -91,3 +91,18 @@ def test_no_name_holds_what_fewer_than_five_rows_share():
         for regions in drawn_at(replace(data, attributes=attributes), values[:, :2]).analysis.levels():
             assert regions.regions[regions.of_rows[0]].rows == 7
             assert "zebra" not in " ".join(regions.table["name"])
+
+
+def test_sparse_counts_without_names_are_named_by_their_columns_numbers():
+    points, group = blobs(300, 2)
+    rates = np.full((3, 300), 0.05)
+    rates[[0, 1, 2], [10, 20, 30]] = 5
+    counts = csr_array(np.random.default_rng(0).poisson(rates[group]))
+    assert names_of(drawn_at(counts, points).regions(), group) == ["column 11", "column 21", "column 31"]
+
+
+def test_a_rule_that_most_of_a_region_breaks_is_not_its_name():
+    turns, outer = np.linspace(0, 2 * np.pi, 800), np.arange(800) % 2
+    rings = np.column_stack([np.cos(turns), np.sin(turns)]) * (1 + outer[:, None])
+    regions = drawn_at(rings, rings).regions()
+    assert len(regions) == 2 and not regions.regions[regions.of_rows[1]].named

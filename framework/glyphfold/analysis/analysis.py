@@ -49,6 +49,10 @@ class Analysis:
             raise InputError(
                 "The study has no layout to cut into regions. Add one with `embed` or `compare`."
             )
+        if not isinstance(name, str):
+            raise InputError(
+                f"Give the layout by its name, not as {type(name).__name__}; a level is `level=`."
+            )
         key = self._results.layout(name), None if columns is None else frozenset(columns)
         if key not in self._levels:
             self._levels[key] = find_regions(self._workspace, *key)
@@ -93,6 +97,10 @@ class Analysis:
         if self._texts is not None:
             columns["text"] = self._texts[columns["row"]].tolist()
         return pd.DataFrame(columns)
+
+    def text(self, row: int) -> str:
+        """A row's text, if it has one besides its name."""
+        return "" if self._texts is None else str(self._texts[row] or "")
 
     def captions(self, rows: Iterable[int]) -> list[str]:
         """Each row's number, with its name and its text where it has them."""

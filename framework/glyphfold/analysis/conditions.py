@@ -120,7 +120,7 @@ class CategoryColumn:
 
 
 class NumberColumn:
-    """Conditions such as "income above 180", "age between 20 and 35" and "weight missing"."""
+    """Conditions such as "income above 180", "age above 20 and below 35" and "weight missing"."""
 
     def __init__(self, name: str, title: str, values: Array, weights: Array, is_time: bool = False) -> None:
         self.name, self._title, self._is_time = name, title, is_time

@@ -34,12 +34,16 @@ def rows_to_examine(data: Dataset) -> int:
 
 
 def row_mask(rows: Any, total: int) -> Array:
-    """Rows given as numbers from 0, as a slice, or as a truth value for each row."""
+    """Rows given as numbers from 0, as a slice, or as a truth value, which may be 1 or 0, for each row."""
     mask = np.zeros(total, bool)
     if isinstance(rows, slice):
         mask[rows] = True
         return mask
+    if str(getattr(rows, "dtype", "")) in ("boolean", "bool[pyarrow]"):  # a comparison with a gap is not met
+        rows = rows.fillna(False).astype(bool)
     given = np.asarray(list(rows) if isinstance(rows, Set | Iterator) else rows).ravel()
+    if given.dtype.kind in "iuf" and len(given) == total > 2 and np.isin(given, (0, 1)).all():
+        given = given.astype(bool)
     if given.dtype.kind == "O" and all(isinstance(value, bool | int) for value in given):
         given = np.array(given.tolist())
     if given.dtype.kind == "b":
@@ -98,6 +102,11 @@ class Describer:
         if self._width <= _WIDE or len(self._data.nominal):
             return False
         return is_sparse(self._values) or self._width > 200 or bool(np.mean(self._values[:200] == 0) > 0.5)
+
+    @cached_property
+    def tallies(self) -> bool:
+        """Sparse counts: a column is one word or gene, so even its number can be looked up."""
+        return self.counts and is_sparse(self._values) and self._data.pictures is None
 
     def findings(self, selection: Selection, most: int) -> list[Finding]:
         """The strongest findings of every kind. Texts say more than their vectors' coordinates would."""
@@ -169,10 +178,11 @@ class Describer:
                     Categories(column.name, codes, column.gradations), self.weights
                 )
             else:
-                title = column.name if data.named else f"column {column.name}"
+                name, title = column.name, column.name if data.named else f"column {column.name}"
                 if data.kind == "probabilities":
                     title = f"probability of {data.probability_names[index]}"
-                self._features[index] = NumberColumn(column.name, title, values, self.weights, column.is_time)
+                    name = title if name.isdecimal() else name  # a column's number would pass for a class
+                self._features[index] = NumberColumn(name, title, values, self.weights, column.is_time)
         return self._features[index]
 
 

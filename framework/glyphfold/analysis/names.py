@@ -58,7 +58,7 @@ class Namer:
             return next(filter(None, (_words(column, selection, used) for column in self._texts)), "")
 
         def features() -> str:
-            return "" if describer.anonymous else self._features(selection, used)
+            return "" if describer.anonymous and not describer.tallies else self._features(selection, used)
 
         def label() -> str:
             return self._label(selection)
@@ -109,9 +109,9 @@ class Namer:
         while len(parts) < _PARTS:
             hits, covered = (masks[:, rows] @ np.column_stack([inside[rows], weights[rows]])).T
             scores = 2 * hits / (covered + selection.weights.sum())
-            scores *= (hits >= 0.5 * inside[rows].sum()) | (not parts)
+            scores *= hits >= 0.5 * inside[rows].sum()  # a name must be true of most of its rows
             chosen = int(np.argmax(scores))
-            if parts and scores[chosen] < (1 + 0.07 * len(parts)) * best + 1e-9:
+            if scores[chosen] < (1 + 0.07 * len(parts)) * best + 1e-9:
                 break
             finding, best, rows = usable[chosen], scores[chosen], rows[masks[chosen, rows]]
             parts.append(finding.condition if self._shows(finding.column) else finding.gist)

@@ -33,6 +33,8 @@ def describe(
         raise InputError("Give either --select or --region, not both.")
     study = glyphfold.open(path)
     if select is not None:
+        if layout is not None:
+            study.layout(layout)  # no layout bears on the findings, but a misspelt one is refused
         _print_findings(study, _selected(select, len(study.data)), form)
         return
     regions = study.regions(layout, level)

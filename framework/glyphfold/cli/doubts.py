@@ -40,11 +40,12 @@ def doubts(
 ) -> None:
     """List the rows whose label looks wrong, that have a duplicate, or that lie far out. Worst first."""
     import glyphfold
-    from glyphfold.runtime.files import check_output
 
     study = glyphfold.open(path)
     if picture is not None:
-        check_output(picture, overwrite=overwrite, source=study.data.source)
+        from glyphfold.render.output import check_target
+
+        check_target(picture, overwrite=overwrite, source=study.data.source)
     found = study.doubts(kind.value)
     shown = found.head(most or (_SHOWN if form == "table" else len(found)))
     print_listing(shown, form)
@@ -61,6 +62,10 @@ def doubts(
         from glyphfold.render import contact_sheet
 
         rows, captions = zip(*_tiles(kind, found.head(most or _SHOWN), study.data.labels), strict=True)
+        if study.data.pictures is None:
+            captions = tuple(
+                [*said, study.analysis.text(row)] for row, said in zip(rows, captions, strict=True)
+            )
         title = {"label": "Doubtful labels", "twin": "Duplicates", "outlier": "Outliers"}[kind]
         contact_sheet(study.data, np.array(rows), captions, picture, title=title, overwrite=overwrite)
         say(f"Wrote {picture}")
