@@ -295,3 +295,9 @@ def test_an_axis_holds_its_values(values):
         axis.at(float(text.replace("−", "-").replace(",", ""))) == pytest.approx(at, abs=0.01)
         for at, text in axis.ticks
     )
+
+
+@pytest.mark.parametrize("dims", [2, 3])
+def test_outlines_are_explained_only_where_they_are_drawn(dims, tmp_path):
+    laid_out(blobs(90)[0], dims=dims).report(tmp_path / "a.html")
+    assert ("Outlines are islands" in (tmp_path / "a.html").read_text()) == (dims == 2)

@@ -133,7 +133,8 @@ def _pictures(
             # Regions that are named after their labels say nothing that the classes' names do not.
             by_class = classed and all(r.name in classed.names or not r.named for r in regions.regions)
             pictures.best = drawn(order[0], _LARGE, names="classes" if by_class else "regions")
-            pictures.outlined = not by_class and any(region.island for region in regions.regions)
+            outlined = not by_class and results.layouts[order[0]].dims <= 2
+            pictures.outlined = outlined and any(region.island for region in regions.regions)
             if classed:
                 pictures.regions = drawn(order[0], _LARGE, color="region", names="regions", legend=False)
         for name in order:
