@@ -129,3 +129,20 @@ def test_only_our_own_picture_is_replaced_unless_asked(study, tmp_path, name):
     first = path.read_bytes()
     render(study, path, dark=True, **choices)
     assert path.read_bytes() != first
+
+
+def test_long_names_leave_the_users_axes_their_space_and_stay_distinct():
+    names = [f"{'a very long name ' * 8}{n}" for n in range(3)]
+    figure = Figure(figsize=(6, 4), layout="constrained")
+    ax = plot(study_of(*blobs(150, 2), names), figure.subplots())
+    figure.draw_without_rendering()
+    assert ax.get_position().width > 0.4
+    assert [text.get_text()[-1] for text in ax.get_legend().get_texts()] == ["0", "1", "2"]
+
+
+def test_plot_says_what_is_wrong_with_other_axes(study):
+    for given in ("pca", Figure().subplots(1, 2)):
+        with pytest.raises(InputError, match=r"one pair of Matplotlib axes.*layout="):
+            plot(study, given)
+    with pytest.raises(InputError, match="plain axes, not 3d"):
+        plot(study, Figure().add_subplot(projection="3d"))

@@ -237,3 +237,59 @@ def test_a_still_of_a_3d_layout_has_the_scores_of_its_flat_view():
 def test_rows_are_selected_by_their_numbers_from_0():
     for given in ("0,3-4", [0, 3, 4], [True, False, False, True, True]):
         assert np.flatnonzero(figure_of(study_of(*lattice()), select=given).selection).tolist() == [0, 3, 4]
+
+
+def rows_under(figure, text):
+    (name,) = (m for m in figure.scene().panels[0].marks if isinstance(m, Text) and m.text == text)
+    return (np.abs(places(figure) - figure.panels[0].corner - (name.x, name.y)) < (25, 8)).all(axis=1)
+
+
+def test_a_name_keeps_off_the_rows_of_a_sparse_class_around_its_own():
+    labels, sides = np.repeat([0, 1], [1000, 900]), np.array([(0.3, 0.06), (1, 0.6)])
+    points = (np.random.default_rng(0).random((1900, 2)) - 0.5) * sides[labels]
+    kept = (labels == 0) | (np.abs(points) > sides[0] / 2).any(axis=1)
+    figure = figure_of(study_of(points[kept], labels[kept]), size=(500, 400), names=None)
+    assert labels[kept][rows_under(figure, "class 0")].mean() < 0.5
+
+
+@pytest.mark.parametrize("height", [100, 110, 120])
+def test_legends_stay_on_the_page_and_explain_the_shapes_once(height):
+    points, labels = grid_of_classes(2, 200)
+    numbers = np.where(np.arange(200) % 9, points[:, 0], np.nan)
+    figure = figure_of(study_of(points, labels), size=f"180x{height}mm", color=[numbers] * 4, legend=True)
+    written = [mark for mark in figure.marks if isinstance(mark, Text)]
+    assert texts(written).count("class 1") == 1 and texts(written).count("no value") == 4
+    assert max(mark.y for mark in written) < figure.size[1] - 6 * figure.scale
+    assert max(mark.y for mark in written if mark.text == "class 1") < figure.size[1] / 2
+
+
+@pytest.mark.parametrize("height", range(300, 400, 20))
+def test_a_long_name_is_not_split_between_the_columns_of_a_legend(height):
+    points, labels = grid_of_classes(14, 280)
+    names = [f"first{n} of a name that goes on for very long last{n}" for n in range(14)]
+    figure = figure_of(study_of(points, labels, names), size=(1400, height), scale=1, legend=True)
+    lefts = {word: m.x for m in figure.marks if isinstance(m, Text) for word in m.text.split()}
+    assert all(lefts[f"first{n}"] == lefts[f"last{n}"] for n in range(14))
+
+
+def test_dates_in_the_metadata_get_a_colour_bar_unless_they_are_few():
+    days = pd.Series(pd.date_range("2020-01-01", periods=61)).where(np.arange(61) != 7)
+    about = pd.DataFrame({"day": days, "month": days.dt.strftime("%Y-%m-01")})
+    points = np.random.default_rng(0).normal(size=(61, 2))
+    study = gf.compare(gf.load(points, metadata=about), ["pca"], dims=2, criteria=[])
+    day, month = (figure_of(study, color=name).panels[0].style.channels["color"] for name in about)
+    assert [text for _, text in day.ticks()] == ["2020-01-01", "2020-01-31", "2020-03-01"]
+    assert day.gaps == 1 and month.categories.names == ("2020-01-01", "2020-02-01", "2020-03-01")
+
+
+@pytest.mark.parametrize(("value", "listed"), [(7.0, {"7": 1}), (np.nan, {"0": 0, "no value": 1})])
+def test_a_colour_with_one_value_or_none_has_no_bar(value, listed):
+    figure = figure_of(study_of(*grid_of_classes(2, 40)), color=np.full(40, value), legend=True)
+    assert {text: texts(figure.marks).count(text) for text in listed} == listed
+
+
+def test_a_class_may_be_named_with_its_column():
+    study = study_of(*grid_of_classes(2, 40))
+    for choice in ("only", "hide"):
+        style = figure_of(study, **{choice: f"{study.data.labels.name}=class 1"}).panels[0].style
+        assert style.in_color(np.arange(2)).tolist() == [choice == "hide", choice == "only"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from dataclasses import replace
 
 import matplotlib as mpl
@@ -23,10 +24,18 @@ from glyphfold.scene.page import BASE_TYPE
 
 _DPI = 300
 _MOST_ENTRIES = 60
+_LONGEST = 28
+"""Characters in a line of the legend."""
 
 
 def draw_on(ax: Axes, results: Results, choices: Choices) -> None:
     """A flat layout keeps its own coordinates, so that more can be plotted over it."""
+    if not isinstance(ax, Axes):
+        raise InputError(
+            f"`ax` takes one pair of Matplotlib axes, not {type(ax).__name__}. Name a layout with `layout=`."
+        )
+    if ax.name != "rectilinear":
+        raise InputError(f"Give plain axes, not {ax.name} ones. A 3D layout is drawn on those too.")
     if choices.size:
         raise InputError("The axes give the size. Set it on their figure, or use `render`.")
     layouts = choices.layout or tuple(ranking.best_first(results)[:1])
@@ -81,10 +90,18 @@ def _to_data(panel: PanelScene) -> Affine2D:
     return Affine2D().translate(*-matrix[:2, 3]).scale(*slopes).translate(*shifts)
 
 
+def _wrapped(text: str) -> str:
+    """Matplotlib makes a legend as wide as its longest name. Names often differ only in their ends."""
+    lines = textwrap.wrap(text := one_line(text), _LONGEST)
+    if len(lines) > 2:
+        lines[1:] = [f"…{text[1 - _LONGEST :]}"]
+    return "\n".join(lines)
+
+
 def _add_legend(ax: Axes, figure: Figure, points: float) -> None:
     """The scene's legend, less any colour bar, as Matplotlib's."""
     lines = figure.legends[0].listed(_MOST_ENTRIES)
-    title = one_line(lines.pop(0).text) if lines and lines[0].heading else None
+    title = _wrapped(lines.pop(0).text) if lines and lines[0].heading else None
     handles = [
         Line2D(
             [],
@@ -104,7 +121,7 @@ def _add_legend(ax: Axes, figure: Figure, points: float) -> None:
         barred = figure.panels[0].style.keys["color"].channel.scale is not None
         legend = ax.legend(
             handles,
-            [one_line(line.text) for line in lines],
+            [_wrapped(line.text) for line in lines],
             title=title,
             loc="best" if barred else "upper left",
             bbox_to_anchor=None if barred else (1, 1),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -28,6 +29,7 @@ GROUP = "-group"
 SCORE = "score:"
 """Put before a criterion's name where a column has the same one."""
 _BANDS = 4
+_DATE, _MOST_DATES_LISTED = re.compile(r"\d{4}-\d\d-\d\d"), 12
 _RARE_SHARE = 0.005
 _MOST_EARLY = 2000
 _MOST_RARE_ERRORS = 200
@@ -243,7 +245,8 @@ class Channels:
                 )
             return _of_values(name.name, name.values, scale)
         if name in self._columns:
-            return replace(_of_values(name, self.data.column(name), scale), is_time=self._columns[name])
+            made = _of_values(name, self.data.column(name), scale)
+            return replace(made, is_time=True) if self._columns[name] else made
         if name == "confidence" and self.data.probabilities is not None:
             return _of_values(name, self.data.probabilities.max(axis=1), (scale[0] or "linear", scale[1]))
         if name in self.region_names:
@@ -271,7 +274,8 @@ class Channels:
 
 def _of_values(title: str, values: Any, scale: ScaleChoice) -> Channel:
     if isinstance(values, Categories):
-        return Channel.of(values)
+        dates = _dates(values.names)
+        return Channel.of(values) if dates is None else _of_values(title, dates[values.codes], scale)
     if values.dtype.kind == "M":
         days = (values - np.datetime64(0, "s")) / np.timedelta64(1, "D")
         return replace(_of_values(title, days, (scale[0] or "linear", scale[1])), is_time=True)
@@ -283,7 +287,18 @@ def _of_values(title: str, values: Any, scale: ScaleChoice) -> Channel:
     codes, found = pd.factorize(np.where(values == "", None, values.astype(object)))  # type: ignore[call-overload,unused-ignore]
     texts = list(map(str, found))
     places = {name: place for place, name in enumerate(sorted(set(texts), key=natural_order))}
-    return Channel.of(Categories(title, np.array([*map(places.get, texts), -1])[codes], tuple(places)))
+    categories = Categories(title, np.array([*map(places.get, texts), -1])[codes], tuple(places))
+    return _of_values(title, categories, scale)
+
+
+def _dates(names: Sequence[str]) -> Array | None:
+    """Metadata keeps dates as text. Where they are too many to list: each one's time, and then a gap."""
+    if len(names) <= _MOST_DATES_LISTED or not all(map(_DATE.match, names)):
+        return None
+    import pandas as pd
+
+    times = pd.to_datetime([*names, ""], format="ISO8601", utc=True, errors="coerce").tz_localize(None)
+    return None if times[:-1].hasnans else times.to_numpy("datetime64[s]")
 
 
 def _banded(numbers: Channel) -> Channel:

@@ -86,11 +86,17 @@ def _level(given: Any) -> int:
     return int(_number(0, 99)(given))
 
 
+def _row_span(text: str) -> range:
+    ends = [end.strip() for end in text.split("-", 1)]
+    if not all(end.isdecimal() for end in ends) or int(ends[0]) > int(ends[-1]):
+        raise ValueError("give rows counted from 0, and spans from low to high, such as 3,10-20")
+    return range(int(ends[0]), int(ends[-1]) + 1)
+
+
 def row_spans(given: Any) -> tuple[range, ...]:
     """From text such as "3,10-20", from indices or from a mask. Rows count from 0."""
     if isinstance(given, str):
-        spans = [part.split("-", 1) for part in given.split(",")]
-        return tuple(range(int(span[0]), int(span[-1]) + 1) for span in spans)
+        return tuple(map(_row_span, given.split(",")))
     if isinstance(given, tuple) and all(isinstance(span, range) for span in given):
         return given
     if np.asarray(given).dtype == bool:

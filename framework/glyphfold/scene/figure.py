@@ -98,6 +98,7 @@ class Figure:
         choices, count = self.choices, len(self.panels)
         colors = max(1, len(choices.color))
         centres = any(panel.layout.centres for panel in self.panels)
+        shaped = next((panel for panel in self.panels if "shape" in panel.style.keys), None)
         self.legends = [
             Legend(
                 panel.style,
@@ -107,6 +108,7 @@ class Figure:
                 self.first_listed,
                 colors == 1 or not choices.captions,
                 still,
+                panel is shaped,
             )
             for panel in self.panels[: 0 if not choices.legend else 1 if colors == 1 else count]
         ]

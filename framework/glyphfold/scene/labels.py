@@ -25,6 +25,8 @@ _LONGEST = 160
 _REACHES = np.repeat([0, 0.5, 1, 1.5, 2.1, 2.8, 3.6, 4.5], [1, *[16] * 7])
 _TURNS = 2 * np.pi * np.arange(len(_REACHES)) / 16
 """Where a name is tried: so many lines of text from its place, in these directions."""
+_ASTRAY = 3
+"""A name goes so many lines of text further to keep off rows that it does not name."""
 _COUNTED = 8000
 _FEW_ROWS = 1000
 """Where there are no more than this, a name keeps off every row if it can."""
@@ -65,10 +67,14 @@ class Labels:
         most = max((label.rows for label, _ in shown), default=1)
         side = min(projection.size) / self._pen.scale
         sizes = [np.interp(side, _PANEL_SIDES, ends) for ends in (_SMALLEST_TYPE, _LARGEST_TYPE)]
-        crowd = self._rows_above_and_left()
+        frame = projection.frame
+        cells = projection.of_points(frame.sample[:_COUNTED])[:, :2] // self._cell
+        counted = self._style.in_color(frame.sample_rows[:_COUNTED])
+        crowd = self._rows_above_and_left(cells[counted])
         for label, point in sorted(shown, key=lambda pair: -pair[0].rows):
             size = round(2 * float(np.interp(np.sqrt(label.rows / most), (0.2, 1), sizes))) / 2
-            self._write_place(label, point, size * (1.35 if len(label.text) < 3 else 1), crowd)
+            members = cells[counted if label.members is None else counted & label.members[:_COUNTED]]
+            self._write_place(label, point, size * (1.35 if len(label.text) < 3 else 1), crowd, members)
 
     def names(self, rows: Array, names: Array, glyph_width: float) -> Array:
         """Write as many of these rows' names as fit, earlier ones first, and return those rows."""
@@ -112,18 +118,19 @@ class Labels:
         inside = np.minimum(points, self._projection.size - points).min(axis=1) > 0
         return [(label, point) for label, point, seen in zip(labels, points, inside, strict=True) if seen]
 
-    def _rows_above_and_left(self) -> Array:
-        """For each corner of the grid, how many rows of the frame's sample (a summed-area table)."""
-        frame, (down, across) = self._projection.frame, self._taken.shape
-        points = frame.sample[:_COUNTED][self._style.in_color(frame.sample_rows[:_COUNTED])]
-        x, y = (self._projection.of_points(points)[:, :2] // self._cell).T
+    def _rows_above_and_left(self, cells: Array) -> Array:
+        """For each corner of the grid, how many of the rows in these cells (a summed-area table)."""
+        (x, y), (down, across) = cells.T, self._taken.shape
         inside = (x >= 0) & (x < across) & (y >= 0) & (y < down)
         cells = ((y[inside] + 1) * (across + 1) + x[inside] + 1).astype(np.intp)
         counts = np.bincount(cells, minlength=(down + 1) * (across + 1)).reshape(down + 1, across + 1)
         return counts.cumsum(axis=0).cumsum(axis=1)
 
-    def _write_place(self, label: MapLabel, point: Array, size: float, crowd: Array) -> None:
-        """Near its place, where it hides little of it; with a line to the place if that is not plain."""
+    def _write_place(self, label: MapLabel, point: Array, size: float, crowd: Array, members: Array) -> None:
+        """Near its place, where it hides little of it; with a line to the place if that is not plain.
+
+        `members` are the cells of its rows. Over other rows than those, it would be read as their name.
+        """
         pen, theme, total = self._pen, self._style.theme, len(self._projection.frame.positions)
         lines = _lines(pen, label.text, size)
         line, radius = _LEADING * size * pen.scale, label.radius * self._projection.pixels
@@ -143,19 +150,20 @@ class Labels:
             crowd[high[1], high[0]] - crowd[low[1], high[0]] - crowd[high[1], low[0]] + crowd[low[1], low[0]]
         )
         own = max(1, label.rows * min(1, _COUNTED / total))
-        costs = _REACHES + hidden * (1.2 if total <= _FEW_ROWS else 7 / own)
+        within = [(members[:, [side]] >= low[side]) & (members[:, [side]] < high[side]) for side in (0, 1)]
+        astray = hidden > 4 * np.count_nonzero(within[0] & within[1], axis=0) + 2 + 0.003 * own
+        costs = _REACHES + hidden * (1.2 if total <= _FEW_ROWS else 7 / own) + _ASTRAY * astray
         tried = np.argsort(costs, kind="stable")
-        for x, y in places[tried[hidden[tried] <= 0.45 * own]].tolist():  # a name must not bury its place
+        for at in tried[hidden[tried] <= 0.45 * own]:  # a name must not bury its place
+            x, y = places[at].tolist()
             if not self._free(box := (x - half[0], y - half[1], x + half[0], y + half[1])):
                 continue
             end = np.clip(point, box[:2], box[2:])
             length = float(np.hypot(*(end - point)))
             leader = np.linspace(end, point, 2 + int(length / self._cell))
-            leader = (
-                leader[: int(len(leader) * (1 - radius / length))]
-                if length > 2 * radius + 7 * pen.scale
-                else leader[:0]
-            )
+            short = 0.3 * radius if astray[at] else radius
+            far = length > 2 * short + 7 * pen.scale
+            leader = leader[: int(len(leader) * (1 - short / length)) if far else 0]
             cells = tuple(
                 np.minimum(leader // self._cell, np.subtract(self._taken.shape[::-1], 1)).astype(int).T[::-1]
             )

@@ -45,13 +45,15 @@ class Line:
     glyph: Glyph | None = None
     """Drawn where there is no other `mark`."""
     height: float = _LINE
+    continues: bool = False
+    """It is a further line of the name before it."""
 
 
 class Legend:
     """Smaller type, then more columns, are tried before any category is left out.
 
     `first` is the first category listed, where there are more than fit. Unless it is `titled`, the
-    caption has named the colour.
+    caption has named the colour. Without `shapes`, another panel's legend lists those.
     """
 
     def __init__(
@@ -63,9 +65,10 @@ class Legend:
         first: int,
         titled: bool,
         still: bool,
+        shapes: bool = True,
     ) -> None:
         self._style, self._theme, self._panels, self._first = style, style.theme, panels, first
-        keys = [style.keys[role] for role in ("color", "shape") if role in style.keys]
+        keys = [style.keys[role] for role in ("color", "shape")[: 1 + shapes] if role in style.keys]
         on_the_map = style.regions and not style.choices.color and keys[0].channel.title == REGION
         keys = [key for key in keys[bool(on_the_map) :] if key.channel.title]
         self._still = still
@@ -96,13 +99,13 @@ class Legend:
                     break
                 lines = [replace(line, count="") for line in lines]  # names matter more than counts
             wrapped = [part for line in lines for part in _wrapped(small, line, column)]
-            fits = sum(line.height for line in wrapped) <= space + 0.6 * _LINE
+            fits = len(_in_columns(wrapped, height / small.scale, columns + 1)) <= columns
             whole = len(wrapped) == len(lines)
             lines = wrapped if fits else lines
             column = min(column, max(_width(small, line) for line in lines))
             self._layout, self.last_first = (small, lines, column, height, columns), last_first
             taken = columns * column + (columns - 1) * _GUTTER * small.scale
-            if not last_first and (whole or (fits and shrink < 1)):
+            if not last_first and fits and (whole or shrink < 1):
                 break
         return taken
 
@@ -110,10 +113,13 @@ class Legend:
         """Write it as it was fitted."""
         if not self:
             return
-        (pen, lines, width, space, columns), theme, top = self._layout, self._theme, start
+        pen, lines, width, space, columns = self._layout
+        for number, column in enumerate(_in_columns(lines, space / pen.scale, columns)):
+            self._write_column(column, left + number * (width + _GUTTER * pen.scale), start)
+
+    def _write_column(self, lines: list[Line], left: float, start: float) -> None:
+        (pen, _, width, _, _), theme, top = self._layout, self._theme, start
         for line in lines:
-            if top + line.height * pen.scale > start + space + 1 and columns > 1:
-                left, top = left + width + _GUTTER * pen.scale, start + _LINE * pen.scale * (not line.heading)
             height = (_LINE if line.heading and top == start else line.height) * pen.scale
             y = top + height - _LINE * pen.scale / 2
             indent = 0 if line.heading or line.note else _INDENT * pen.scale
@@ -221,12 +227,15 @@ class Legend:
                 )
                 pen.text(x + (_INDENT - 7) * pen.scale, y, text, _TYPE - 1, self._theme.ink)
 
-        lines = [
-            *self._title(key),
-            Line("", mark=paint, beside=tuple(text for _, text in ticks)),
-            Line("", height=length),
-        ]
-        lines += [Line(f"{kind} scale", note=True)] * (kind != "linear")
+        lines = self._title(key)
+        if channel.scale and np.ptp(channel.scale.stops):
+            lines += [
+                Line("", mark=paint, beside=tuple(text for _, text in ticks)),
+                Line("", height=length, continues=True),
+                *[Line(f"{kind} scale", note=True, continues=True)] * (kind != "linear"),
+            ]
+        elif channel.gaps < len(channel.codes):  # every number is the same
+            lines.append(Line(ticks[0][1], glyph=self._glyph(0, key.colors[1].tolist())))
         gaps = f"{channel.gaps:,}" * (self._panels == 1)
         return lines + [Line("no value", gaps, glyph=self._glyph(0, key.colors[0].tolist()))] * bool(
             channel.gaps
@@ -284,6 +293,23 @@ def _width(pen: Pen, line: Line) -> float:
     return widest + pen.width(line.count, _TYPE - 1) + spaces
 
 
+def _in_columns(lines: list[Line], height: float, most: int) -> list[list[Line]]:
+    """A name's lines stay together, and a heading with its first entry. The last column takes the rest."""
+    blocks: list[list[Line]] = []
+    for line in lines:
+        if not blocks or not (line.continues or blocks[-1][-1].heading):
+            blocks.append([])
+        blocks[-1].append(line)
+    columns: list[list[Line]] = [[]]
+    for block in blocks:
+        column = [*columns[-1], *block]
+        taken = sum(line.height for line in column) - column[0].heading * (column[0].height - _LINE)
+        if taken > height + 0.1 * _LINE and columns[-1] and len(columns) < most:
+            columns.append([Line("")] * (columns[0][0].heading and not block[0].heading))
+        columns[-1] += block
+    return columns
+
+
 def _heading(text: str) -> Line:
     return Line(text, heading=True, height=_LINE * 1.6)
 
@@ -294,5 +320,5 @@ def _wrapped(pen: Pen, line: Line, width: float) -> list[Line]:
         return [line]
     space = width - _INDENT * pen.scale * (not line.heading)
     first, *rest = pen.wrapped(line.text, space, _TYPE, 2 + line.heading, bold=line.heading) or [""]
-    more = Line("", token=line.token, hidden=line.hidden, heading=line.heading, height=0.72 * _LINE)
+    more = replace(line, count="", mark=None, glyph=None, height=0.72 * _LINE, continues=True)
     return [replace(line, text=first), *(replace(more, text=text) for text in rest)]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -32,6 +32,8 @@ class MapLabel:
     """How many rows it names. Where labels would overlap, the one with more rows stays."""
     radius: float = 0.0
     """Half of those rows lie this near to `point`."""
+    members: Array | None = field(default=None, compare=False, repr=False)
+    """Which rows of the frame's sample it names."""
 
 
 @dataclass(frozen=True)

@@ -93,10 +93,8 @@ def _labels(
         if np.count_nonzero(in_color[own]) > (0 if thinned else _LEAST_IN_COLOR * np.count_nonzero(own)):
             entry, rows = code if colored else -1, int(categories.counts[code])
             radius = places.radius(frame, own, point)
-            name = categories.names[code]
-            found.append(
-                MapLabel(name, tuple(point.tolist()), _color(style, entry), entry, level, rows, radius)
-            )
+            name, color = categories.names[code], _color(style, entry)
+            found.append(MapLabel(name, tuple(point.tolist()), color, entry, level, rows, radius, own))
     return found
 
 

@@ -182,7 +182,9 @@ class Style:
         self, source: Channels, layout: str, beside: Sequence[str]
     ) -> tuple[list[Array], list[Array]]:
         """Mark what `only` and `hide` name in the keys. Returns masks of rows to fade, and to hide too."""
-        hide, only = set(self.choices.hide), set(self.choices.only)
+        labels = source.data.labels
+        classes = {f"{labels.name}={name}": name for name in labels.names} if labels else {}
+        hide, only = ({classes.get(t, t) for t in given} for given in (self.choices.hide, self.choices.only))
         keys, others = list(self.keys.values()), list[Key]()
         for token in sorted(hide | only):
             if not any(token in key.tokens for key in keys + others):
@@ -190,7 +192,7 @@ class Style:
                 channel = source.get(column, layout, beside, level=self.choices.level)
                 others += [self._key(channel, shaped=False)] if channel else []
                 if token not in (known := [token for key in keys + others for token in key.tokens]):
-                    raise unknown_name("class", token, known)
+                    raise unknown_name("class", token, dict.fromkeys(known))
         for key in keys + others:
             if only.intersection(key.tokens):
                 key.faded[:] = [True, *(token not in only for token in key.tokens)]
