@@ -162,6 +162,8 @@ class Dataset:
     """uint8, rows × height × width, with a last axis of 3 for colour."""
     source: str = ""
     """The file's name, or a few words such as "a DataFrame"."""
+    anndata_key: str | None = None
+    """Which of an AnnData's matrices was read. New rows in an AnnData are read from the same."""
     call: str = "data"
     """The call of `load` that read it, with `...` for whatever was passed as an object."""
     notes: tuple[str, ...] = ()

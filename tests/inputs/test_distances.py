@@ -121,3 +121,26 @@ def test_a_grid_or_one_column_is_still_features():
         == load(CONDENSED, kind="features").kind
         == "features"
     )
+
+
+@pytest.mark.parametrize("part", ["square", "lower"])
+def test_phylip_may_wrap_without_indenting(written, part):
+    lines = [str(N)]
+    for row, name in enumerate(NAMES):
+        cells = [name, *(f"{value:.4f}" for value in SQUARE[row, PARTS[part](row)])]
+        lines += [" ".join(cells[at : at + 4]) for at in range(0, len(cells), 4)]
+    check(written(lines))
+
+
+def test_a_matrix_that_pandas_stacked(written):
+    check(written(pd.DataFrame(SQUARE, NAMES, NAMES).stack().to_csv()))
+
+
+@pytest.mark.parametrize("pattern", ["{}", "10317.{:06}"])
+def test_samples_may_be_named_by_numbers(written, pattern):
+    names = [pattern.format(number) for number in (71, 12, 905, 33, 48, 260, 19, 84, 500)]
+    matrix = written(pd.DataFrame(SQUARE, names, names).to_csv(sep="\t"))
+    rows = sorted(f"{name}\t{'ab'[row % 2]}" for row, name in enumerate(names))
+    data = load(matrix, "site", kind="distances", metadata=written(["sample-id\tsite", *rows], "about.tsv"))
+    np.testing.assert_allclose(data.values, SQUARE)
+    assert list(data.labels.codes) == [row % 2 for row in range(N)]

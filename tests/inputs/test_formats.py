@@ -244,3 +244,54 @@ def test_an_hdf5_file_that_is_locked_or_needs_a_filter_says_so(tmp_path):
 def test_libsvm_may_give_several_labels_and_a_time_is_no_entry(written):
     assert load(written(["1,2 1:1 3:1", "0 2:1", "1,2 1:2"])).labels.names == ("0", "1,2")
     assert load(written(["7.5 12:30", "2.5 13:45", "3.1 09:10"])).values.shape == (3, 2)
+
+
+def test_json_lines_may_hold_nan_as_python_writes_it(written):
+    records = [{"vec": [np.nan, -np.inf, *v], "text": 'a "NaN" \\'} for v in X.tolist()]
+    data = load(written(map(json.dumps, records)), label="text")
+    assert (list(data.gaps), data.labels.names) == ([12, 12, *[0] * 6], ('a "NaN" \\',))
+
+
+def test_an_arrow_stream_in_memory(assert_same):
+    assert_same(load(pa.table(FRAME).to_reader(), label="kind"), load(FRAME, label="kind"))
+
+
+@pytest.mark.parametrize(
+    "top", ["Iris\n\na\tb\tkind\nc\tc\td\n\t\tclass\n", "a\tb\tkind\n\t\t\n\t\tclass\n", "C#a\tb\tcD#kind\n"]
+)
+def test_orange_s_other_headers(written, assert_same, top):
+    rows = FRAME[["a", "b", "kind"]]
+    assert_same(
+        load(written(top + rows.to_csv(sep="\t", header=False, index=False))), load(rows, label="kind")
+    )
+
+
+@pytest.mark.parametrize("types", ["c\tcontinous\td", "c\tc"])
+def test_a_damaged_line_of_orange_s_types_is_refused(written, types):
+    with pytest.raises(InputError, match=r"Line 2 .* Orange's types"):
+        load(written(["a\tb\tkind", types, "\t\tclass", "1.5\t2.5\tx", "2.5\t0.5\ty"]))
+
+
+def test_a_loom_file_whose_values_were_never_written_is_refused(tmp_path):
+    with h5py.File(tmp_path / "a.loom", "w") as file:
+        file.create_dataset("matrix", (30_000, 50_000_000), "f4", chunks=(64, 64))
+        file.create_group("row_attrs"), file.create_group("col_attrs")
+    with pytest.raises(InputError, match="never written"):
+        load(tmp_path / "a.loom")
+
+
+def test_a_hugging_face_data_set_in_memory():
+    datasets = pytest.importorskip("datasets")
+    rows = datasets.Dataset.from_dict({"vec": X.tolist(), "kind": [-1, 0, 1] * 4})
+    rows = rows.cast_column("kind", datasets.ClassLabel(names=["no", "yes"])).select(range(11, -1, -1))
+    for data in load(rows, label="kind"), load(rows["vec"], label=rows["kind"]):
+        np.testing.assert_array_equal(data.values, X[::-1])
+        assert list(data.labels.texts()) == ["yes", "no", ""] * 4
+    for source in datasets.DatasetDict(train=rows), rows.to_iterable_dataset():
+        with pytest.raises(InputError, match="one split"):
+            load(source)
+
+
+def test_a_table_with_a_class_called_c_is_not_orange_s(written):
+    rows = FRAME.assign(kind=["c", "d"] * 6, text="a long text " * 12_000)
+    assert load(written(rows.to_csv(index=False)), label="kind").values.shape == (12, 6)

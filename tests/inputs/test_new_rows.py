@@ -1,8 +1,11 @@
+import anndata
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.datasets import dump_svmlight_file
 
+import glyphfold as gf
 from glyphfold.errors import InputError
 from glyphfold.inputs import conform, load
 
@@ -90,3 +93,19 @@ def test_numbers_may_come_as_pandas_categories_of_text():
     like = load(pd.DataFrame({"a": [1.5, 2.5, 4.0], "b": [0.5, 7.5, 1.5]}))
     new = pd.DataFrame({"a": pd.Categorical(["1 kg", "2 kg"]), "b": [1.5, 2.5]})
     np.testing.assert_array_equal(conform(new, like).values, [[1, 1.5], [2, 2.5]])
+
+
+@pytest.mark.parametrize("zero_based", [True, False])
+def test_a_libsvm_file_may_lack_its_columns_of_zeros(tmp_path, zero_based):
+    new = X * [0, 1, 0]
+    for name, rows in ("old", X), ("new", new):
+        dump_svmlight_file(rows, np.arange(20) % 2, str(tmp_path / name), zero_based=zero_based)
+    np.testing.assert_allclose(conform(tmp_path / "new", load(tmp_path / "old")).values.toarray(), new)
+    np.testing.assert_allclose(conform(tmp_path / "old", load(X)).values.toarray(), X)
+
+
+def test_an_anndata_is_placed_from_the_matrix_that_was_laid_out(tmp_path):
+    cells = anndata.AnnData(X, layers={"scaled": 2 * X}, obsm={"X_pca": X[:, ::-1] + 1})
+    for key, expected in ("scaled", 2 * X), ("X_pca", X[:, ::-1] + 1):
+        gf.compare(cells, ["pca"], key=key, criteria=[]).save(tmp_path / f"{key}.h5")
+        np.testing.assert_array_equal(conform(cells, gf.open(tmp_path / f"{key}.h5").data).values, expected)

@@ -178,3 +178,17 @@ def test_a_sampled_file_has_the_features_and_names_of_the_whole(tmp_path):
     frame.to_parquet(tmp_path / "a.parquet")
     data = load(tmp_path / "a.parquet", label=frame.y, sample=300)
     assert ([column.name for column in data.columns], list(data.row_names)) == (["day", "a"], list(frame.tag))
+
+
+def test_arrays_of_a_shuffled_dask_frame_are_not_matched_by_position():
+    def arrays(frame):
+        return frame[["a"]].to_dask_array(lengths=True), frame.y.to_dask_array(lengths=True)
+
+    shuffled = marked().shuffle("b")
+    values, label = arrays(shuffled)
+    for source, options in (values, {"label": label}), (shuffled, {"label": label}), (values, {"sample": 99}):
+        with pytest.raises(InputError, match="another order each time"):
+            load(source, **options)
+    for frame in shuffled.persist(), marked():
+        data = load(*arrays(frame), sample=100)
+        np.testing.assert_array_equal(data.resident().labels.codes, data.values[:, 0] > 0)

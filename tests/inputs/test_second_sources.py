@@ -228,3 +228,39 @@ def test_a_second_file_s_first_line_is_settled_by_the_data_s_rows(written):
     assert gf.load(NAMED, label=bare).labels.texts()[0] == "rare"
     numbered = written(pd.DataFrame(np.eye(3, dtype=int)[KINDS]).to_csv(index=False))
     assert list(gf.load(FRAME, probabilities=numbered).predictions.codes) == list(KINDS)
+
+
+@pytest.mark.parametrize("sample", [None, 10])
+@pytest.mark.parametrize("index", [pd.RangeIndex(100, 160, 2), pd.RangeIndex(30, name="id")])
+def test_a_range_that_pandas_saved_in_parquet_names_the_rows(tmp_path, index, sample):
+    FRAME.set_axis(index).to_parquet(tmp_path / "a.parquet", row_group_size=7)
+    data = gf.load(tmp_path / "a.parquet", label=KINDS.set_axis(index).iloc[SHUFFLED], sample=sample)
+    assert (list(data.labels.codes), list(data.row_names)) == (list(KINDS), list(index.astype(str)))
+
+
+def test_a_default_index_in_parquet_is_as_ambiguous_as_in_its_frame(tmp_path):
+    FRAME.to_parquet(tmp_path / "a.parquet")
+    with pytest.raises(gf.GlyphfoldError, match="two ways"):
+        gf.load(tmp_path / "a.parquet", label=KINDS.iloc[SHUFFLED])
+
+
+def test_a_dict_gives_a_label_for_each_name():
+    label = {NAMED.index[row]: KINDS[row] for row in SHUFFLED}
+    assert list(gf.load(NAMED, label=label).labels.codes) == list(KINDS)
+
+
+def test_pictures_in_a_series_or_a_frame_are_matched_by_name():
+    pictures = np.arange(30, dtype=np.uint8).repeat(16).reshape(30, 4, 4)
+    for given in pd.Series(list(pictures), NAMED.index), pd.DataFrame(pictures.reshape(30, 16), NAMED.index):
+        np.testing.assert_array_equal(gf.load(NAMED, pictures=given.iloc[SHUFFLED]).pictures, pictures)
+        with pytest.raises(gf.GlyphfoldError, match="named otherwise"):
+            gf.load(NAMED, pictures=given.rename(index=str.upper))
+
+
+@pytest.mark.parametrize("title", ["", "#SampleID"])
+def test_sample_names_that_look_like_fractions_are_no_feature(tmp_path, title):
+    names = pd.Index([f"10317.{row:06}" for row in range(30)], name=title)
+    FRAME.set_axis(names).to_csv(tmp_path / "a.csv")
+    data = gf.load(tmp_path / "a.csv", label=KINDS.set_axis(names).iloc[SHUFFLED])
+    assert (data.values.shape, list(data.row_names)) == ((30, 2), list(names))
+    assert list(data.labels.codes) == list(KINDS)

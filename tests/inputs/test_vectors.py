@@ -155,3 +155,15 @@ def test_sampled_vectors_keep_the_metadata_of_every_row(tmp_path):
         "note 11",
         12,
     )
+
+
+@pytest.mark.parametrize("rows", [slice(None), slice(None, None, -1)])
+def test_a_csv_file_whose_only_numbers_are_its_index(written, rows):
+    data = load(written(frame(V.tolist()).drop(columns="stars")[rows].to_csv()), label="topic")
+    np.testing.assert_array_equal(data.values, V[rows])
+
+
+def test_one_new_row_as_a_dict_or_a_line_of_json(written):
+    like, row = load(frame(V)), {"topic": "a", "vec": V[0].tolist()}
+    for source in row, written([json.dumps(row)], "new.jsonl"):
+        np.testing.assert_array_equal(conform(source, like).values, V[:1])

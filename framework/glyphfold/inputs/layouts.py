@@ -10,8 +10,7 @@ import numpy as np
 from glyphfold.dataset import Array, Dataset
 from glyphfold.inputs.blocks import blamed_on_file
 from glyphfold.inputs.formats.anndata_tables import InMemory, obsm_layouts
-from glyphfold.inputs.formats.objects import library
-from glyphfold.inputs.formats.sources import is_path, read_table
+from glyphfold.inputs.formats.sources import is_anndata, is_path, read_table
 from glyphfold.inputs.joining.rows import names_table
 from glyphfold.inputs.joining.second_sources import Joiner
 from glyphfold.inputs.loading import load
@@ -48,12 +47,12 @@ def stored_layouts(source: Any, wider: Collection[str] = ()) -> dict[str, Array]
 
     Entries named in `wider`, such as "X_pca", are included with their first three columns.
     """
-    if "anndata" in library(source) and hasattr(source, "obs"):
-        return obsm_layouts(InMemory(source), as_list(wider))
-    if not is_path(source) or (path := as_path(source)).suffix.lower() != ".h5ad":
+    if not is_anndata(source):
         return {}
+    if not is_path(source):
+        return obsm_layouts(InMemory(source), as_list(wider))
     from glyphfold.inputs.formats.h5ad import H5ad
     from glyphfold.inputs.formats.hdf5 import Hdf5
 
-    with blamed_on_file(path.name):
+    with blamed_on_file((path := as_path(source)).name):
         return obsm_layouts(H5ad.of(Hdf5(path.name, path)), as_list(wider))

@@ -23,7 +23,7 @@ from glyphfold.inputs.columns.labels import read_label
 from glyphfold.inputs.columns.metadata import read_metadata
 from glyphfold.inputs.columns.quantities import QuantityReader
 from glyphfold.inputs.formats.dask_collections import in_one_frame
-from glyphfold.inputs.formats.sources import exists, open_source, whole
+from glyphfold.inputs.formats.sources import exists, is_anndata, open_source, whole
 from glyphfold.inputs.joining.annotations import read_annotations, with_annotations
 from glyphfold.inputs.joining.probabilities import own_probabilities
 from glyphfold.inputs.joining.row_details import ONE_COLUMN, RowDetails, gather_details, with_details
@@ -86,6 +86,7 @@ def load(
     if data.sample is not None:
         note = f"Methods are fitted on a sample of {len(data.sample):,} rows; every row is then placed."
         data = noted(data, [note])
+    data = replace(data, anndata_key=options.key if is_anndata(source) else None)
     return replace(data, metric=metric or data.metric, space=space, call=_call(source, given))
 
 

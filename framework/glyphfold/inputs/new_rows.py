@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,8 @@ from glyphfold.dataset import Array, Column, Dataset
 from glyphfold.errors import InputError, listed
 from glyphfold.inputs.cells import Cells, texts
 from glyphfold.inputs.columns.features import read_features, read_like
-from glyphfold.inputs.formats.sources import read_table
+from glyphfold.inputs.formats.number_text import LIBSVM_COLUMN
+from glyphfold.inputs.formats.sources import is_anndata, read_table
 from glyphfold.inputs.joining.probabilities import probabilities_like
 from glyphfold.inputs.joining.row_details import join_names, names_given
 from glyphfold.inputs.joining.rows import keys_of
@@ -40,7 +42,9 @@ def conform(source: Any, like: Dataset, **reading: Any) -> Dataset:
             given = dict(zip(source.probability_names, source.probabilities.T, strict=True))
             options = replace(options, probabilities=given)
     else:
-        table = read_table(_as_rows(source, len(like.columns)), options)
+        if options.key is None and is_anndata(source):
+            options = replace(options, key=like.anndata_key)
+        table = _with_zeros(read_table(_as_rows(source, like), options), like)
         table = _with_vectors(transposed(table, options) if options.transpose else table, like, options)
     joiner = join_names(table, options)
     table, given_names = joiner.table, names_given(joiner)
@@ -87,8 +91,23 @@ def _with_vectors(table: Table, like: Dataset, options: Options) -> Table:
     return shaped if shaped is table else replace(shaped, headed=False)
 
 
-def _as_rows(source: Any, width: int) -> Any:
+def _with_zeros(table: Table, like: Dataset) -> Table:
+    """A libsvm file's table, with the columns of the original file that none of its rows uses."""
+    if not table.omits_zeros or not like.columns[0].name.startswith(LIBSVM_COLUMN):
+        return replace(table, headed=False) if table.omits_zeros else table
+    absent = sorted({column.name for column in like.columns}.difference(table.names))
+    names, matrix = [*table.matrix_names, *absent], table.numbers(table.matrix_names)
+    matrix.resize((len(table), len(names)))
+    return replace(table, matrix=matrix, matrix_names=names)
+
+
+def _as_rows(source: Any, like: Dataset) -> Any:
     """One row, given as a mapping, a list, a series or a flat array, as a table of one row."""
+    width = len(like.columns)
+    title, _, number = like.columns[0].name.rpartition(" ")
+    vector = source.get(title, ()) if isinstance(source, dict) and number == "1" else ()
+    if len(vector) == width and all(isinstance(item, Real) for item in vector):
+        return [source]
     if isinstance(source, dict | list | tuple):
         items = source.values() if isinstance(source, dict) else source
         flat = all(isinstance(item, str) or not np.iterable(item) for item in items)

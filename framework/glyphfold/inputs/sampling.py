@@ -76,7 +76,7 @@ class Sampler:
         if opened.read_columns is not None and opened.column_names.issuperset(names):
             with blamed_on_file(opened.source):
                 read = opened.read_columns(names) if names or with_index else Table(opened.source)
-            cells, row_names = read.cells, read.row_names
+            cells, row_names = {name: read.cells[name] for name in names}, read.row_names
         else:
             pieces: dict[str, list[Cells]] = {name: [] for name in names}
             index = []

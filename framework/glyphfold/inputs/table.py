@@ -57,6 +57,8 @@ class Table:
     """The one that suits the matrix, if the source shows it."""
     flat: bool = False
     """The source is an array of one dimension."""
+    omits_zeros: bool = False
+    """A column that holds only zeros may be absent, as in a libsvm file."""
     key_used: bool = False
     """The option `key` was for the reader, and so names no column."""
     annotations: Callable[[], Annotations] | None = None

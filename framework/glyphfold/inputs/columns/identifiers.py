@@ -23,6 +23,7 @@ _IDENTIFIER = re.compile(
 _SERIAL = re.compile(
     r"(.*[\W_])?(no|nr|number|code|key)\.?|index|idx|row(names?)?|#|№|(?-i:[A-Z]+ID)", re.IGNORECASE
 )
+_SAMPLE = re.compile(r"#?sample[\W_]?(id|name)", re.IGNORECASE)
 _UNNAMED = re.compile(r"unnamed(: 0(\.\d)?| 1)", re.IGNORECASE)
 
 
@@ -38,9 +39,11 @@ def called_identifier(name: str) -> bool:
 
 def numbers_identify(table: Table, name: str, values: Array, total_rows: int, kind: str | None) -> bool:
     """Whether a column of numbers is no measurement. `table` may be a sample of `total_rows`."""
-    if any((part > np.floor(part)).any() for part in (values[:20], values)) or np.isnan(values).all():
-        return False
     first, spare = name == table.names[0], len(table.names) - len(table)
+    if any((part > np.floor(part)).any() for part in (values[:20], values)) or np.isnan(values).all():
+        # Qiita names samples 10317.000001, and pandas saves an index of any type.
+        named = first and (is_unnamed(name) or bool(_SAMPLE.fullmatch(name))) and (spare != 0 or kind is None)
+        return named and len(table.cells[name].unique()) == len(values)
     in_square = spare == 0 or (spare == 1 and not first)  # perhaps a matrix of distances
     if kind in ("kernel", "distances"):
         return first and spare > 0 and len(np.unique(values)) == len(values)

@@ -9,11 +9,13 @@ from dataclasses import replace
 
 import pyarrow.compute as pc
 
+from glyphfold.errors import InputError, listed
 from glyphfold.inputs.formats.delimited import read_delimited
 from glyphfold.inputs.formats.file import START_BYTES, File
 from glyphfold.inputs.table import Table, distinct_names
 
-ORANGE = rb'[^\n]+\n([^\n]*[\t,;])?"?(c|d|continuous|discrete)"?[\t,;\r\n]'
+ORANGE = rb'([^\n]*\n){1,9}?([^\n]*[\t,;])?"?(c|d|continuous|discrete|class)"?[\t,;\r\n]'
+ORANGE_FLAGS = rb"([^\n]*[\t,;])?([cmi][CDST]|[CDST][cmi])#\w"
 QIIME = rb"(?i)(#.*\n|\r?\n)*?(#(sample|otu) ?id|sample-id|feature-id|[^\t\n]+(?=\t.*\n#q2:))\t"
 
 _TYPE = re.compile(r"[cdst]?|continuous|discrete|string|text|time|\S+( \S+)+")
@@ -23,17 +25,48 @@ _ROLES = {"class", "meta", "ignore", "weight", *"cmiw"}
 
 def read_orange(file: File) -> Table | None:
     """Three lines above the data give each column's name, its type, and its role."""
-    top = file.text[:START_BYTES].decode(errors="ignore").splitlines()[:3]
-    top += [""] * (3 - len(top))
-    separator = max("\t,;", key=top[1].count)
-    titles, types, roles = csv.reader(top, delimiter=separator)
-    known = all(word in _ROLES or "=" in word for word in " ".join(roles).split())
-    if not (known and len(types) == len(titles) > 1 and all(map(_TYPE.fullmatch, types))):
+    top = [
+        line.decode(errors="ignore").rstrip("\r") for line in file.text[:START_BYTES].split(b"\n", 12)[:12]
+    ]
+    separator = max("\t,;", key="".join(top[1:]).count)
+    header = next((at for at, line in enumerate(top[:-2]) if separator in line), None)  # below any title
+    if header is None:
+        return None
+    try:
+        titles, types, roles = (next(csv.reader([line], delimiter=separator)) for line in top[header:][:3])
+    except csv.Error:  # a long text or a line break in a cell, so these are rows of data
+        return None
+    if not all(word in _ROLES or "=" in word for word in " ".join(roles).split()):
         return None
     if roles and all(len(cell) == 1 for cell in (*types, *roles)):  # two rows of categories called c and d
         return None
-    table = _read_below(file, re.sub(rb"\n.*\n.*\n", b"\n\n\n", file.text, count=1), 1, separator)
+    declared = bool({"c", "d", "continuous", "discrete"}.intersection(types))
+    if not (len(types) == len(titles) and all(map(_TYPE.fullmatch, types))):
+        if declared and any(word in _ROLES for word in roles if len(word) > 1):
+            raise InputError(
+                f"Line {header + 2} of {file.name} should give each of the {len(titles):,} columns one of "
+                f"Orange's types (continuous, discrete, string or time), and has {listed(types, 12)}. "
+                "Correct it."
+            )
+        return None
+    if not (declared or "class" in roles):
+        return None
+    text = re.sub(rb"((?:.*\n){%d}).*\n.*\n" % (header + 1), rb"\1\n\n", file.text, count=1)
+    return _with_roles(_read_below(file, text, header + 1, separator), distinct_names(titles), types, roles)
+
+
+def read_orange_flags(file: File) -> Table:
+    """One line of names, with letters for the role and the type in front, as in `cD#iris`."""
+    table = read_delimited(file)
+    found = [re.fullmatch(r"([cmi][CDST]?|[CDST][cmi]?)#(.+)|()(.*)", name) for name in table.cells]
+    flags, titles = zip(*((part[1] or "", part[2] or part[4]) for part in filter(None, found)), strict=True)
     names = distinct_names(titles)
+    table = replace(table, cells=dict(zip(names, table.cells.values(), strict=True)))
+    types, roles = [flag.strip("cmi").lower() for flag in flags], [flag.strip("CDST") for flag in flags]
+    return _with_roles(table, names, types, roles)
+
+
+def _with_roles(table: Table, names: list[str], types: list[str], roles: list[str]) -> Table:
     role = {name: set(words.split()) for name, words in zip(names, roles, strict=False)}
     classes = [name for name in role if role[name] & {"class", "c"}]
     aside = {name for name in role if role[name] & _ROLES}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -36,18 +37,19 @@ def read_saved_dataset(source: str, folder: Path) -> Table | None:
 
 def read_json_lines(file: File) -> Table | None:
     """An object on each line."""
-
     from pyarrow.json import read_json
 
     text = file.read()
     starts, ends, lines = filled_lines(text)
-    if len(lines) < 2:  # one JSON document
+    if len(lines) < 2 and not re.search(r"\.(jsonl|ndjson)", file.name):  # one JSON document
         return None
     if (ends - starts).max() > LONGEST_CELL:
         raise InputError(
             f"Line {lines[(ends - starts).argmax()]} of {file.name} is longer than the limit of "
             f"{LONGEST_CELL:,} bytes. Save the data as Parquet."
         )
+    if b"NaN" in text or b"Infinity" in text:  # which Python writes, although they are not JSON
+        text = re.sub(rb'("(?:[^"\\]++|\\.)*+")|NaN|-?Infinity', lambda found: found[1] or b"null", text)
     try:
         table = read_json(pa.BufferReader(text))
     except pa.ArrowInvalid as error:

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -28,6 +28,8 @@ def open_dask(data: Any) -> BlockSource:
         opened = array_in_blocks(_ARRAY, data.shape, data.dtype, partial(_rows_of_array, data))
         _, held = _on_cluster(data.rechunk(dict.fromkeys(range(1, data.ndim), -1)))
         blocks = opened.blocks if held is None else [partial(_read_array, fetch) for fetch in held]
+        if held is None and _is_shuffled(data):
+            blocks = [_refuse_shuffled]
         return replace(opened, whole=partial(_read_array, data.compute), blocks=blocks)
     data = data.optimize()  # which settles how it is shuffled, wherever a part is read later
     data, held = _on_cluster(data)
@@ -72,11 +74,9 @@ def in_one_frame(source: Any, options: Options) -> tuple[Any, Options]:
 
     Computed apart, each could come in another order.
     """
-    if not _is_frame(source) or source.ndim != 2:
-        return source, options
     columns: dict[str, Any] = {}
     changes: dict[str, Any] = {}
-    for purpose, given in options.given().items():
+    for purpose, given in options.given().items() if _is_frame(source) and source.ndim == 2 else ():
         if _is_frame(given) and given.ndim == 1:
             changes[purpose] = str(given.name or purpose)
             columns[changes[purpose]] = given
@@ -88,7 +88,25 @@ def in_one_frame(source: Any, options: Options) -> tuple[Any, Options]:
                 if purpose == "metadata"
                 else {purpose: names}
             )
-    return source.assign(**columns) if columns else source, replace(options, **changes)
+    options = replace(options, **changes)
+    apart = [data for data in (source, *options.given().values()) if "dask" in library(data)]
+    if len(apart) > 1 and any(map(_is_shuffled, apart)):
+        _refuse_shuffled()
+    return source.assign(**columns) if columns else source, options
+
+
+def _is_shuffled(data: Any) -> bool:
+    """Whether it comes from one of the shuffles that give rows in the order in which their tasks end."""
+    graph = (data.optimize() if _is_frame(data) else data).dask
+    return any(re.search("zpartd|shuffle-transfer|hash-join", str(key)) for key in graph)
+
+
+def _refuse_shuffled() -> NoReturn:
+    raise InputError(
+        "This Dask data comes from a merge, a sort or a shuffle, which gives the rows in another order each "
+        "time, so they cannot be matched by position. Load the frame itself, with any label as its column, "
+        "or call the frame's persist() before making arrays of it."
+    )
 
 
 def _is_frame(data: Any) -> bool:

@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from glyphfold.errors import InputError
 from glyphfold.inputs.formats.file import START_BYTES, File
+from glyphfold.inputs.matrices.distances import require_square
 from glyphfold.inputs.table import Table, of_matrix
-from glyphfold.runtime.memory import require_memory
 
 PHYLIP = rb"\s*\d+[ \t]*\r?\n[^,;\n]+\n([^,;\n]+[ \t]|[A-Za-z][^,;\n]{9})[-+.\deE]+[ \t]*\r?(\n|$)"
 TRIANGLE = rb"([^\n]*\n)?[^\s,;]+([ \t,;]+[\d.]+)?[ \t,;]*\r?\n[^\s,;]+[ \t,;]+[\d.]"
@@ -27,11 +27,12 @@ _DISTANCES_IN_ROW: tuple[Callable[[int, int], range], ...] = (
 
 
 def read_phylip(file: File) -> Table | None:
-    """The number of rows, then each row's name and distances, which may run on over indented lines."""
+    """The number of rows, then each row's name and distances, which may run on over several lines."""
     first, *lines = filter(str.strip, file.lines())
     size = int(first)
-    if len(lines) > size:
-        lines = re.split(r"\n(?=\S)", "\n".join(lines))
+    for new_row in (r"\n(?=\S)", r"\n(?!\d*\.\d)"):  # a row runs on after an indent, or with a distance
+        if len(lines) > size:
+            lines = [row.replace("\n", " ") for row in re.split(new_row, "\n".join(lines))]
     if len(lines) == size:
         # In PHYLIP's own programs a name takes exactly ten characters, and a number may follow at once.
         for rows in (lines, (f"{line[:10]} {line[10:]}" for line in lines)):
@@ -75,9 +76,7 @@ def _matrix(file: File, lines: Sequence[str], named: bool) -> Table | None:
             _row(lines[row], row, columns_of(row, size), named) is None for row in (0, size // 2, size - 1)
         ):
             continue
-        require_memory(
-            16 * size**2, f"The {size:,}×{size:,} distances", "Give fewer rows, or their features."
-        )
+        require_square(size)
         values, names = np.full((size, size), np.nan), []
         np.fill_diagonal(values, 0)
         for row, line in enumerate(lines):

@@ -9,7 +9,7 @@ from statistics import median_high
 
 from glyphfold.errors import InputError, listed
 from glyphfold.inputs.messages import option
-from glyphfold.inputs.words import is_gap, shape
+from glyphfold.inputs.words import is_count, is_gap, shape
 
 TOP_ROWS = 200
 """How many rows are looked at."""
@@ -27,6 +27,8 @@ def find_header(source: str, top: Sequence[Sequence[str]], given: int | None) ->
     rows = {at: row for at, row in rows.items() if any(row[1:]) or (any(row) and row[0][0] != "#")}
     if not rows:
         raise InputError(f"{source} is empty.")
+    if given is None and rows.get(0) == ["", "", "0"]:  # as pandas saves a stacked matrix
+        return 0, 1
     page = _Page(rows)
     if given is None and (header := page.worded_header()) is not None:
         start = header + 1
@@ -105,6 +107,8 @@ class _Page:
             len(rest) > 4 and any(self._only_single(at, first[at]) for at in self.words)
         )
         corner = not first[0] and all(row[0] for row in rest)
+        if corner and self._are_row_names([row[0] for row in rest], first[1:]):
+            return True
         counting = len(numbers) > 1 and all(
             first[at] == str(round(numbers[0]) + n) for n, at in enumerate(columns[:90])
         )
@@ -118,6 +122,13 @@ class _Page:
         if counting and (len(numbers) >= 5 or (odd and (numbers[0] == 0 or len(numbers) > 2))):
             return True
         return None if len(numbers) > 2 and (odd or (counting and numbers[0] == 0)) else False
+
+    def _are_row_names(self, column: list[str], titles: list[str]) -> bool:
+        """Whether the first column, under an empty corner, is an index as pandas and R save one."""
+        if len(column) < 3 or len(set(column)) < len(column):
+            return False
+        square = column[:99] == titles[:99]
+        return square or is_count(column) or 0 in self.words or list(self.figures) == [0]
 
     def _misfits(self, at: int) -> list[int]:
         """The columns of figures in which this row has something else."""

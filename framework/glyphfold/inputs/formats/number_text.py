@@ -26,6 +26,8 @@ LIBSVM = rb"(#.*\n|%b *\r?\n){0,99}%b(?! \d\d?:\d\d\r?\n)([ \t]++\d++:%b)++[ \t]
     _LABEL,
     _NUMBER,
 )
+LIBSVM_COLUMN = "index "
+"""With the file's own index after it, this names a column."""
 WORD_VECTORS = rb"(\d+ \d+ ?\r?\n)?[^ \t\n]+( %b){2}" % _NUMBER
 JSON_VECTORS = rb"\[ *%b *,[^\[\]\n]*\] *\r?\n\[" % _NUMBER
 _FEWEST_DIMENSIONS = 5
@@ -61,7 +63,7 @@ def read_libsvm(file: File) -> Table:
 
     several = b"," in file.text and bool(re.search(rb"(?m)^[-+.\d]+,", file.text))
     try:
-        matrix, target = load_svmlight_file(io.BytesIO(file.text), multilabel=several)
+        matrix, target = load_svmlight_file(io.BytesIO(file.text), multilabel=several, zero_based=True)
     except (ValueError, OverflowError) as error:
         raise InputError(
             f"{file.name} cannot be read as libsvm: {str(error).rstrip('.')}. Each line is a label and then "
@@ -69,7 +71,11 @@ def read_libsvm(file: File) -> Table:
         ) from None
     if several:  # each set of labels is a class
         target = [",".join(f"{label:g}" for label in labels) for labels in target]
-    return of_matrix(file.name, csr_array(matrix), cells={"label": pa.array(target)}, label="label")
+    first = int(matrix.indices.min(initial=1) > 0)  # libsvm counts from 1, and scikit-learn from 0
+    check_width(file.name, matrix.shape[1] - first, MOST_MATRIX_COLUMNS)
+    names = [f"{LIBSVM_COLUMN}{index}" for index in range(first, matrix.shape[1])]
+    cells, matrix = {"label": pa.array(target)}, csr_array(matrix)[:, first:]
+    return Table(file.name, cells, matrix, names, label="label", omits_zeros=True)
 
 
 def read_word_vectors(file: File) -> Table | None:

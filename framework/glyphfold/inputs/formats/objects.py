@@ -26,7 +26,12 @@ def library(value: object) -> set[str]:
 
 def read_object(data: Any, source: str = "") -> Table:
     """The table in a Python object. It shares no numbers with it, so later changes do no harm."""
-    if "datasets" in library(data) and hasattr(data, "features"):  # Hugging Face's
+    if "datasets" in library(data):  # Hugging Face's
+        data = data.source.select_columns(data.column_name) if hasattr(data, "column_name") else data
+        if not isinstance(getattr(data, "num_rows", None), int):
+            raise InputError(
+                f"Cannot read a {type(data).__name__}. Give one split, loaded without streaming."
+            )
         table = data.with_format("arrow")[:].replace_schema_metadata(data.features.arrow_schema.metadata)
         return of_arrow(table, source or "a data set")
     if "pandas" in library(data) and hasattr(data, "index"):
@@ -37,7 +42,7 @@ def read_object(data: Any, source: str = "") -> Table:
         return of_matrix(
             source or "a sparse matrix", csr_array(data.reshape(-1, 1) if data.ndim == 1 else data, copy=True)
         )
-    if hasattr(data, "__arrow_c_stream__") and hasattr(data, "columns"):
+    if hasattr(data, "__arrow_c_stream__") and (hasattr(data, "columns") or hasattr(data, "read_all")):
         return of_arrow(pa.table(data), source or "a data frame")
     if hasattr(data, "__arrow_c_stream__") or isinstance(data, pa.Array):
         name = getattr(data, "name", None)
@@ -72,8 +77,8 @@ def of_array(array: Array, source: str) -> Table:
     return of_columns(source, None, [to_cells(column) for column in array.T])
 
 
-def of_arrow(table: Any, source: str) -> Table:
-    """An Arrow table.
+def of_arrow(table: Any, source: str, start: int = 0, total: int | None = None) -> Table:
+    """An Arrow table, or the rows from `start` of one that has `total`.
 
     The index that pandas saved in it names the rows, and each field of a struct is a column.
     """
@@ -91,7 +96,16 @@ def of_arrow(table: Any, source: str) -> Table:
             names.append(name)
             columns.append(_computable(cells, from_pandas=bool(saved)))
     titles = [None if name.startswith("__index_level_") else name for name in index]
-    return _indexed(of_columns(source, names, columns), [table[name] for name in index], titles)
+    levels = [table[name] for name in index]
+    for about in saved.get("index_columns", []):
+        if isinstance(about, dict):  # of a RangeIndex, pandas saves only the ends
+            numbers = range(about["start"], about["stop"], about["step"])
+            if len(numbers) == (total or len(table)):
+                if not about["name"] and numbers == range(len(numbers)):
+                    return of_columns(source, names, columns, default_index=True)
+                part = numbers[start : start + len(table)]
+                levels, titles = [pa.array(np.arange(part.start, part.stop, part.step))], [about["name"]]
+    return _indexed(of_columns(source, names, columns), levels, titles)
 
 
 def _class_names(schema: Any) -> dict[str, list[str]]:
@@ -138,7 +152,8 @@ def _as_array(data: Any) -> Array:
         lengths = [np.size(row) for row in data]
         row = next((at for at, length in enumerate(lengths) if length != lengths[0]), 0)
         raise InputError(
-            f"Row {row} has {lengths[row]} values and row 0 has {lengths[0]}. Write None for a missing value."
+            f"Row {row} has {lengths[row]} values and row 0 has {lengths[0]}. Write None for "
+            "each missing value."
         ) from None
     return array if array.dtype.kind in "biuf" else np.array(data, object)
 

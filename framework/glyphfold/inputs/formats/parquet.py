@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -106,10 +107,10 @@ def _open(source: str, files: Sequence[tuple[Path | bytes, dict[str, str | None]
     schema = schemas[0] if len(files) == 1 else pa.unify_schemas(schemas, promote_options="permissive")
 
     def read(names: Sequence[str] | None = None) -> Table:
-        index = [
-            name for name in (schema.pandas_metadata or {}).get("index_columns", []) if name in schema.names
-        ]
-        wanted = None if names is None else list(dict.fromkeys([*names, *index]))
+        saved = (schema.pandas_metadata or {}).get("index_columns", [])
+        index = [name for name in saved if name in schema.names]
+        # A table of no columns would lose its length, which tells whether a saved range fits it.
+        wanted = None if names is None else list(dict.fromkeys([*names, *index])) or schema.names[:1]
         kept = schema if wanted is None else pa.schema(map(schema.field, wanted), schema.metadata)
 
         def tables(group: _RowGroup) -> list[Any]:
@@ -118,13 +119,14 @@ def _open(source: str, files: Sequence[tuple[Path | bytes, dict[str, str | None]
         parts = [table for part in in_threads(tables, groups) for table in part]
         return of_arrow(pa.concat_tables(parts or [kept.empty_table()]), source)
 
+    total = sum(counts)
     blocks: list[Callable[[], Table]] = [
-        partial(_read_block, source, group, schema, at)
-        for group, count in zip(groups, counts, strict=True)
+        partial(_read_block, source, group, schema, at, end - count + at * group.step, total)
+        for group, count, end in zip(groups, counts, accumulate(counts), strict=True)
         for at in range(-(-count // group.step))
     ]
     paths = [file for file, _ in files if isinstance(file, Path)]
-    return BlockSource(source, sum(counts), size, read, blocks, paths, read, frozenset(schema.names))
+    return BlockSource(source, total, size, read, blocks, paths, read, frozenset(schema.names))
 
 
 def _parquet(file: Path | bytes) -> Any:
@@ -135,7 +137,7 @@ def _parquet(file: Path | bytes) -> Any:
     )
 
 
-def _read_block(source: str, group: _RowGroup, schema: Any, block: int) -> Table:
+def _read_block(source: str, group: _RowGroup, schema: Any, block: int, start: int, total: int) -> Table:
     """A row group can only be decoded from its start, so each thread carries on from where it stopped."""
     place = (group, isinstance(group.file, Path) and group.file.stat().st_mtime_ns)
     held: tuple[Any, int, Iterator[tuple[int, Any]]] | None = vars(_cursor).pop("held", None)
@@ -147,4 +149,4 @@ def _read_block(source: str, group: _RowGroup, schema: Any, block: int) -> Table
     batch = next(batch for at, batch in batches if at == block)
     if len(batch) == group.step:
         _cursor.held = (place, block, batches)
-    return of_arrow(group.conformed(batch, schema), source)
+    return of_arrow(group.conformed(batch, schema), source, start, total)

@@ -49,6 +49,11 @@ def open_loom(file: Hdf5, nodes: Nodes, key: str | None) -> BlockSource | None:
         raise unknown_name(f"layer in {file.source} called", str(key), layers)
     width, rows = nodes[path].shape
     check_width(file.source, width, MOST_MATRIX_COLUMNS)
+    if nodes[path].nbytes > max(1 << 30, 10_000 * nodes[path].id.get_storage_size()):  # gzip packs 1,000 to 1
+        raise InputError(
+            f"{file.source} declares {rows:,} cells by {width:,} genes, but their values were never written. "
+            "Save it again."
+        )
     # Loom stores every zero. How much is left without them is judged from the first cells.
     filled = int(np.count_nonzero(nodes[path][:, :64])) // max(1, min(64, rows))
     read = partial(_read_loom, file, path)
@@ -91,6 +96,3 @@ def _read_loom(file: Hdf5, path: str, rows: slice) -> Table:
         row_names = next((cells.pop(name) for name in _CELL_NAMES if name in cells), None)
         names = None if genes is None else list(values_of(genes))
         return of_matrix(file.source, matrix, names, cells=cells, row_names=row_names)
-
-
-READERS = (open_tenx, open_loom)

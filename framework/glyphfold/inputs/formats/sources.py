@@ -55,6 +55,13 @@ def is_path(source: object) -> bool:
     return isinstance(source, str | os.PathLike)
 
 
+def is_anndata(source: Any) -> bool:
+    """Whether a source is an AnnData, or a file that is named as one."""
+    if is_path(source):
+        return as_path(source).suffix.lower() == ".h5ad"
+    return "anndata" in library(source) and hasattr(source, "obs")
+
+
 def exists(path: Path) -> bool:
     """Whether there is such a file. `Path.exists` fails on what is too long for a name."""
     return os.path.exists(path)  # noqa: PTH110
@@ -70,7 +77,7 @@ def open_source(source: Any, options: Options, text_reader: Reader | None = None
         return _open_file(source, options, [*FORMATS[:at], *extra, *FORMATS[at:]])
     if "dask" in library(source):
         return open_dask(source)
-    if "anndata" in library(source) and hasattr(source, "obs"):
+    if is_anndata(source):
         return anndata_table(InMemory(source), options.key)
     return open_mapped(source) or read_object(source)
 
@@ -151,23 +158,21 @@ def _open_archive(file: File) -> Table | BlockSource | None:
 
 
 def _open_hdf5(file: File) -> Table | BlockSource:
-    from glyphfold.inputs.formats import h5ad, hdf5, single_cell_hdf5
+    from glyphfold.inputs.formats.h5ad import open_h5ad
+    from glyphfold.inputs.formats.hdf5 import Hdf5, open_dataset
+    from glyphfold.inputs.formats.single_cell_hdf5 import open_loom, open_tenx
 
-    opened, key = hdf5.Hdf5(file.name, file.in_place or file.stream), file.options.key
+    opened, readers = (
+        Hdf5(file.name, file.in_place or file.stream),
+        (open_h5ad, open_tenx, open_loom, open_dataset),
+    )
     with opened.nodes() as nodes:
-        special = (read(opened, nodes, key) for read in (h5ad.open_h5ad, *single_cell_hdf5.READERS))
-        found = next((found for found in special if found is not None), None)
-        return hdf5.open_dataset(opened, nodes, key) if found is None else found
+        return next(filter(None, (read(opened, nodes, file.options.key) for read in readers)))
 
 
 def _read_matrix_market(file: File) -> Table:
-    return named_by_neighbours(
-        number_text.read_matrix_market(file), file, partial(_read_columns, file.options)
-    )
-
-
-def _read_columns(options: Options, path: Path) -> Table:
-    return read_table(path, Options(separator="\t", header=0, encoding=options.encoding))
+    read_list = partial(read_table, options=Options(separator="\t", header=0, encoding=file.options.encoding))
+    return named_by_neighbours(number_text.read_matrix_market(file), file, read_list)
 
 
 _COMPRESSIONS: dict[bytes, Callable[..., Any]] = {
@@ -191,6 +196,7 @@ FORMATS = (
     Format(distance_text.PHYLIP, distance_text.read_phylip, is_text=True),
     Format(distance_text.TRIANGLE, distance_text.read_triangle, is_text=True),
     Format(annotated_text.ORANGE, annotated_text.read_orange, is_text=True),
+    Format(annotated_text.ORANGE_FLAGS, annotated_text.read_orange_flags, is_text=True),
     Format(annotated_text.QIIME, annotated_text.read_qiime, is_text=True),
 )
 """Tried in this order. Any other file is delimited text."""

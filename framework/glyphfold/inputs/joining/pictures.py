@@ -13,6 +13,7 @@ import pyarrow as pa
 from glyphfold.dataset import Array, Dataset, natural_order
 from glyphfold.errors import InputError, listed
 from glyphfold.inputs.blocks import damaged
+from glyphfold.inputs.formats.objects import library, read_object
 from glyphfold.inputs.formats.sources import is_path
 from glyphfold.inputs.joining.rows import Key, keys_of, match_rows, names_table
 from glyphfold.inputs.messages import Quoting, option
@@ -34,6 +35,11 @@ def read_pictures(given: Any, data: Dataset) -> tuple[Array, list[str]]:
         given = _read_images(files)
     elif is_path(given):
         given = _read_array(path, rows)
+    elif "pandas" in library(given):
+        table, other = names_table(data), read_object(given.index.to_series())
+        theirs = keys_of(other, only_index=True)
+        order = match_rows(table, keys_of(table), other, theirs, option("pictures"), cautious=True).rows
+        given = list(given.to_numpy()[slice(None) if order is None else order])
     try:
         array = np.asarray(given)
     except ValueError:

@@ -151,13 +151,15 @@ def match_rows(
     for a, b in titled:
         if (found := _by_name(a, b, what, cautious)) is not None:
             return found
-    _refuse_disagreement(table, other, titled, theirs, what)
+    if all(_share(a.words, b.words) < 0.5 for a, b in pairs if not (a.only_counts or b.only_counts)):
+        _refuse_column_names(table, theirs, what)
+    _refuse_disagreement(table, other, titled, what)
     numbered = [pair for pair in pairs if pair not in titled]
     if not any(a.only_counts and b.only_counts for a, b in numbered):
         for a, b in numbered:
             if (found := _by_name(a, b, what, cautious)) is not None:
                 return found
-        _refuse_disagreement(table, other, numbered, (), what)
+        _refuse_disagreement(table, other, numbered, what)
     if cautious and not ours and any(b.strength == "numbers" and _is_shuffled_count(b) for b in theirs):
         raise _two_ways(what)
     if len(other) != len(table):
@@ -202,18 +204,20 @@ def _among_by_chance(a: Key, b: Key) -> bool:
     return bool(a.words[0].as_py().isdecimal() and (a.only_counts or b.strength not in ("names", a.strength)))
 
 
-def _refuse_disagreement(
-    table: Table, other: Table, pairs: Sequence[tuple[Key, Key]], theirs: Sequence[Key], what: str
-) -> None:
-    """Refuse where both sides name their rows, so that order would be a guess, or the names are columns'."""
+def _refuse_column_names(table: Table, theirs: Sequence[Key], what: str) -> None:
+    """Refuse where the second source names the data's columns."""
     columns = pa.array(table.names if table.headed else [], pa.large_string())
-    for key in theirs if all(_share(a.words, b.words) < 0.5 for a, b in pairs) else ():
+    for key in theirs:
         are_columns = _share(columns, key.words) > 0.5 and _share(key.words, columns) > 0.25
         if are_columns and key.strength == "names" and not key.counts:
             raise InputError(
                 f"The names in {what}, such as {key.words[0].as_py()!r}, are those of the columns of "
                 f"{table.source}, not of its rows. Swap its rows and columns with {option('transpose')}."
             )
+
+
+def _refuse_disagreement(table: Table, other: Table, pairs: Sequence[tuple[Key, Key]], what: str) -> None:
+    """Refuse where both sides name their rows, so that order would be a guess."""
     for a, b in sorted(pairs, key=lambda pair: -_share(pair[0].words, pair[1].words)):
         both = a.strength == b.strength != "possible"
         worded = shape(a.words[0].as_py()) == "word" or (a.title and fold(a.title) == fold(b.title))
@@ -233,7 +237,7 @@ def _refuse_disagreement(
         (nearest,) = get_close_matches(name, (spare or b.words)[:5000].to_pylist(), 1, 0)
         raise InputError(
             f"The rows of {what} are named otherwise than the data's: {len(lacking):,} of {len(a.words):,} "
-            f"are not there. The data has {name!r}, and {other.source} has {nearest!r}. Give both the same "
+            f"are not there. The data has {name!r}, and {what} has {nearest!r}. Give both the same "
             f"names, or {_BY_ORDER}.{_hint(table, other)}"
         )
 

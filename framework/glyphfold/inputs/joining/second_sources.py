@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -108,6 +108,10 @@ class Joiner:
 
     def _matched(self, given: Any, purpose: str) -> tuple[Table, Key | None]:
         table = self.table
+        if isinstance(given, Mapping) and not any(map(np.ndim, given.values())):  # a value for each name
+            import pandas as pd
+
+            given = pd.Series(given)
         other = self._read_file(given, purpose) if is_path(given) else read_table(given, Options())
         titles = {fold(name) for name in table.cells} if table.headed else set()
         theirs = keys_of(other, titles, only_index=len(other.names) == 1)

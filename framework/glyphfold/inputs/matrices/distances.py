@@ -62,14 +62,14 @@ def _of_condensed(reader: QuantityReader, certain: bool) -> Table | None:
         return None
     from scipy.spatial.distance import squareform
 
-    _require_square(count)
+    require_square(count)
     return of_matrix(table.source, squareform(values.ravel(), checks=False))
 
 
 def _of_pairs(reader: QuantityReader, certain: bool) -> Table | None:
     """Two names and a distance in each row. Pairs that are not listed are unknown."""
     table = reader.table
-    names = table.names[is_unnamed(table.names[0]) :] if table.names else []
+    names = table.names[len(table.names) > 3 and is_unnamed(table.names[0]) :]
     if len(names) < 3 or len(table) < (1 if certain else 6) or (len(names) > 3 and not certain):
         return None
     head = [texts(table.take(np.arange(min(len(table), 500))).column(name)) for name in names[:2]]
@@ -119,7 +119,7 @@ def _objects(one: Cells, other: Cells, numbered: bool) -> tuple[list[str], Array
 
 def _symmetric(one: Array, other: Array, values: Array, count: int, complete: bool) -> Matrix:
     if complete:
-        _require_square(count)
+        require_square(count)
         matrix = np.zeros((count, count))
         matrix[one, other] = matrix[other, one] = values
         return matrix
@@ -188,7 +188,7 @@ def _mirrored(lower: Array) -> Array | None:
     blank = np.isnan(above).all()
     if not (blank or not above.any()) or not (below >= 0).all() or 2 * np.count_nonzero(below) < len(below):
         return None
-    _require_square(len(lower))
+    require_square(len(lower))
     if np.nan_to_num(lower.diagonal()).any():  # the triangle starts below the diagonal
         if not blank or (lower.diagonal() == 1).all():
             return None
@@ -207,5 +207,6 @@ def _numbers(reader: QuantityReader, names: list[str]) -> Array | None:
     return np.column_stack(found) if len(found) == len(names) else None
 
 
-def _require_square(count: int) -> None:
+def require_square(count: int) -> None:
+    """Refuse a square matrix of distances that memory cannot hold."""
     require_memory(16 * count**2, f"The {count:,}×{count:,} distances", "Give fewer rows, or their features.")

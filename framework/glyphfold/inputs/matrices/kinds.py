@@ -39,8 +39,8 @@ def check_kind(values: Matrix, kind: Kind | None, where: Where) -> Matrix:
     if kind == "distances" and np.abs(diagonal).max() > 1e-2 * largest:
         row = int(np.abs(diagonal).argmax())
         raise InputError(
-            f"The distance from {where(row)} to itself is {diagonal[row]:g}, not 0. If these are "
-            f"similarities, use {option('kind', 'kernel')}."
+            f"The distance from {where(row)} to itself is {diagonal[row]:g}, not 0. Put the columns in the "
+            f"order of the rows or, if these are similarities, use {option('kind', 'kernel')}."
         )
     if is_sparse(values) and kind == "distances":
         return values  # a graph of neighbours need not be mutual
