@@ -293,3 +293,11 @@ def test_a_class_may_be_named_with_its_column():
     for choice in ("only", "hide"):
         style = figure_of(study, **{choice: f"{study.data.labels.name}=class 1"}).panels[0].style
         assert style.in_color(np.arange(2)).tolist() == [choice == "hide", choice == "only"]
+
+
+@pytest.mark.parametrize(("azimuth", "front"), [(0, "class 1"), (180, "class 0")])
+def test_in_3d_a_class_behind_another_is_not_named_over_it(azimuth, front):
+    labels = np.arange(6000) % 3
+    points = np.random.default_rng(0).random((6000, 3)) + np.array([(0, 0, 0), (0, 0, 2), (4, 0, 1)])[labels]
+    figure = figure_of(study_of(points, labels), size=(600, 500), names=None, azimuth=azimuth, elevation=0)
+    assert {t for t in texts(figure.scene().panels[0].marks) if "class" in t} == {front, "class 2"}

@@ -27,6 +27,8 @@ _TURNS = 2 * np.pi * np.arange(len(_REACHES)) / 16
 """Where a name is tried: so many lines of text from its place, in these directions."""
 _ASTRAY = 3
 """A name goes so many lines of text further to keep off rows that it does not name."""
+_GLYPH_CELLS, _LEAST_SEEN = 3, 0.15
+"""In 3D a name needs this share of its rows not to be behind others, in squares of so many cells."""
 _COUNTED = 8000
 _FEW_ROWS = 1000
 """Where there are no more than this, a name keeps off every row if it can."""
@@ -68,12 +70,18 @@ class Labels:
         side = min(projection.size) / self._pen.scale
         sizes = [np.interp(side, _PANEL_SIDES, ends) for ends in (_SMALLEST_TYPE, _LARGEST_TYPE)]
         frame = projection.frame
-        cells = projection.of_points(frame.sample[:_COUNTED])[:, :2] // self._cell
-        counted = self._style.in_color(frame.sample_rows[:_COUNTED])
-        crowd = self._rows_above_and_left(cells[counted])
+        counted = np.flatnonzero(self._style.in_color(frame.sample_rows[:_COUNTED]))
+        points = projection.of_points(frame.sample[counted])
+        cells = points[:, :2] // self._cell
+        crowd = self._rows_above_and_left(cells)
+        on_top = counted if frame.flat else counted[_in_front(cells // _GLYPH_CELLS, points[:, 2])]
         for label, point in sorted(shown, key=lambda pair: -pair[0].rows):
             size = round(2 * float(np.interp(np.sqrt(label.rows / most), (0.2, 1), sizes))) / 2
-            members = cells[counted if label.members is None else counted & label.members[:_COUNTED]]
+            members = cells
+            if label.members is not None:
+                members = cells[label.members[counted] & label.members[on_top]]
+                if len(members) < _LEAST_SEEN * np.count_nonzero(label.members[counted]):
+                    continue
             self._write_place(label, point, size * (1.35 if len(label.text) < 3 else 1), crowd, members)
 
     def names(self, rows: Array, names: Array, glyph_width: float) -> Array:
@@ -129,7 +137,7 @@ class Labels:
     def _write_place(self, label: MapLabel, point: Array, size: float, crowd: Array, members: Array) -> None:
         """Near its place, where it hides little of it; with a line to the place if that is not plain.
 
-        `members` are the cells of its rows. Over other rows than those, it would be read as their name.
+        `members` are the cells where its rows are seen. Over other rows, it would be read as their name.
         """
         pen, theme, total = self._pen, self._style.theme, len(self._projection.frame.positions)
         lines = _lines(pen, label.text, size)
@@ -206,6 +214,14 @@ class Labels:
         if min(left, top) < 0 or bottom >= self._taken.shape[0] or right >= self._taken.shape[1]:
             return False
         return not (self._taken[top, left] or self._taken[top : bottom + 1, left : right + 1].any())
+
+
+def _in_front(squares: Array, nearness: Array) -> Array:
+    """For each point, the nearest one in its square."""
+    order = np.argsort(-nearness, kind="stable")
+    keys = squares[:, 0] + 1j * squares[:, 1]
+    distinct, first = np.unique(keys[order], return_index=True)
+    return np.asarray(order[first][np.searchsorted(distinct, keys)])
 
 
 def _lines(pen: Pen, text: str, size: float) -> list[str]:
