@@ -23,6 +23,8 @@ packaging: .venv/.development
 	.ci/packaging
 
 benchmarks: .venv/.development
+	@.ci/system-packages drawing testing peers
+	$(BIN)/python -m pip install --quiet --editable '.[peers]'
 	$(BIN)/python -m benchmarks
 
 $(BIN)/python:
