@@ -22,7 +22,7 @@ from glyphfold.export.page.packing import Json
 from glyphfold.export.page.view import selected_bits, selected_rows, view_of
 from glyphfold.results import Results, ranking
 from glyphfold.runtime.files import PathLike
-from glyphfold.scene.choices import Choices
+from glyphfold.scene.choices import Choices, RowValues
 from glyphfold.scene.frame import Camera
 from glyphfold.scene.panel import Panel
 from glyphfold.viewer.exploration import Exploration
@@ -86,6 +86,7 @@ class Viewer(AnyWidget):  # type: ignore[misc,unused-ignore]
         self._hover = list(dict.fromkeys([*self._hover, *columns_drawn(results.data, choices)]))
         page = Page(results, ranking.best_first(results), choices, self._hover, self._sample, private=False)
         self._held, self._made_for = page.held, self._page_choices()
+        self._given = {color.name: color for color in choices.color if isinstance(color, RowValues)}
         self._colors = {coloring["name"] for coloring in page.manifest["colorings"]}
         more = [name for name in column_names(results.data)[:_MOST_OFFERED] if name not in self._colors]
         page.still().save(still := io.BytesIO(), "PNG")
@@ -146,7 +147,11 @@ class Viewer(AnyWidget):  # type: ignore[misc,unused-ignore]
         names = view["names"] if view["names"] in ("classes", "regions", "none") else None
         choices: dict[str, Json] = {
             "layout": {"layout": view["layout"]},
-            "color": {"color": view["color"], "color_scale": None, "color_range": None},
+            "color": {
+                "color": self._given.get(view["color"], view["color"]),
+                "color_scale": None,
+                "color_range": None,
+            },
             "names": {"names": names, "glyph": glyph},
             "pictures": {"glyph": glyph},
             "hide": {"hide": view["hide"]},

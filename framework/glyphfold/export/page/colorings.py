@@ -63,12 +63,12 @@ class Colorings:
         found = []
         for group, colors in groups.items():
             for color in colors:
-                varies = group == SCORES or color in channels.region_names
-                varies |= bool(choices.shell or choices.shape or choices.size_by)
+                own = group == SCORES or color in channels.region_names
+                varies = own or choices.shell or choices.shape or choices.size_by
                 styles = [self._packed(color, layout) for layout in layouts[: None if varies else 1]]
                 same = all(style == styles[0] for style in styles)
                 title = self.keys[styles[0]["keys"]["color"]]["title"] or color_name(color)
-                entry = {"name": color_name(color), "title": title, "group": group}
+                entry = {"name": color_name(color), "title": title, "group": group, "perLayout": own}
                 found.append(entry | {"styles": styles[:1] if same else styles})
         return found
 

@@ -118,7 +118,8 @@ export function checkbox(label, checked, choose) {
 export function cleared(canvas, width, height, ratio) {
   const [across, down] = [width, height].map((side) => Math.max(1, Math.round(side * ratio)));
   if (canvas.width !== across || canvas.height !== down) [canvas.width, canvas.height] = [across, down];
-  const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  // The hint keeps it off the GPU, where each new kind of line would first wait for a shader to compile.
+  const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d", { willReadFrequently: true }));
   pen.setTransform(across / width, 0, 0, down / height, 0, 0);
   pen.clearRect(0, 0, width, height);
   return pen;

@@ -46,7 +46,7 @@ export class State {
    */
   async choose(changes) {
     const another = changes.layout !== undefined && changes.layout !== this.view.layout;
-    this.view = { ...this.view, ...(another && { camera: null }), ...changes };
+    this.view = { ...this.view, ...(another && this.leavingLayout()), ...changes };
     const [{ contents, view, shown: before }, change] = [this, ++this.changes];
     const mode = view.theme === "auto" ? (this.prefersDark() ? "dark" : "light") : view.theme;
     const layout = contents.layout(view.layout);
@@ -63,6 +63,19 @@ export class State {
     const shown = { view, mode, theme, layout, points, style, selected, sizing, focus };
     this.shown = shown;
     for (const listener of this.listeners) listener(shown, before);
+  }
+
+  /** What does not outlast a layout: its camera, and the hiding of its own regions and groups. */
+  leavingLayout() {
+    const { colorings, keys } = this.contents.manifest;
+    const shared = colorings
+      .filter(({ perLayout }) => !perLayout)
+      .flatMap(({ styles }) => Object.values(styles[0].keys));
+    const tokens = new Set(shared.flatMap((place) => keys[place].entries.map(({ token }) => token)));
+    const [hide, only] = [this.view.hide, this.view.only].map((list) =>
+      list.filter((token) => tokens.has(token)),
+    );
+    return { camera: null, hide, only };
   }
 
   /**

@@ -104,8 +104,8 @@
 /** @typedef {{regions: Region[], codes: Packed}} Level */
 
 /**
- * One entry of the colour menu. A score for each row has a style for each layout; others have one in all.
- * @typedef {{name: string, title: string, group: string, styles: Style[]}} Coloring
+ * One entry of the colour menu. It has one style, or one for each layout if they differ.
+ * @typedef {{name: string, title: string, group: string, perLayout: boolean, styles: Style[]}} Coloring
  */
 
 /**

@@ -3,7 +3,7 @@
 /** @import { Projection } from "../map/camera.js" */
 
 const REACH = 9;
-const CELLS = 2048;
+const CELLS = 1024;
 
 /**
  * The shown row that is drawn at a pixel; else the nearest within reach; else -1.
@@ -40,7 +40,6 @@ export function indexAt(projection, points, shown, x, y, radius, reach = REACH) 
  * @param {number[]} loop x, y, x, y and so on, in the frame's units as the camera sees them.
  */
 export function insideLoop(rotation, points, shown, loop) {
-  const [xx, xy, xz, yx, yy, yz] = rotation;
   const [across, down] = [0, 1].map((axis) => {
     const values = loop.filter((_, at) => at % 2 === axis);
     const low = Math.min(...values);
@@ -50,11 +49,24 @@ export function insideLoop(rotation, points, shown, loop) {
   const grid = filledLoop(
     loop.map((value, at) => value * (at % 2 ? down : across).scale + (at % 2 ? down : across).shift),
   );
+  const [xx, xy, xz] = rotation.slice(0, 3).map((value) => value * across.scale);
+  const [yx, yy, yz] = rotation.slice(3, 6).map((value) => value * down.scale);
+  return lookedUp(grid, Float64Array.of(xx, xy, xz, across.shift, yx, yy, yz, down.shift), points, shown);
+}
+
+/**
+ * The cell of the grid under each shown row.
+ * @param {Uint8Array} grid
+ * @param {Float64Array} matrix From a point to the grid.
+ * @param {Float32Array} points
+ * @param {Uint8Array} shown
+ */
+function lookedUp(grid, matrix, points, shown) {
   const inside = new Uint8Array(shown.length);
   // No branch depends on a row: they come in no spatial order, so the processor would guess it wrong.
   for (let index = 0, at = 0; index < shown.length; index++, at += 3) {
-    const x = (xx * points[at] + xy * points[at + 1] + xz * points[at + 2]) * across.scale + across.shift;
-    const y = (yx * points[at] + yy * points[at + 1] + yz * points[at + 2]) * down.scale + down.shift;
+    const x = matrix[0] * points[at] + matrix[1] * points[at + 1] + matrix[2] * points[at + 2] + matrix[3];
+    const y = matrix[4] * points[at] + matrix[5] * points[at + 1] + matrix[6] * points[at + 2] + matrix[7];
     const within = +(x >= 0) & +(x < CELLS) & +(y >= 0) & +(y < CELLS);
     inside[index] = grid[((y | 0) * CELLS + (x | 0)) & -within] & shown[index];
   }
