@@ -264,6 +264,37 @@ def test_rows_fly_between_layouts_and_pictures_are_drawn(open_page, path, trees)
     assert np.abs(found.mean(axis=0) - (y.mean(), x.mean())).max() < 12
 
 
+def test_region_names_get_finer_on_zooming_and_select_their_rows(open_page, tmp_path):
+    rng = np.random.default_rng(0)
+    positions = rng.uniform(0, 100, (4000, 2))
+    data = gf.load(positions, label=[f"plot {x}-{y}" for x, y in (positions // 10).astype(int)])
+    study = gf.Study(data, {"flat": Layout("flat", positions, centres={"middle": np.array([50.0, 45.0])})})
+    coarse, *finer = study.analysis.levels("flat")
+    noting = """window.written = new Map();
+        const usual = CanvasRenderingContext2D.prototype.fillText;
+        CanvasRenderingContext2D.prototype.fillText = function (text, x, y) {
+            written.set(text, [x, y]);
+            usual.call(this, text, x, y);
+        }"""
+    path = study.export(tmp_path / "a.html", names="regions", axes=False)
+    page = open_page(path, study, before=noting).settled()
+    first = dict(page.tab.evaluate("[...written]"))
+    assert {"middle"} < set(first) <= {"middle", *(region.name for region in coarse.regions)}
+    box, largest = page.map.bounding_box(), coarse.regions[0]
+    page.tab.mouse.click(box["x"] + first[largest.name][0], box["y"] + first[largest.name][1])
+    page.expect_selected(largest.rows)
+    page.tab.mouse.wheel(0, -400)
+    page.settled().tab.mouse.wheel(0, -320)
+    later = set(page.settled().tab.evaluate("[...written.keys()]")) - set(first)
+    assert later and later <= {region.name for level in finer for region in level.regions}
+
+
+def test_a_file_that_was_cut_short_says_so(open_page, path, trees, tmp_path):
+    whole = path.read_text()
+    (tmp_path / "cut.html").write_text(whole[: whole.index("octet-stream") + 60])
+    expect(open_page(tmp_path / "cut.html", trees).tab.get_by_role("alert")).to_contain_text("is missing")
+
+
 def test_without_webgl_or_after_losing_it_the_page_says_so_and_shows_a_still(open_page, path, trees, page):
     no_webgl = """const usual = HTMLCanvasElement.prototype.getContext;
         HTMLCanvasElement.prototype.getContext = function (kind) {

@@ -15,6 +15,7 @@ from glyphfold.export.page.packing import Json, Packer
 from glyphfold.export.page.rows import HeldRows
 from glyphfold.results import Results
 from glyphfold.results.regions import Regions
+from glyphfold.results.sharing import FEWEST_SHARING
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -86,7 +87,7 @@ def confusion(data: Dataset, held: HeldRows) -> Json | None:
 def describing_rules(with_texts: bool) -> Json:
     """The numbers by which the page describes a selection as `describe` does."""
     return {
-        "fewestSharing": conditions.FEWEST_SHARING,
+        "fewestSharing": FEWEST_SHARING,
         "leastEffect": conditions.LEAST_EFFECT,
         "falseFindings": conditions.FALSE_FINDINGS,
         "stopWords": sorted(words.stop_words()) if with_texts else [],

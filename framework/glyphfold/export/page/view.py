@@ -68,7 +68,7 @@ def _names(style: Style) -> str:
 
 
 def _selection(figure: Figure, held: HeldRows) -> Json | None:
-    if cell := figure.choices.cell:
+    if (cell := figure.choices.cell) and figure.selection is not None:
         return {"kind": "cell", "truth": cell[0], "guess": cell[1]}
     bits = selected_bits(figure.selection, held)
     return None if bits is None else {"kind": "rows", "bits": bits}

@@ -20,12 +20,10 @@ async function packedBytes(id) {
   }
   const array = document.getElementById(id);
   if (!array?.nextSibling) {
-    document
-      .querySelector("main")
-      ?.replaceChildren(element("p", { class: "opening", role: "alert" }, CUT_SHORT));
-    throw new Error(CUT_SHORT);
+    document.body.replaceChildren(element("p", { class: "opening", role: "alert" }, CUT_SHORT));
+    await new Promise(() => {}); // nothing more can be done
   }
-  return fromBase64(array.textContent);
+  return fromBase64(array?.textContent ?? "");
 }
 
 /** @type {Manifest} */
