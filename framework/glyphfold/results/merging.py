@@ -102,7 +102,7 @@ def free_name(name: str, taken: Container[str]) -> str:
 
 def _merged_data(old: Dataset, new: Dataset) -> Dataset:
     """The stored reading, on which the stored layouts rest, with the newer of whatever is only shown."""
-    newer = ["pictures", "row_names", "color_scale", "groups", "lines"]
+    newer = ["pictures", "row_names", "color_scale", "groups", "lines", "anndata_key"]
     newer += ["probabilities", "probability_names"] if old.probabilities is None else []
     newer += ["extra_values", "extra_names"] if new.extra_values is not None else []
     changes = {field: value for field in newer if (value := getattr(new, field)) is not None}
