@@ -69,6 +69,8 @@ class Page:
     def still(self) -> Image:
         """The view that it opens on."""
         given = {name: value for name, value in vars(self.choices).items() if value != getattr(Choices, name)}
+        if self.held.count < self.held.total:  # it has every row, so it must show no row's name or picture
+            given["glyph"] = "shape"
         return render.preview(self.study, **given | _STILL)
 
     def contents(self) -> list[str]:
@@ -98,6 +100,7 @@ class Page:
             "the regions and their names" * any(layout["regions"] for layout in manifest["layouts"]),
             "which rows are nearest to each" * bool(manifest["neighbors"]),
             "the doubtful labels" * bool(manifest["doubts"]),
+            "a still of the map" + ", drawn from all the rows" * (held.count < held.total),
         )
         return list(filter(None, parts))
 
