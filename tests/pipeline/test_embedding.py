@@ -74,7 +74,7 @@ def test_a_missing_axis_is_exactly_zero_and_noted():
         (lambda data: gf.embed(np.eye(2, 3), "pca"), "at least 3"),
         (lambda data: gf.embed(data.values * 1e200, "isomap"), "Rescale"),
         (lambda data: gf.embed(data.values * 1e-200, "isomap"), "Rescale"),
-        (lambda data: gf.score(data, np.ones((7, 2))), "has 60 rows"),
+        (lambda data: gf.score(data, np.ones((7, 2))), "gives 7 rows and a DataFrame has 60"),
         (lambda data: gf.score(data, None, ["stress"]), "Give it a layout"),
         (lambda data: gf.score(data, None, ["compactness"], kk=3), "no option"),
     ],

@@ -45,7 +45,8 @@ class Recipe:
             embedder, dims = adapt(method), dims or own_dims(method)
         else:
             raise InputError(
-                f"{reprlib.repr(method)} is not a method. Give a plugin's name, or a transformer such as PCA()."
+                f"{reprlib.repr(method)} is not a method. "
+                "Give a plugin's name, or a transformer such as PCA()."
             )
         given = {**settings, **given}
         spec = DistanceSpec(given.pop("metric", usual.metric), given.pop("space", usual.space))
