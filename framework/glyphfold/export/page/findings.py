@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from glyphfold.analysis import Analysis, conditions, words
-from glyphfold.dataset import Dataset
+from glyphfold.dataset import FEWEST_SHARING, Dataset
 from glyphfold.errors import GlyphfoldError
 from glyphfold.export.page.packing import Json, Packer
 from glyphfold.export.page.rows import HeldRows
 from glyphfold.results import Results
 from glyphfold.results.regions import Regions
-from glyphfold.results.sharing import FEWEST_SHARING
 
 if TYPE_CHECKING:
     import pandas as pd

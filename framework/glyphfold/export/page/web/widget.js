@@ -86,6 +86,8 @@ function mount(model, shadow) {
   shadow.replaceChildren(element("style", {}, model.get("_styles")), mounted.root);
   return () => {
     clearTimeout(waiting);
+    // A view that is still being unpacked must not be told to Python later, over the next page's.
+    state.listeners.length = 0;
     model.off("change:_view", listen);
     theming.disconnect();
     mounted.close();
