@@ -204,6 +204,13 @@ class Dataset:
         """The rows whose values are in memory, as a data set of their own."""
         return self if self.sample is None else self._with(self.values, self.sample)
 
+    def aligned(self, given: Any) -> Any:
+        """A pandas Series whose index holds the rows' names, in the data's order. All else is left as it is."""
+        if self.row_names is None or not hasattr(given, "iloc") or not given.index.is_unique:
+            return given
+        places = given.index.astype(str).get_indexer(self.row_names)
+        return given.iloc[places] if (places >= 0).all() else given
+
     def column(self, name: str) -> Array | Categories:
         """The label, the group, metadata or a feature, for every row: numbers, strings or categories."""
         for categories in (self.labels, self.groups):

@@ -86,7 +86,7 @@ class Study(Results):
 
     def describe(self, rows: Any) -> pd.DataFrame:
         """What sets some rows apart from the rest, strongest first. Give their numbers from 0, or a mask."""
-        return self.analysis.describe(rows)
+        return self.analysis.describe(self.data.aligned(rows))
 
     def doubts(self, kind: str = "label") -> pd.DataFrame:
         """Rows with a doubtful "label", with a "twin", or that are an "outlier" in the data, worst first."""
@@ -111,19 +111,19 @@ class Study(Results):
         """Draw one layout, or a panel for each, to a picture file. It needs no display."""
         from glyphfold.render import render
 
-        render(self, Path(path), **choices)
+        render(self, Path(path), **self._aligned(choices))
 
     def plot(self, ax: Any = None, **choices: Any) -> Any:
         """Draw one layout onto Matplotlib axes, and return them."""
         from glyphfold.render import plot
 
-        return plot(self, ax, **choices)
+        return plot(self, ax, **self._aligned(choices))
 
     def view(self, **choices: Any) -> Any:
         """Open the interactive viewer: a window, or a widget in a notebook."""
         from glyphfold.viewer import view
 
-        return view(self, neighbors=Lookup(self.data), study_path=self.path, **choices)
+        return view(self, neighbors=Lookup(self.data), study_path=self.path, **self._aligned(choices))
 
     def report(self, path: PathLike, **options: Any) -> None:
         """Write one HTML file that needs no network. Only `glyph` and `rows` make it show single rows."""
@@ -136,7 +136,14 @@ class Study(Results):
         """Write the layouts in another format, named by `to` or the suffix, and return the file to open."""
         from glyphfold.export import export
 
-        return export(self, path, **options)
+        return export(self, path, **self._aligned(options))
+
+    def _aligned(self, choices: dict[str, Any]) -> dict[str, Any]:
+        """Colours and masks that are given as series, matched to the rows by name."""
+        return {
+            name: [*map(self.data.aligned, given)] if isinstance(given, list) else self.data.aligned(given)
+            for name, given in choices.items()
+        }
 
 
 def open(path: PathLike) -> Study:

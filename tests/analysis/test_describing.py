@@ -137,3 +137,12 @@ def test_an_unnamed_column_of_probabilities_is_called_by_its_class():
     shares = np.random.default_rng(0).dirichlet(np.ones(3), 300)
     found = Study(gf.load(shares, kind="probabilities"), {}).describe(shares[:, 1] > 0.3)
     assert found["column"][0] == "probability of 1"
+
+
+def test_a_series_in_another_order_is_matched_to_the_rows_by_name(tmp_path):
+    frame = table().rename(index="person {}".format)
+    study, mask = gf.compare(frame, ["pca"], criteria=["stress"], dims=2), pd.Series(CHOSEN, frame.index)
+    assert study.describe(mask[::-1]).equals(study.describe(CHOSEN))
+    for name, color in (("given", frame["income"]), ("sorted", frame["income"].sort_values())):
+        study.render(tmp_path / f"{name}.png", color=color)
+    assert (tmp_path / "given.png").read_bytes() == (tmp_path / "sorted.png").read_bytes()
