@@ -205,7 +205,7 @@ class Dataset:
         return self if self.sample is None else self._with(self.values, self.sample)
 
     def aligned(self, given: Any) -> Any:
-        """A pandas Series whose index holds the rows' names, in the data's order. All else is left as it is."""
+        """A pandas Series whose index holds the rows' names, in the data's order; anything else as it is."""
         if self.row_names is None or not hasattr(given, "iloc") or not given.index.is_unique:
             return given
         places = given.index.astype(str).get_indexer(self.row_names)
