@@ -17,6 +17,7 @@ Rows = Array | slice
 
 _ABOVE_ALL = 1.1
 _LANDMARKS = 500
+_PATH_LANDMARKS, _KEPT_PATHS = 1000, 200_000_000
 
 
 class Geometry(Protocol):
@@ -119,13 +120,22 @@ class Given:
         return self.matrix[self.rows].take(columns.rows, axis=1)
 
     def measurer(self) -> Any:
+        size, kept = self.matrix.shape[0], Memo()
+        # Paths from a few landmarks are found once, rather than from each of the many rows.
+        few = 2 * len(self) < size and len(self) * size <= _KEPT_PATHS and len(self) <= _PATH_LANDMARKS
+
+        def paths(rows: Given) -> Array:
+            if few and rows.matrix is self.matrix is self.graph:
+                return kept.once("paths", self._paths)[:, rows.rows].T
+            return rows._paths()[:, self.rows]
+
         def measure(rows: Given, out: Array | None = None) -> Array:
             out = np.empty((len(rows), len(self))) if out is None else out
             out[:] = dense(rows.entries(self))
             if rows.own is not None and self.own is not None:
                 out[:] = np.sqrt(np.maximum(rows.own[rows.rows, None] + self.own[self.rows] - 2 * out, 0))
             elif self.graph is not None and (unknown := out == 0).any():
-                out[unknown] = rows._paths()[:, self.rows][unknown]
+                out[unknown] = paths(rows)[unknown]
             if rows.matrix is self.matrix:
                 out[rows.rows[:, None] == self.rows] = 0
             return out

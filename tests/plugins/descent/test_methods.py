@@ -254,3 +254,10 @@ def test_the_example_builds_a_variant_from_the_parts(own_registry):
     layout = embed(DIGITS, "multiscale-tsne")
     assert purity(layout.positions, NUMERALS) > 0.95
     np.testing.assert_allclose(layout.transform(DIGITS[:5]), layout.positions[:5])
+
+
+def test_a_large_neighbour_graph_is_laid_out_by_its_paths_from_landmarks():
+    values = np.random.default_rng(0).random((3200, 2)) * [2, 1]
+    graph = kneighbors_graph(values, 12, mode="distance")
+    layout = embed(gf.load(graph.maximum(graph.T), kind="distances"), "metric-mds", landmarks=100)
+    np.testing.assert_allclose(pdist(layout.positions[:99]), pdist(values[:99]), atol=0.15)
