@@ -136,7 +136,8 @@ def test_a_save_waits_for_a_reader_as_on_windows_and_never_discards_the_study(
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGHUP])
 def test_a_terminated_writer_leaves_no_file_and_still_dies_of_the_signal(tmp_path, ending):
     script = f"""
-import os, time
+import os, signal, time
+signal.signal({int(ending)}, signal.SIG_DFL)  # nohup would have it ignored
 from glyphfold.runtime.files import writing
 with writing("a.csv") as one, writing("b.csv"):
     one.write_text("half")

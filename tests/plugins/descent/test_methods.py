@@ -229,6 +229,7 @@ def test_an_option_out_of_range_is_refused_by_name(method):
 
 def test_ctrl_c_stops_a_descent():
     script = (
+        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler);"
         "import glyphfold as gf, numpy as np; x = np.random.rand(300, 4); gf.embed(x, 'tsne');"
         "print(flush=True); gf.embed(x, 'tsne', steps=10**7)"
     )
