@@ -153,8 +153,15 @@ def test_many_section_numbers_are_classes_and_not_a_scale():
 
 
 def test_a_label_that_is_no_valid_text_is_escaped():
-    for form in list, np.array, pd.Series, pd.Categorical:
-        assert load(X, label=form(["a\udcff", "b"] * 30)).labels.names == ("a\\udcff", "b")
+    words = pd.Index(["a\udcff", "b"], dtype=object)  # pandas' own strings refuse such text
+    given = list(words) * 30
+    for label in (
+        given,
+        np.array(given),
+        pd.Series(given, dtype=object),
+        pd.Categorical.from_codes([0, 1] * 30, words),
+    ):
+        assert load(X, label=label).labels.names == ("a\\udcff", "b")
 
 
 def test_a_categorical_keeps_its_order_and_drops_what_no_row_has(tmp_path):
