@@ -11,6 +11,7 @@ import numpy as np
 from glyphfold.dataset import Array, Dataset, FeatureSpace
 from glyphfold.errors import InputError, unknown_name
 from glyphfold.pipeline.metrics import deferred_metric, named_metric
+from glyphfold.runtime.memory import MANY_ROWS, release_memory
 from glyphfold.space import Space
 from glyphfold.space.fit import FitMetric
 from glyphfold.space.order import Order, canonical_order
@@ -65,6 +66,12 @@ class Workspace:
         if spec not in self._spaces:
             self._spaces[spec] = self.fitted_on(spec, self.order.rows)
         return self._spaces[spec]
+
+    def free_memory(self) -> None:
+        """Drop what methods have shared, such as the neighbour graph, where it is large."""
+        if len(self) > MANY_ROWS:
+            self._spaces.clear()
+            release_memory(len(self))
 
     def fitted_on(self, spec: DistanceSpec, rows: Array | None) -> Space:
         """Those rows, or all in the input's order, with the scales and metric fitted to them alone."""

@@ -1,7 +1,9 @@
-"""Refusing work that cannot fit in memory, before it starts."""
+"""Refusing work that cannot fit in memory, before it starts, and giving memory back."""
 
 from __future__ import annotations
 
+import ctypes
+import gc
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -16,6 +18,8 @@ _CGROUP_FILES = (
     ("", "memory.max", ("anon", "shmem")),
     ("memory", "memory.limit_in_bytes", ("total_rss", "total_shmem")),
 )
+
+MANY_ROWS = 400_000
 
 
 def available_memory() -> int:
@@ -61,3 +65,14 @@ def _in_use(cgroup: Path, counts: tuple[str, ...]) -> int:
         lines = (line.split() for line in (cgroup / "memory.stat").read_text().splitlines())
         return sum(int(size) for name, size in lines if name in counts)
     return 0
+
+
+def release_memory(rows: int) -> None:
+    """Between two stages of work on many rows, return what the first has freed to the system.
+
+    Spaces refer to each other, and glibc keeps what each thread has freed: a gigabyte for a million rows.
+    """
+    if rows > MANY_ROWS:
+        gc.collect()
+        if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+            trim(0)

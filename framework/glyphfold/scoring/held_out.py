@@ -13,6 +13,7 @@ from glyphfold.errors import GlyphfoldError, NotApplicableError
 from glyphfold.pipeline.embedding import fit
 from glyphfold.pipeline.recipes import Recipe
 from glyphfold.pipeline.workspace import DistanceSpec, Workspace
+from glyphfold.runtime.memory import release_memory
 from glyphfold.runtime.threads import as_tasks
 from glyphfold.scoring.measuring import Outcome, Outcomes, Scorer, ScoringSettings, Wanted
 from glyphfold.space import Space
@@ -106,6 +107,7 @@ class HoldOut:
     def _measure(self, task: tuple[int, int, Split]) -> Outcomes:
         turn, splits, (training, held) = task
         workspace, rows = self.workspace, self.workspace.order.rows
+        release_memory(len(rows))
         settings = replace(
             self.settings,
             seed=self.settings.seed + turn + 1,

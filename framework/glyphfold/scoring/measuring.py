@@ -15,6 +15,7 @@ from glyphfold.errors import GlyphfoldError, NotApplicableError
 from glyphfold.pipeline.metrics import named_metric
 from glyphfold.plugin.contract import Measurement
 from glyphfold.results.ranking import NEGLIGIBLE, least_lead
+from glyphfold.runtime.memory import release_memory
 from glyphfold.runtime.progress import stage
 from glyphfold.runtime.threads import in_threads
 from glyphfold.scoring.criteria import BoundCriterion
@@ -97,6 +98,7 @@ class Scorer:
             for items in todo.values():
                 found = self._each(attempt, items, pairs)
                 outcomes |= {(name, c.name): outcome for (name, c), outcome in found}
+                release_memory(len(self.data))
         return outcomes
 
     def _each(

@@ -15,6 +15,7 @@ from glyphfold.pipeline.needs import check_needs
 from glyphfold.pipeline.recipes import Recipe
 from glyphfold.pipeline.workspace import DistanceSpec, Workspace
 from glyphfold.results import Layout, Score
+from glyphfold.runtime.memory import release_memory
 from glyphfold.scoring.criteria import BoundCriterion
 from glyphfold.scoring.held_out import HoldOut, row_groups
 from glyphfold.scoring.intervals import classes_apart, fitted_score, held_out_score, not_ranked
@@ -90,11 +91,13 @@ class Scoring:
                 )
                 groups = None if self._groups is None else self._groups[chosen]
                 outcomes = Scorer(space, settings, groups).measure(layouts, criteria)
+                release_memory(len(space))
                 for name, criterion in each_wanted({name: criteria[name] for name in layouts}):
                     if isinstance(outcome := outcomes[name, criterion.name], GlyphfoldError):
                         found[name, criterion.name] = outcome
                         continue
-                    self._outcomes[name, criterion.name] = outcome
+                    figures = replace(outcome.measurement, per_point=None, per_row={}, links=None)
+                    self._outcomes[name, criterion.name] = replace(outcome, measurement=figures)
                     score = fitted_score(criterion, name, outcome, rows[name], workspace.whole)
                     found[name, criterion.name] = self._finished(score, [outcome])
         return found

@@ -117,6 +117,7 @@ def compare(
     used = [registry().find(Metric, parse_spec(r.metric)[0]) for r in {*specs, *(r.spec for r in recipes)}]
     with on_cluster(client, [*used, *(r.embedder for r in recipes), *(c.criterion for c in bound)]):
         add_layouts(study, workspace, recipes, named=methods is not None)
+        workspace.free_memory()
         add_scores(study, workspace, bound, specs, named=criteria is not None, exact=exact)
     study.cautions = cautions(workspace)
     settings = {"dims": dims, "metrics": metrics, "spaces": spaces, "seed": seed, "exact": exact, **options}
