@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -19,6 +20,7 @@ from glyphfold.inputs.options import Options
 from glyphfold.inputs.table import Table
 
 _FRAME, _ARRAY = "a Dask frame", "a Dask array"
+_CONNECTING = threading.Lock()  # `get_client` fails on a client that another thread is still starting
 
 
 def open_dask(data: Any) -> BlockSource:
@@ -64,7 +66,9 @@ def _fetch(address: str, future: Any) -> Any:
     from distributed import get_client
 
     key = future.key
-    copies = get_client(address).run(lambda dask_worker: dask_worker.data.get(key))
+    with _CONNECTING:
+        client = get_client(address)
+    copies = client.run(lambda dask_worker: dask_worker.data.get(key))
     found = [copy for copy in copies.values() if copy is not None]
     return found[0] if found else future.result(timeout=60)
 
