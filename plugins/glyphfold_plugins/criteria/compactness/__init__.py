@@ -33,16 +33,16 @@ def compactness(
     if np.count_nonzero(np.bincount(pair.labels)) < 2:
         raise NotApplicableError("It needs rows of at least two classes.")
     space = pair.layout if pair.is_original and metric is None else pair.layout_under(metric or "zhuravlev")
-    # Held-out rows are sampled when all the rows would be.
+    # Held-out rows give the interval, so a sample of them is as large as can be afforded.
     affordable, sampled = (
         max(by_blocks.AT_ONCE, isqrt(int(work / (space.cost + 30))))
-        for work in (_EXACT_WORK * pair.share**2, _SAMPLE_WORK)
+        for work in (_EXACT_WORK, _SAMPLE_WORK if pair.share == 1 else _EXACT_WORK)
     )
     why = "there are too many for exact compactness under this metric in this many dimensions"
     try:
         if relation := _related(space, inf if pair.insists_on_exact else affordable):
             return _measured(relation, pair.labels, pair.classes)
-        rows = stratified(pair.labels, min(affordable, sampled), pair.random(), rare=1)
+        rows = stratified(pair.labels, sampled, pair.random(), rare=1)
         relation = _related(space.take(rows), len(rows))
     except TooManyTiesError:
         why = "too many of their distances are equal, or nearly so"
