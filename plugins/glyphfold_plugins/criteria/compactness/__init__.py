@@ -42,7 +42,7 @@ def compactness(
     try:
         if relation := _related(space, inf if pair.insists_on_exact else affordable):
             return _measured(relation, pair.labels, pair.classes)
-        rows = stratified(pair.labels, sampled, pair.random(), rare=1)
+        rows = stratified(pair.labels, min(affordable, sampled), pair.random(), rare=1)
         relation = _related(space.take(rows), len(rows))
     except TooManyTiesError:
         why = "too many of their distances are equal, or nearly so"
